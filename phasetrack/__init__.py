@@ -1,0 +1,45 @@
+"""Track the phase, frequency and amplitude of noisy oscillations."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from phasetrack.analysis.synchrony import synchrony as synchrony
+    from phasetrack.analysis.unmixing import unmix as unmix
+    from phasetrack.errors import InputError as InputError
+    from phasetrack.modes.decomposition import decompose as decompose
+    from phasetrack.signals.reading import read as read
+    from phasetrack.signals.synthesis import Component as Component
+    from phasetrack.signals.synthesis import synthesize as synthesize
+    from phasetrack.tracking.live import Tracker as Tracker
+    from phasetrack.tracking.methods import track as track
+    from phasetrack.tracking.methods import track_many as track_many
+    from phasetrack.tracking.result import Track as Track
+    from phasetrack.tracking.suggestions import suggest_bands as suggest_bands
+
+# Imported on first use, so that `phasetrack --help` does not wait for numba and scipy.
+_MODULE_OF = {
+    "Component": "signals.synthesis",
+    "InputError": "errors",
+    "Track": "tracking.result",
+    "Tracker": "tracking.live",
+    "decompose": "modes.decomposition",
+    "read": "signals.reading",
+    "suggest_bands": "tracking.suggestions",
+    "synchrony": "analysis.synchrony",
+    "synthesize": "signals.synthesis",
+    "track": "tracking.methods",
+    "track_many": "tracking.methods",
+    "unmix": "analysis.unmixing",
+}
+__all__ = list(_MODULE_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'phasetrack' has no attribute {name!r}")
+    return getattr(import_module(f"phasetrack.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

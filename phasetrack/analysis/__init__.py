@@ -1,0 +1,1 @@
+"""What is computed from tracks: errors, synchrony, unmixing and exports."""

@@ -1,0 +1,79 @@
+"""Array types, and the checks that every function taking a signal shares."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from phasetrack.errors import InputError
+
+Floats = NDArray[np.floating[Any]]
+Complexes = NDArray[np.complexfloating[Any, Any]]
+Integers = NDArray[np.integer[Any]]
+Booleans = NDArray[np.bool_]
+Band = tuple[float, float]
+
+TAU = 2 * np.pi
+FEWEST_SAMPLES = 16
+
+
+def wrap(phase: ArrayLike) -> Floats:
+    """Phase in radians, moved by whole turns into [-pi, pi]."""
+    angle = np.asarray(phase, dtype=float)
+    wrapped: Floats = np.clip(angle - TAU * np.rint(angle / TAU), -np.pi, np.pi)
+    return wrapped
+
+
+def as_samples(x: ArrayLike) -> Floats:
+    """A float64 copy of one channel, with NaN wherever a sample is missing or infinite."""
+    if np.iscomplexobj(x):
+        raise InputError("The signal is complex; pass its real part.", "signal")
+    try:
+        samples = np.array(np.ma.filled(np.ma.asarray(x, dtype=float), np.nan))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The signal must be an array of numbers ({error}).", "signal") from error
+    if samples.ndim != 1:
+        raise InputError(f"The signal has shape {samples.shape}; pass one channel, as a 1-D array.", "signal")
+    samples[np.isinf(samples)] = np.nan
+    return samples
+
+
+def checked_signal(x: ArrayLike) -> Floats:
+    """`as_samples`, refusing a signal that is too short, all missing or constant."""
+    samples = as_samples(x)
+    present = np.count_nonzero(~np.isnan(samples))
+    if len(samples) and not present:
+        raise InputError("Every sample of the signal is missing; choose another channel or span.", "signal")
+    if present < FEWEST_SAMPLES:
+        raise InputError(f"The signal is too short: {present} samples, where {FEWEST_SAMPLES} are needed.", "signal")
+    if (level := np.nanmin(samples)) == np.nanmax(samples):
+        raise InputError(f"The signal is constant (always {level:g}); choose another channel or span.", "signal")
+    return samples
+
+
+def checked_rate(fs: float | None) -> float:
+    if fs is None:
+        raise InputError("The sampling rate is unknown; give it as fs, in Hz.", "fs")
+    if not 0 < fs < np.inf:
+        raise InputError(f"The sampling rate is {fs:g}; it must be a positive number of Hz.", "fs")
+    return float(fs)
+
+
+def checked_band(band: Band, fs: float) -> Band:
+    allowed = f"give a low and a high edge with 0 < low < high < {fs / 2:g}, half the sampling rate"
+    try:
+        low, high = (float(edge) for edge in band)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"The band is {band!r}; {allowed}.", "band") from error
+    if not 0 < low < high < fs / 2:
+        raise InputError(f"The band is {low:g} to {high:g}; {allowed}.", "band")
+    return low, high
+
+
+def bridged(samples: Floats) -> Floats:
+    """The samples with straight lines across their gaps, for methods that cannot skip one."""
+    missing = np.isnan(samples)
+    if not missing.any():
+        return samples
+    index = np.arange(len(samples))
+    return np.asarray(np.interp(index, index[~missing], samples[~missing]))

@@ -1,0 +1,1 @@
+"""The web pages. Only this package imports Dash or plotly."""

@@ -1,0 +1,1 @@
+"""General Kalman, particle and MCMC filters, behind the lessons."""

@@ -1,0 +1,1 @@
+"""Recordings, the files that hold them, and synthetic signals."""

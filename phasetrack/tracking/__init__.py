@@ -1,0 +1,1 @@
+"""Estimators of phase, frequency and amplitude."""
