@@ -1,0 +1,189 @@
+"""Phase synchrony between tracked oscillations.
+
+Every measure comes from the weighted mean of exp(i (phase_a - phase_b)). Its length is the phase-locking value (PLV)
+and its angle the lag. Its imaginary part ignores whatever reaches both channels at once, as one source picked up by
+two sensors does. A sample's weight is presence * exp(-phase_sd^2 / 2) in each track, so gaps and stretches without
+an oscillation count for little; where both phases are certain this is the ordinary PLV.
+
+The chance level comes from surrogates that slide one track along the other. What falls off the end re-enters at the
+start, turned so that its phase runs on without a jump: a jump would spoil the locking that two unrelated narrow-band
+rhythms show by chance, and the level would come out too low.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from phasetrack.arrays import FEWEST_SAMPLES, Complexes, Floats, Integers, wrap
+from phasetrack.errors import InputError
+from phasetrack.tracking.result import Track
+
+FALSE_ALARM_RATE = 0.05
+SHIFTS = 200
+WINDOW_SHIFTS = 20
+MOST_WINDOWS = 1000
+HISTOGRAM_BINS = 36
+# A window whose mean weight is under this holds too little oscillation to have a PLV.
+FAINTEST_WINDOW = 0.1
+GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
+
+
+@dataclass(frozen=True)
+class SynchronyMatrix:
+    """Synchrony of every pair of tracks, each field with shape (tracks, tracks).
+
+    `plv` runs from 0 (no locking) to 1. `lag[a, b]` is the mean of phase a - phase b in radians, positive when a
+    leads, and `imaginary_plv` is plv * |sin(lag)|. Unrelated rhythms exceed `chance`, and `imaginary_chance`, one
+    time in twenty. `overlap` is the mean weight: the share of the time in which both phases are known.
+    """
+
+    plv: Floats
+    imaginary_plv: Floats
+    lag: Floats
+    chance: Floats
+    imaginary_chance: Floats
+    overlap: Floats
+
+
+@dataclass(frozen=True)
+class Synchrony:
+    """Synchrony of two tracks: the six numbers of `SynchronyMatrix`, the course in time and the histogram.
+
+    `plv_over_time` is the PLV in windows of `window` seconds centred on `time`, NaN where there is no oscillation;
+    one window in twenty exceeds `window_chance` when the rhythms are unrelated. `histogram` is the share of the weight
+    in each bin of phase a - phase b, between `histogram_edges`.
+    """
+
+    plv: float
+    imaginary_plv: float
+    lag: float
+    chance: float
+    imaginary_chance: float
+    overlap: float
+    window: float
+    time: Floats
+    plv_over_time: Floats
+    window_chance: float
+    histogram: Floats
+    histogram_edges: Floats
+
+
+def synchrony(track_a: Track, track_b: Track, window: float | None = None) -> Synchrony:
+    """How closely the phases of two simultaneous tracks keep step.
+
+    `window` is in seconds; by default it is 20 over the width of the narrower band, and at most a quarter of the span.
+    """
+    whole = synchrony_matrix([track_a, track_b])
+    a, b = _phasors(track_a), _phasors(track_b)
+    step = float(track_a.time[1] - track_a.time[0])
+    width = _window_samples(window, step, len(a), min(np.ptp(track_a.band), np.ptp(track_b.band)))
+    starts = np.arange(0, len(a) - width + 1, max(1, width // 10, len(a) // MOST_WINDOWS))
+    product = a * b.conj()
+    weights, edges = np.histogram(
+        wrap(track_a.phase - track_b.phase), HISTOGRAM_BINS, (-np.pi, np.pi), weights=np.abs(product)
+    )
+    return Synchrony(
+        **{name: float(matrix[0, 1]) for name, matrix in vars(whole).items()},
+        window=width * step,
+        time=track_a.time[starts] + (width - 1) * step / 2,
+        plv_over_time=_windowed_plv(product, starts, width),
+        window_chance=_window_chance(a, b, _turn(track_b, len(b) - 1), starts, width),
+        histogram=_ratio(weights, weights.sum()).real,
+        histogram_edges=edges,
+    )
+
+
+def synchrony_matrix(tracks: Sequence[Track]) -> SynchronyMatrix:
+    """The synchrony of every pair among two or more simultaneous tracks."""
+    _check_simultaneous(tracks)
+    phasors = np.array([_phasors(track) for track in tracks])
+    weights = np.abs(phasors)
+    shared = weights @ weights.T
+    mean = _ratio(phasors @ phasors.conj().T, shared)
+    chance, imaginary_chance = _chance_levels(phasors, tracks)
+    return SynchronyMatrix(
+        plv=np.minimum(np.abs(mean), 1),
+        imaginary_plv=np.abs(mean.imag),
+        lag=np.angle(mean),
+        chance=chance,
+        imaginary_chance=imaginary_chance,
+        overlap=shared / phasors.shape[1],
+    )
+
+
+def _check_simultaneous(tracks: Sequence[Track]) -> None:
+    if len(tracks) < 2:
+        raise InputError(f"Synchrony needs two tracks or more, not {len(tracks)}.", "tracks")
+    time = tracks[0].time
+    if len(time) < FEWEST_SAMPLES:
+        raise InputError(f"The tracks have {len(time)} samples, where {FEWEST_SAMPLES} are needed.", "tracks")
+    for other in tracks[1:]:
+        if len(other.time) != len(time) or np.abs(other.time - time).max() > (time[1] - time[0]) / 100:
+            raise InputError(
+                f"The tracks cover different times: {len(time)} samples to {time[-1]:g} s, and {len(other.time)} to "
+                f"{other.time[-1]:g} s. Track the same span of each signal, at the same sampling rate.",
+                "tracks",
+            )
+
+
+def _phasors(track: Track) -> Complexes:
+    """exp(i phase), with the sample's weight as its length."""
+    return np.asarray(track.presence * np.exp(1j * track.phase - track.phase_sd**2 / 2))
+
+
+def _turn(track: Track, samples: int) -> complex:
+    """What the phase gains over the first `samples` steps, as the factor that joins the track's start to that end."""
+    return complex(np.exp(1j * (track.phase[samples] - track.phase[0])))
+
+
+def _ratio(total: Complexes | Floats, weight: Floats) -> Complexes:
+    """total / weight, and zero where nothing has weight."""
+    return np.asarray(total / np.where(weight > 0, weight, np.inf))
+
+
+def _chance_levels(phasors: Complexes, tracks: Sequence[Track]) -> tuple[Floats, Floats]:
+    """The PLV and imaginary PLV that a share `FALSE_ALARM_RATE` of evenly spaced shifts exceed, for every pair."""
+    count, samples = phasors.shape
+    length = max(1, (samples - 1) // SHIFTS)
+    shifts = (samples - 1) // length
+    blocks = phasors[:, : shifts * length].reshape(count, shifts, length).transpose(1, 0, 2)
+    # Shifts are whole blocks, so one transform across the blocks gives them all for the price of two products.
+    spectra, weight_spectra = fft.fft(blocks, 2 * shifts, axis=0), fft.rfft(np.abs(blocks), axis=0)
+    turns = np.array([_turn(track, shifts * length) for track in tracks])
+    # Unrelated rhythms may have any lag, which shifting alone does not always bring about.
+    lags = np.exp(1j * GOLDEN_ANGLE * np.arange(shifts))[:, None]
+    levels = np.ones((2, count, count))
+    for row in range(count - 1):
+        rest = slice(row + 1, None)
+        sums = fft.ifft(np.matvec(spectra[:, rest], spectra[:, row].conj()), axis=0)
+        shared = fft.irfft(np.matvec(weight_spectra[:, rest], weight_spectra[:, row].conj()), shifts, axis=0)
+        # Rounding in the transforms must not pass for weight where two tracks never meet.
+        shared[shared < 1e-9 * shared.max(axis=0)] = 0
+        means = (_ratio(sums[:shifts] + turns[rest] * sums[shifts:], shared) * lags)[1:]
+        level = np.quantile([np.abs(means), np.abs(means.imag)], 1 - FALSE_ALARM_RATE, axis=1, method="higher")
+        levels[:, row, rest] = levels[:, rest, row] = np.minimum(level, 1)
+    return levels[0], levels[1]
+
+
+def _window_samples(window: float | None, step: float, samples: int, band_width: float) -> int:
+    if window is None:
+        return min(round(20 / band_width / step), samples // 4)
+    if not 2 * step <= window <= samples * step:
+        raise InputError(f"The window is {window:g} s; it must be from {2 * step:g} to {samples * step:g} s.", "window")
+    return round(window / step)
+
+
+def _windowed_plv(product: Complexes, starts: Integers, width: int) -> Floats:
+    totals = np.cumulative_sum(product, include_initial=True)
+    weights = np.cumulative_sum(np.abs(product), include_initial=True)
+    total, weight = totals[starts + width] - totals[starts], weights[starts + width] - weights[starts]
+    return np.where(weight >= FAINTEST_WINDOW * width, np.minimum(np.abs(_ratio(total, weight)), 1), np.nan)
+
+
+def _window_chance(a: Complexes, b: Complexes, turn: complex, starts: Integers, width: int) -> float:
+    twice = np.concatenate([b[:-1], turn * b]).conj()
+    shifts = np.arange(1, WINDOW_SHIFTS) * len(b) // WINDOW_SHIFTS
+    values = np.array([_windowed_plv(a * twice[shift : shift + len(b)], starts, width) for shift in shifts])
+    return 1.0 if np.isnan(values).all() else float(np.nanquantile(values, 1 - FALSE_ALARM_RATE))
