@@ -1,0 +1,217 @@
+"""Test signals whose phase, frequency and amplitude are known.
+
+Each random part has its own stream, keyed by the seed, so that moving one setting redraws nothing else.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from phasetrack.arrays import FEWEST_SAMPLES, TAU, Floats, as_samples, wrap
+from phasetrack.errors import InputError
+from phasetrack.validated import Validated
+
+Noise = Literal["white", "pink", "brown"]
+FmShape = Literal["sine", "chirp", "wander"]
+
+NOISES: dict[Noise, str] = {"white": "White", "pink": "Pink (1/f)", "brown": "Brown (1/f²)"}
+FM_SHAPES: dict[FmShape, str] = {"sine": "Sinusoidal", "chirp": "Chirp", "wander": "Random wander"}
+MOST_COMPONENTS = 4
+MOST_SAMPLES = 10_000_000
+
+_POWER_SLOPES: dict[Noise, int] = {"white": 0, "pink": 1, "brown": 2}
+_UNIT_TONE_POWER = 0.5
+_BURST_RAMP = 0.15  # share of a burst spent rising, and again falling
+
+
+class _Stream(IntEnum):
+    NOISE = 0
+    WANDER = 1
+    BURSTS = 2
+    RESETS = 3
+
+
+class Component(Validated):
+    """One oscillation: amplitude * (1 + am_depth * sin(2 pi am_rate t)) * cos(phase). Rates are per second.
+
+    The frequency moves `fm_depth` Hz either side of `frequency`: as a cosine at `fm_rate` ("sine"), once from low to
+    high ("chirp"), or at random, slower than about `fm_rate` and within the depth 95% of the time ("wander").
+    With `burst_duty` under 1 it is on for that share of the time, in `burst_rate` bursts a second. Its phase jumps
+    by a random angle `reset_rate` times a second on average.
+    """
+
+    frequency: float = Field(default=10.0, gt=0, title="carrier frequency")
+    amplitude: float = Field(default=1.0, ge=0, le=1e12)
+    am_depth: float = Field(default=0.0, ge=0, le=1, title="AM depth")
+    am_rate: float = Field(default=0.5, ge=0, title="AM rate")
+    fm: FmShape = Field(default="sine", title="FM shape")
+    fm_depth: float = Field(default=0.0, ge=0, title="FM depth")
+    fm_rate: float = Field(default=0.7, gt=0, title="FM rate")
+    burst_duty: float = Field(default=1.0, gt=0, le=1, title="share of time in bursts")
+    burst_rate: float = Field(default=0.5, gt=0, title="burst rate")
+    reset_rate: float = Field(default=0.0, ge=0, title="rate of phase resets")
+
+    @model_validator(mode="after")
+    def _frequency_stays_positive(self) -> Self:
+        if self.fm_depth >= self.frequency:
+            message = f"The FM depth is {self.fm_depth:g} Hz; keep it under the carrier, {self.frequency:g} Hz."
+            raise InputError(message, "fm_depth")
+        return self
+
+
+@dataclass(frozen=True)
+class Truth:
+    """What one component really does at each sample: phase in radians within [-pi, pi], and frequency in Hz."""
+
+    phase: Floats
+    frequency: Floats
+    amplitude: Floats
+
+
+@dataclass(frozen=True)
+class Synthetic:
+    """`data` is `clean`, the sum of the components, plus noise. `truths` has one entry per component."""
+
+    fs: float
+    time: Floats
+    data: Floats
+    clean: Floats
+    truths: tuple[Truth, ...]
+
+
+class Synthesis(Validated):
+    """The recipe of a signal. `snr_db` compares the power of all components with that of the noise; None adds none.
+
+    If every amplitude is 0, the signal is the noise that a tone of amplitude 1 would get.
+    """
+
+    components: tuple[Component, ...] = Field(
+        default=(Component(),), min_length=1, max_length=MOST_COMPONENTS, title="list of components"
+    )
+    fs: float = Field(default=250.0, gt=0, title="sampling rate")
+    duration: float = Field(default=10.0, gt=0)
+    snr_db: float | None = Field(default=7.0, ge=-100, le=300, title="SNR")
+    noise: Noise = "white"
+    seed: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _length_is_within_limits(self) -> Self:
+        if not FEWEST_SAMPLES <= (count := self.fs * self.duration) <= MOST_SAMPLES:
+            raise InputError(
+                f"{self.duration:g} s at {self.fs:g} Hz is {count:,.0f} samples; "
+                f"choose a duration and rate that give {FEWEST_SAMPLES} to {MOST_SAMPLES:,}.",
+                "duration",
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _nothing_aliases(self) -> Self:
+        for index, component in enumerate(self.components):
+            rates = component.model_dump(include={"am_rate", "fm_rate", "burst_rate", "reset_rate"})
+            idle = {"am_rate": not component.am_depth, "fm_rate": not component.fm_depth}
+            idle["burst_rate"] = component.burst_duty == 1
+            for name, rate in {"frequency": component.frequency + component.fm_depth, **rates}.items():
+                if rate >= self.fs / 2 and not idle.get(name):
+                    raise InputError(
+                        f"The {Component.model_fields[name].title} of component {index + 1} reaches {rate:g} Hz; "
+                        f"keep it under {self.fs / 2:g} Hz, half the sampling rate, or sample faster.",
+                        f"components.{index}.{name}",
+                    )
+        return self
+
+    @property
+    def length(self) -> int:
+        return round(self.fs * self.duration)
+
+    def render(self) -> Synthetic:
+        time = np.arange(self.length) / self.fs
+        truths = tuple(self._truth(index, time) for index in range(len(self.components)))
+        clean = np.sum([truth.amplitude * np.cos(truth.phase) for truth in truths], axis=0)
+        data = clean.copy() if self.snr_db is None else add_noise(clean, self.snr_db, self.noise, self.seed)
+        return Synthetic(self.fs, time, data, clean, truths)
+
+    def _truth(self, index: int, time: Floats) -> Truth:
+        component = self.components[index]
+        deviation = _deviation(component, time, _generator(self.seed, _Stream.WANDER, index))
+        frequency = component.frequency + component.fm_depth * deviation
+        turns = (np.cumsum(frequency) - (frequency + frequency[0]) / 2) / self.fs  # the trapezoid rule
+        if component.reset_rate:
+            chance, jump = _generator(self.seed, _Stream.RESETS, index).random((len(time), 2)).T
+            turns += np.cumsum(jump * (chance < component.reset_rate / self.fs))
+        amplitude = component.amplitude * (1 + component.am_depth * np.sin(TAU * component.am_rate * time))
+        if component.burst_duty < 1:
+            amplitude *= _bursts(component, time, _generator(self.seed, _Stream.BURSTS, index))
+        return Truth(wrap(TAU * turns), frequency, amplitude)
+
+
+PUBLISHED_EXPERIMENT = Synthesis(
+    components=tuple(Component(frequency=f, am_depth=0.3, fm_depth=f / 10) for f in (3, 10, 25, 60)),
+    duration=4,
+    snr_db=3,
+)
+
+
+def synthesize(*components: Component, **settings: Any) -> Synthetic:
+    """Render up to four components (by default a 10 Hz tone); `settings` are the other fields of `Synthesis`."""
+    return Synthesis(**{"components": components or (Component(),), **settings}).render()
+
+
+def add_noise(x: ArrayLike, snr_db: float, noise: Noise = "white", seed: int = 0) -> Floats:
+    """`x` plus noise whose variance is `snr_db` below its own. Missing samples stay missing."""
+    Synthesis(snr_db=snr_db, noise=noise, seed=seed)
+    samples = as_samples(x)
+    draw = _generator(seed, _Stream.NOISE).standard_normal(len(samples))
+    if noise != "white":
+        draw = np.fft.irfft(np.fft.rfft(draw) * np.sqrt(noise_spectrum(noise, len(draw))), len(draw))
+    return np.asarray(samples + draw * np.sqrt(noise_variance(samples, snr_db) / np.mean(draw**2)))
+
+
+def noise_variance(clean: Floats, snr_db: float) -> float:
+    present = clean[~np.isnan(clean)]
+    power = float(np.var(present)) if present.size else 0.0
+    return float((power or _UNIT_TONE_POWER) * 10 ** (-snr_db / 10))
+
+
+def noise_spectrum(noise: Noise, length: int) -> Floats:
+    """Power at each `rfft` frequency, relative to white noise of the same variance."""
+    power = np.append(0.0, np.arange(1.0, length // 2 + 1) ** -_POWER_SLOPES[noise])
+    return np.asarray(power / power[1:].mean())
+
+
+def wander_memory(component: Component, fs: float) -> tuple[float, float]:
+    """The pole p and gain g of the wander, d = g * white noise / (1 - p / z)^2, whose standard deviation is 1/2."""
+    pole = float(np.exp(-TAU * component.fm_rate / fs))
+    return pole, 0.5 * ((1 - pole**2) ** 3 / (1 + pole**2)) ** 0.5
+
+
+def _generator(seed: int, stream: _Stream, component: int = 0) -> np.random.Generator:
+    return np.random.default_rng([seed, stream, component])
+
+
+def _deviation(component: Component, time: Floats, generator: np.random.Generator) -> Floats:
+    """The frequency's distance from the carrier, in units of the FM depth."""
+    if component.fm == "chirp":
+        return np.linspace(-1, 1, len(time))
+    if component.fm == "sine":
+        return np.asarray(np.cos(TAU * component.fm_rate * time))
+    from scipy.signal import lfilter  # slow to import, and only this shape needs it
+
+    pole, gain = wander_memory(component, 1 / time[1])
+    # Start both smoothing stages from their stationary distribution, so that the wander needs no run-up.
+    first, second = generator.standard_normal(2) / np.sqrt(1 + pole**2)
+    drive_start, start = first * (1 - pole**2) / 2, (first + pole * second) / 2
+    drive, _ = lfilter([gain], [1, -pole], generator.standard_normal(len(time)), zi=[pole * drive_start])
+    return np.asarray(lfilter([1], [1, -pole], drive, zi=[pole * start])[0])
+
+
+def _bursts(component: Component, time: Floats, generator: np.random.Generator) -> Floats:
+    """A gate from 0 to 1, with one burst at a random place in each period of the burst rate."""
+    within, period = np.modf(time * component.burst_rate)
+    starts = generator.random(int(period[-1]) + 1) * (1 - component.burst_duty)
+    progress = (within - starts[period.astype(int)]) / component.burst_duty
+    ramp = np.clip(np.minimum(progress, 1 - progress) / _BURST_RAMP, 0, 1)
+    return np.asarray(np.sin(np.pi / 2 * ramp) ** 2)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import hilbert, welch
+
+from phasetrack import Component, InputError, synthesize
+from phasetrack.arrays import TAU, wrap
+from phasetrack.signals.synthesis import PUBLISHED_EXPERIMENT, Synthesis, add_noise
+
+
+def test_the_published_experiment_follows_its_formula():
+    signal = PUBLISHED_EXPERIMENT.render()
+    t = signal.time
+    tones = [np.cos(TAU * f * t + (0.1 * f / 0.7) * np.sin(TAU * 0.7 * t)) for f in (3, 10, 25, 60)]
+    assert signal.clean == pytest.approx((1 + 0.3 * np.sin(TAU * 0.5 * t)) * sum(tones), abs=1e-3)
+
+
+@pytest.mark.parametrize("fm", ["sine", "chirp", "wander"])
+def test_the_truth_agrees_with_the_analytic_signal(fm):
+    signal = synthesize(Component(frequency=30, am_depth=0.4, fm=fm, fm_depth=3), snr_db=None)
+    (truth,) = signal.truths
+    analytic, inner = hilbert(signal.data), slice(250, -250)
+    assert np.abs(wrap(np.angle(analytic) - truth.phase))[inner].max() < 0.02
+    assert np.abs(analytic)[inner] == pytest.approx(truth.amplitude[inner], abs=0.02)
+    assert np.gradient(np.unwrap(truth.phase), signal.time)[inner] / TAU == pytest.approx(
+        truth.frequency[inner], abs=0.02
+    )
+
+
+def test_wander_has_half_its_depth_as_spread_from_the_first_sample():
+    recipe = Synthesis(components=[Component(fm="wander", fm_depth=2)], fs=50, duration=2)
+    frequencies = np.array([recipe.replace(seed=seed).render().truths[0].frequency for seed in range(600)])
+    assert frequencies.std(axis=0) == pytest.approx(1, abs=0.1)
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.floats(-30, 60), st.sampled_from(["white", "pink", "brown"]), st.floats(1e-9, 1e9))
+def test_the_snr_is_exact(snr_db, noise, amplitude):
+    signal = synthesize(Component(amplitude=amplitude), snr_db=snr_db, noise=noise)
+    measured = np.var(signal.clean) / np.mean((signal.data - signal.clean) ** 2)
+    assert 10 * np.log10(measured) == pytest.approx(snr_db, abs=1e-6)
+
+
+@pytest.mark.parametrize(("noise", "slope"), [("white", 0), ("pink", -1), ("brown", -2)])
+def test_noise_has_its_colour(noise, slope):
+    frequency, power = welch(synthesize(Component(amplitude=0), noise=noise, duration=200).data, nperseg=1024)
+    assert np.polyfit(np.log(frequency[5:-1]), np.log(power[5:-1]), 1)[0] == pytest.approx(slope, abs=0.05)
+
+
+def test_only_the_seed_redraws_the_noise():
+    def draw(*components, **fields):
+        signal = synthesize(*components, **fields)
+        return (signal.data - signal.clean) / np.std(signal.data - signal.clean)
+
+    busy = Component(frequency=31, fm="wander", fm_depth=2, burst_duty=0.5, reset_rate=1)
+    assert draw(busy, Component(), snr_db=-5) == pytest.approx(draw())
+    assert abs(np.corrcoef(draw(seed=1), draw())[0, 1]) < 0.1
+
+
+def test_bursts_and_resets_come_at_their_rates():
+    (truth,) = synthesize(Component(burst_duty=0.3, burst_rate=2, reset_rate=3), duration=200).truths
+    assert np.mean(truth.amplitude > 0) == pytest.approx(0.3, abs=0.01)
+    assert np.sum(np.diff(1 * (truth.amplitude > 0.5)) == 1) == 400
+    jumps = np.abs(wrap(np.diff(truth.phase) - TAU * 10 / 250)) > 1e-6
+    assert jumps.sum() == pytest.approx(600, rel=0.15)
+
+
+def test_added_noise_keeps_gaps_and_ignores_an_offset():
+    x = 1000 + np.cos(np.arange(5000.0))
+    x[100:200] = np.nan
+    noisy = add_noise(x, snr_db=0)
+    assert np.array_equal(np.isnan(noisy), np.isnan(x))
+    assert np.nanvar(noisy - x) == pytest.approx(0.5, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("fields", "setting", "words"),
+    [
+        ({"fs": -1}, "fs", "sampling rate is -1; it should be greater than 0"),
+        ({"snr_db": float("nan")}, "snr_db", "SNR is nan"),
+        ({"noise": "green"}, "noise", "'white', 'pink' or 'brown'"),
+        ({"duration": 1e9}, "duration", "10,000,000"),
+        ({"duration": None}, "duration", "duration is empty"),
+        ({"colour": "pink"}, "colour", "no setting called 'colour'"),
+        ({"components": [{}] * 5}, "components", "at most 4"),
+        ({"components": [{}, {"am_depth": 2}]}, "components.1.am_depth", "AM depth is 2"),
+        ({"components": [{"fm_depth": 10}]}, "components.0.fm_depth", "under the carrier"),
+        ({"components": [{"frequency": 120, "fm_depth": 5}]}, "components.0.frequency", "under 125 Hz"),
+        ({"components": [{"burst_duty": 0.5, "burst_rate": 1e12}]}, "components.0.burst_rate", "under 125 Hz"),
+    ],
+)
+def test_bad_settings_name_their_cause(fields, setting, words):
+    with pytest.raises(InputError, match=words) as caught:
+        synthesize(**fields)
+    assert caught.value.setting == setting
