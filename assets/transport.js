@@ -1,0 +1,66 @@
+// Play, pause, step and scrub through frames, without the server. Space plays; the arrow keys step.
+window.phasetrack ??= {};
+
+phasetrack.Transport = class {
+  // Fills the empty `element` with its buttons. `draw(frame)` paints a frame and returns its caption.
+  constructor(element, draw) {
+    Object.assign(this, { element, draw, frames: 0, frame: 0, playing: false });
+    element.classList.add("transport");
+    element.innerHTML = `
+      <button class="back" aria-label="Step back" title="Step back (←)"></button>
+      <button class="play" aria-label="Play" title="Play or pause (space)"></button>
+      <button class="forward" aria-label="Step forward" title="Step forward (→)"></button>
+      <input type="range" min="0" value="0" aria-label="Moment shown"><span class="moment"></span>`;
+    [this.back, this.button, this.forward, this.scrubber, this.caption] = element.children;
+    this.back.onclick = () => this.step(-1);
+    this.forward.onclick = () => this.step(1);
+    this.button.onclick = () => this.play(!this.playing);
+    this.scrubber.oninput = () => this.step(this.scrubber.valueAsNumber - this.frame);
+    element.transport = this;
+  }
+
+  load(frames, framesPerSecond, frame = this.frame) {
+    Object.assign(this, { frames, framesPerSecond });
+    this.scrubber.max = frames - 1;
+    this.seek(frame);
+  }
+
+  seek(frame) {
+    if (!this.frames) return;
+    this.scrubber.value = this.frame = Math.max(0, Math.min(frame, this.frames - 1));
+    this.caption.textContent = this.draw(this.frame);
+    this.scrubber.setAttribute("aria-valuetext", this.caption.textContent);
+  }
+
+  step(count) {
+    this.play(false);
+    this.seek(this.frame + count);
+  }
+
+  play(playing) {
+    this.playing = playing && this.frames > 1;
+    this.button.setAttribute("aria-label", this.playing ? "Pause" : "Play");
+    cancelAnimationFrame(this.request);
+    let position = this.frame;
+    let before;
+    const advance = (now) => {
+      position = (position + ((now - (before ?? now)) / 1000) * this.framesPerSecond) % this.frames;
+      before = now;
+      if (Math.floor(position) !== this.frame) this.seek(Math.floor(position));
+      if (this.element.isConnected) this.request = requestAnimationFrame(advance);
+    };
+    if (this.playing) this.request = requestAnimationFrame(advance);
+  }
+};
+
+addEventListener("keydown", (event) => {
+  const transport = document.querySelector(".transport")?.transport;
+  const typing = event.target.closest("input, audio, [role=slider], [role=listbox], [role=dialog], .dash-dropdown");
+  if (!transport || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === " " && (event.target === transport.scrubber || !(typing || event.target.closest("button, summary")))) {
+    transport.play(!transport.playing);
+  } else if (!typing && (event.key === "ArrowLeft" || event.key === "ArrowRight")) {
+    transport.step((event.key === "ArrowLeft" ? -1 : 1) * (event.shiftKey ? 10 : 1));
+  } else return;
+  event.preventDefault();
+});

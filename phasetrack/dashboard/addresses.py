@@ -1,0 +1,24 @@
+"""Addresses within the site, which a proxy may serve under a path prefix."""
+
+import os
+
+from dash import html
+
+from phasetrack.dashboard.elements import attributes
+
+
+def prefix() -> str:
+    """The site's root, with a slash at each end: "/" unless PHASETRACK_PREFIX is set."""
+    inner = os.environ.get("PHASETRACK_PREFIX", "").strip("/")
+    return f"/{inner}/" if inner else "/"
+
+
+def address(path: str) -> str:
+    """Where the browser finds a page or a Flask route, such as "/learn/kalman" or "/?snr=3"."""
+    return prefix() + path.removeprefix("/")
+
+
+def link(label: str, path: str, current: bool = False, class_name: str = "") -> html.A:
+    """A link that opens another page of the site without reloading it."""
+    named = attributes(data_route="", aria_current="page" if current else "false")
+    return html.A(label, href=address(path), className=class_name, **named)

@@ -1,0 +1,96 @@
+"""The shell around the pages: server, security headers, navigation and routing."""
+
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+from dash import Dash, Input, Output, dcc, html
+from dash.development.base_component import Component
+from flask import Flask, Response
+
+from phasetrack.dashboard.addresses import address, link, prefix
+
+TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
+PACKAGES = {"": "explore", "compare": "compare", "channels": "channels", "learn": "learn"}
+INDEX = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+</html>"""
+
+
+def _present(name: str):  # type: ignore[no-untyped-def]
+    import logging
+
+    try:
+        module = import_module(f"phasetrack.dashboard.{name}") if find_spec(f"phasetrack.dashboard.{name}") else None
+    except Exception:
+        logging.exception("%s does not import", name)
+        return None
+    return module if hasattr(module, "register") else None
+
+
+def create_app() -> Dash:
+    server = Flask(__name__, static_folder=None)
+    # A reply is compressed on every move of a slider, so speed matters more than the last few per cent.
+    server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=1, COMPRESS_ZSTD_LEVEL=1)
+    app = Dash(
+        __name__,
+        server=server,
+        title="phasetrack",
+        update_title=None,
+        index_string=INDEX.replace("{icon}", address("/assets/mark.svg")),
+        assets_folder=str(_assets_folder()),
+        url_base_pathname=prefix(),
+        health_endpoint="healthz",
+        compress=True,
+        enable_mcp=False,
+        suppress_callback_exceptions=True,
+    )
+    app.layout = html.Div([dcc.Store(id="route"), _masthead(), html.Main(id="page")], id="shell")
+    app.clientside_callback("() => phasetrack.route()", Output("route", "data"), Input("shell", "id"))
+    app.callback(Output("navigation", "children"), Output("page", "children"), Input("route", "data"))(_open_page)
+    for name in (*PACKAGES.values(), "uploads", "downloads"):
+        if part := _present(name):
+            part.register(app)
+    _add_security_headers(app)
+    return app
+
+
+def _assets_folder() -> Path:
+    """A wheel carries the assets inside this package; a checkout keeps them at its top level."""
+    packaged = Path(__file__).parent / "assets"
+    return packaged if packaged.is_dir() else Path(__file__).parents[2] / "assets"
+
+
+def _masthead() -> Component:
+    tagline = html.Span("Phase, frequency and amplitude of noisy oscillations", className="tagline")
+    return html.Header([link("phasetrack", "/", class_name="brand"), html.Nav(id="navigation"), tagline])
+
+
+def _open_page(route: dict[str, str]) -> tuple[list[html.A], Component]:
+    path = route["path"].removeprefix(prefix().rstrip("/")).strip("/")
+    section = path.partition("/")[0]
+    navigation = [link(title, f"/{name}", current=name == section) for name, title in TITLES.items()]
+    if section not in PACKAGES or not (page := _present(PACKAGES[section])):
+        return navigation, html.Div([html.H1("There is no such page"), link("Go to Explore", "/")], className="prose")
+    return navigation, page.layout(f"/{path}", dict(parse_qsl(route["query"], keep_blank_values=True)))
+
+
+def _add_security_headers(app: Dash) -> None:
+    """Confine the page to its own origin, so that no recording can leave it."""
+    policy = (
+        f"default-src 'self'; script-src 'self' {' '.join(app.csp_hashes())}; style-src 'self' 'unsafe-inline'; "
+        "img-src 'self' data: blob:; media-src 'self' data: blob:; object-src 'none'; base-uri 'self'; "
+        "form-action 'self'; frame-ancestors 'self'"
+    )
+
+    def add_headers(response: Response) -> Response:
+        response.headers.setdefault("Content-Security-Policy", policy)
+        response.headers["X-Content-Type-Options"] = "nosniff"
+        # A link holds the id of an upload.
+        response.headers["Referrer-Policy"] = "same-origin"
+        return response
+
+    app.server.after_request(add_headers)

@@ -1,0 +1,180 @@
+"""Controls. Each knows how to draw itself, and how to check a value that comes from a browser or a link."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, get_origin
+
+from dash import dcc, html
+from dash.development.base_component import Component
+from pydantic import Field, create_model
+
+from phasetrack.dashboard.elements import attributes, error_line
+from phasetrack.errors import InputError
+from phasetrack.links import as_text
+from phasetrack.validated import Validated
+
+MOST_SEGMENTS = 4
+
+
+@dataclass(frozen=True)
+class Control(ABC):
+    """`key` names the value in links, in a view's values and in InputError.setting."""
+
+    key: str
+    label: str
+    default: Any
+    _: KW_ONLY
+    unit: str = ""
+    help: str = ""
+    linked: bool = True
+
+    prop: ClassVar[str] = "value"
+
+    @abstractmethod
+    def value_type(self) -> Any: ...
+
+    @abstractmethod
+    def widget(self, component_id: str, value: Any) -> Component: ...
+
+    @cached_property
+    def _checker(self) -> type[Any]:
+        value = (self.value_type(), Field(title=f"value of “{self.label}”"))
+        return create_model("Checker", __base__=Validated, value=value)
+
+    def checked(self, value: object) -> Any:
+        try:
+            return self._checker(value=value).value
+        except InputError as error:
+            raise InputError(str(error), self.key) from None
+
+    def from_text(self, text: str) -> Any:
+        if get_origin(self.value_type()) in (list, tuple):
+            return self.checked(text.split(",") if text else [])
+        return self.checked(text or None)
+
+    def field(self, component_id: str, value: Any, error: str = "") -> Component:
+        """The widget with its name, unit, line of help and place for an error."""
+        name = [self.label, html.Span(f" {self.unit}", className="unit")] if self.unit else self.label
+        parts = [
+            html.Span(name, id=f"{component_id}-label", className="name"),
+            self.widget(component_id, value),
+            html.P(self.help, className="help") if self.help else None,
+            error_line(self.key, message=error),
+        ]
+        named = attributes(aria_labelledby=f"{component_id}-label", data_key=self.key)
+        return html.Div(parts, role="group", className=f"field {type(self).__name__.lower()}", **named)
+
+
+@dataclass(frozen=True)
+class Number(Control):
+    """A box to type in. With a `placeholder`, such as "auto", it may be left empty, which gives None."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    _: KW_ONLY
+    whole: bool = False
+    placeholder: str = ""
+
+    def value_type(self) -> Any:
+        number = _within(self.low, self.high, self.whole)
+        return number | None if self.placeholder else number
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        # Without min and max: given them, the box would send None for a value out of range, and hide the cause.
+        return dcc.Input(value, "number", id=component_id, debounce=True, step="any", placeholder=self.placeholder)
+
+
+@dataclass(frozen=True)
+class Slider(Control):
+    """Gives whole numbers if `default` and `step` are whole. On a `log` slider, `step` is in decades."""
+
+    low: float
+    high: float
+    step: float
+    _: KW_ONLY
+    log: bool = False
+
+    def value_type(self) -> Any:
+        return _within(self.low, self.high, isinstance(self.default, int) and (self.log or isinstance(self.step, int)))
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        low, high, position = (math.log10(x) if self.log else x for x in (self.low, self.high, value))
+        slider = dcc.Slider(
+            low, high, self.step, None, position, id=component_id, updatemode="drag", allow_direct_input=not self.log
+        )
+        return html.Div([slider, html.Output()], className="logarithmic") if self.log else slider
+
+
+@dataclass(frozen=True)
+class Choice(Control):
+    """One of `options`, which maps values to labels: a row of buttons, or a menu when they are many or long."""
+
+    options: Mapping[Any, str]
+    _: KW_ONLY
+    menu: bool = False
+
+    def value_type(self) -> Any:
+        return Literal[tuple(self.options)]
+
+    def from_text(self, text: str) -> Any:
+        return self.checked({as_text(value): value for value in self.options}.get(text, text))
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        options = labelled(self.options)
+        if self.menu or len(options) > MOST_SEGMENTS:
+            return dcc.Dropdown(options, value, id=component_id, clearable=False, searchable=False, maxHeight=420)
+        return dcc.RadioItems(options, value, id=component_id, className="segments")
+
+
+@dataclass(frozen=True)
+class Ticks(Control):
+    """Any of `options`, as a list."""
+
+    options: Mapping[str, str]
+
+    def value_type(self) -> Any:
+        return list[Literal[tuple(self.options)]]  # type: ignore[misc]
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return dcc.Checklist(labelled(self.options), list(value), id=component_id, className="ticks")
+
+
+@dataclass(frozen=True)
+class Menu(Control):
+    """A searchable menu of text, whose options the view supplies as an output; a recording's channels, say."""
+
+    def value_type(self) -> Any:
+        return Annotated[str, Field(max_length=500)] | None
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return dcc.Dropdown([value] if value else [], value, id=component_id, clearable=False, maxHeight=420)
+
+
+@dataclass(frozen=True)
+class Stored(Control):
+    """A value of any pydantic `kind` with no widget, set by an `action` button or by `phasetrack.set` in a script."""
+
+    kind: Any
+
+    prop: ClassVar[str] = "data"
+
+    def value_type(self) -> Any:
+        return self.kind
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return dcc.Store(id=component_id, data=value)
+
+    def field(self, component_id: str, value: Any, error: str = "") -> Component:
+        return html.Div([self.widget(component_id, value), error_line(self.key, message=error)], className="stored")
+
+
+def labelled(options: Mapping[Any, str]) -> list[Any]:
+    return [{"value": value, "label": label} for value, label in options.items()]
+
+
+def _within(low: float, high: float, whole: bool) -> Any:
+    limits = Field(ge=low if low > -math.inf else None, le=high if high < math.inf else None)
+    return Annotated[int, limits] if whole else Annotated[float, limits]

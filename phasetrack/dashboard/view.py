@@ -1,0 +1,134 @@
+"""A view: controls in, outputs out, with one request in flight. `assets/gate.js` is the browser's half."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dash import Dash, Input, Output, State, dcc, html, no_update
+from dash.development.base_component import Component
+
+from phasetrack.dashboard import jobs
+from phasetrack.dashboard.controls import Control, Slider
+from phasetrack.dashboard.elements import Children, attributes, error_line
+from phasetrack.dashboard.jobs import Outputs, Progress
+from phasetrack.errors import InputError
+from phasetrack.links import FORMAT_VERSION, check_version, query_string
+
+Values = dict[str, Any]
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class View:
+    """`render` turns checked values into outputs, named as in `outputs`; those it leaves out stay as they are.
+
+    An InputError from it appears beside the control that it names, and the last good outputs stay, marked as stale.
+    """
+
+    name: str
+    controls: Sequence[Control]
+    outputs: Mapping[str, Output]
+    render: Callable[[Values, Progress], Outputs]
+    prefixed: bool = True
+
+    def id(self, key: str) -> str:
+        """The component id of a control."""
+        return f"{self.name}-{key}" if self.prefixed else key
+
+    @property
+    def defaults(self) -> Values:
+        return {control.key: control.default for control in self.controls}
+
+    @property
+    def shown(self) -> State:
+        """For other callbacks: the values behind the outputs on the page. Pass them through `checked`."""
+        return State(f"{self.name}-shown", "data")
+
+    def checked(self, values: Values) -> Values:
+        return {control.key: control.checked(values.get(control.key)) for control in self.controls}
+
+    def fields(self, query: Mapping[str, str]) -> dict[str, Component]:
+        """Every control by its key, set from a link. Place all of them inside `frame`."""
+        return {control.key: self._field(control, query) for control in self.controls}
+
+    def status(self) -> Component:
+        """Progress, Cancel, and any message that belongs to no control."""
+        parts = [
+            html.Progress(max="1", **attributes(aria_label="Progress")),
+            html.Span(className="stage", role="status"),
+            html.Button("Cancel", className="cancel"),
+            html.Button("Run again", className="resume"),
+            error_line("*"),
+        ]
+        return html.Div(parts, className="status")
+
+    def frame(self, *children: Children, class_name: str = "") -> Component:
+        """The element that holds all of the view's fields and outputs."""
+        stores = [dcc.Store(id=f"{self.name}-{part}") for part in ("request", "reply", "shown")]
+        wiring = dcc.Store(id=f"{self.name}-wiring", data=[self._wire(control) for control in self.controls])
+        parts = [*children, self.status(), *stores, wiring]
+        return html.Div(parts, className=f"view {class_name}", **attributes(data_view=self.name))
+
+    def page(self, title: str, controls: Sequence[Children], results: Sequence[Children]) -> Component:
+        """The usual `frame`: controls in a side bar, results beside them."""
+        return self.frame(
+            html.H1(title, className="unseen"),
+            html.Div(list(controls), className="controls"),
+            html.Div(list(results), className="results"),
+            class_name="workbench",
+        )
+
+    def register(self, app: Dash) -> None:
+        request, reply = f"{self.name}-request", f"{self.name}-reply"
+        app.clientside_callback(
+            f"(wiring, ...positions) => phasetrack.changed('{self.name}', wiring, positions)",
+            Input(f"{self.name}-wiring", "data"),
+            *(Input(self.id(control.key), control.prop) for control in self.controls),
+        )
+        app.clientside_callback(
+            f"reply => phasetrack.replied('{self.name}', reply)", Input(reply, "data"), prevent_initial_call=True
+        )
+        outputs = [Output(reply, "data"), Output(f"{self.name}-shown", "data"), *self.outputs.values()]
+        app.callback(outputs, Input(request, "data"), prevent_initial_call=True)(self._answer)
+
+    def _field(self, control: Control, query: Mapping[str, str]) -> Component:
+        value, error = control.default, ""
+        if control.linked and control.key in query:
+            try:
+                check_version(query.get("v", FORMAT_VERSION))
+                value = control.from_text(query[control.key])
+            except InputError as fault:
+                error = f"The link's value was left out. {fault}"
+        return control.field(self.id(control.key), value, error)
+
+    def _wire(self, control: Control) -> dict[str, Any]:
+        log = isinstance(control, Slider) and control.log
+        whole = isinstance(control.default, int)
+        return {"key": control.key, "id": self.id(control.key), "prop": control.prop, "log": log, "whole": whole}
+
+    def _answer(self, request: dict[str, Any]) -> list[Any]:
+        values, visitor = request["values"], str(request["visitor"])[:64]
+        job = jobs.ask(visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress))
+        linked = {control.key: values.get(control.key) for control in self.controls if control.linked}
+        reply = {"serial": request["serial"], "query": query_string(linked, self.defaults)}
+        outputs: Outputs = {}
+        shown = no_update
+        if not job.future.done() or job.abandoned:
+            reply["progress"] = {"fraction": job.progress.fraction, "stage": job.progress.stage}
+            outputs = job.progress.preview or {}
+        else:
+            jobs.forget(visitor, job)
+            if error := job.future.exception():
+                reply["error"] = _explained(error)
+            else:
+                outputs, shown = job.future.result(), values
+        return [reply, shown, *(outputs.get(name, no_update) for name in self.outputs)]
+
+
+def _explained(error: BaseException) -> dict[str, str | None]:
+    if isinstance(error, InputError):
+        return {"message": str(error), "setting": error.setting}
+    logger.error("A view could not be drawn", exc_info=error)
+    return {"message": "phasetrack failed on these settings. The server's log has the details.", "setting": None}

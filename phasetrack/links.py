@@ -1,0 +1,31 @@
+"""How settings are written in a link."""
+
+from collections.abc import Mapping
+from urllib.parse import urlencode
+
+from phasetrack.errors import InputError
+
+# Carried by links and settings files, so that a later release can still read them.
+FORMAT_VERSION = 1
+
+
+def as_text(value: object) -> str:
+    """Nothing for None, and commas between the items of a list."""
+    if isinstance(value, list | tuple):
+        return ",".join(map(as_text, value))
+    if isinstance(value, bool):
+        return str(int(value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+def query_string(values: Mapping[str, object], defaults: Mapping[str, object]) -> str:
+    """The part of a link after "?": the format's version, then the values that differ from their defaults."""
+    changed = {key: text for key, value in values.items() if (text := as_text(value)) != as_text(defaults.get(key))}
+    return urlencode({"v": FORMAT_VERSION, **changed}, safe=",")
+
+
+def check_version(version: object) -> None:
+    if str(version) != str(FORMAT_VERSION):
+        raise InputError(f"These settings are in format {version!s:.20}, and only format {FORMAT_VERSION} is known.")

@@ -1,0 +1,126 @@
+"""A real server and a real browser, shared by all the tests of a run."""
+
+import shutil
+import threading
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+from werkzeug.serving import make_server
+
+from phasetrack.dashboard.application import create_app
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+# Long enough for the first test of a run, which may compile the kernels.
+TIMEOUT_MS = 90_000
+SETTLED = """() => document.querySelector('#page > *')
+    && [...document.querySelectorAll('[data-view]')].every(view => ['current', 'failed'].includes(view.dataset.state))
+    && [...document.querySelectorAll('.graph')].every(graph => graph.querySelector('.main-svg'))
+    && !document.querySelector('.dash-graph--pending')"""
+
+
+class Site:
+    """The dashboard in a browser tab, driven as a user would. `page` is Playwright's."""
+
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.problems = []
+        page.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+        page.on("request", self._check_host)
+
+    def _check_host(self, request):
+        if not request.url.startswith((self.url, "data:", "blob:")):
+            self.problems.append(f"request to another host: {request.url}")
+
+    def open(self, path="/"):
+        self.page.goto(self.url + path)
+        self.settle()
+
+    def until(self, condition, argument=None):
+        """Wait for a JavaScript function to return true. Playwright's own wait needs eval, which the page forbids."""
+        waiting = f"""async argument => {{
+            const deadline = performance.now() + {TIMEOUT_MS};
+            while (!({condition})(argument)) {{
+                if (performance.now() > deadline) throw new Error('timed out');
+                await new Promise(requestAnimationFrame);
+            }}
+        }}"""
+        self.page.evaluate(waiting, argument)
+
+    def settle(self):
+        """Wait until every view has answered its controls and drawn the answer."""
+        for _ in range(2):
+            self.page.evaluate("() => new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            self.until(SETTLED)
+
+    def field(self, key):
+        return self.page.locator(f".field[data-key='{key}']")
+
+    def slide(self, key, press="ArrowRight"):
+        self.field(key).get_by_role("slider").press(press)
+        self.settle()
+
+    def type(self, key, value):
+        box = self.field(key).locator("input[type=number]").last
+        box.fill(str(value))
+        box.press("Enter")
+        self.settle()
+
+    def choose(self, key, label):
+        field = self.field(key)
+        if field.locator(".dash-dropdown").count():
+            field.locator(".dash-dropdown").click()
+            field = self.page.locator(".dash-dropdown-content")
+        field.locator("label", has=self.page.get_by_text(label, exact=True)).click()
+        self.settle()
+
+    def traces(self, graph_id):
+        """What a graph has drawn: the name, axis, x and y of each trace."""
+        script = """plot => plot._fullData.map(trace =>
+            ({name: trace.name, axis: trace.yaxis, x: Array.from(trace.x ?? []), y: Array.from(trace.y ?? [])}))"""
+        return self.page.locator(f"#{graph_id} .js-plotly-plot").evaluate(script)
+
+    def accessibility_faults(self):
+        violations = Axe().run(self.page).response["violations"]
+        serious = [fault for fault in violations if fault["impact"] in ("serious", "critical")]
+        return [(fault["id"], [node["html"] for node in fault["nodes"]]) for fault in serious]
+
+
+@pytest.fixture(scope="session")
+def server_url(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PHASETRACK_UPLOADS", str(tmp_path_factory.mktemp("uploads")))
+        server = make_server("127.0.0.1", 0, create_app().server, threaded=True)
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.port}"
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """Chromium or Chrome from PATH, or else the one that `playwright install chromium` fetches."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
+        expect.set_options(timeout=TIMEOUT_MS)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture(scope="session")
+def browser_context(browser):
+    """One context for the run, so that the scripts are fetched and compiled once."""
+    context = browser.new_context(viewport={"width": 1440, "height": 900})
+    context.set_default_timeout(TIMEOUT_MS)
+    yield context
+    context.close()
+
+
+@pytest.fixture
+def site(browser_context, server_url):
+    """A fresh tab. The test fails if the page logs an error or asks another host for anything."""
+    site = Site(browser_context.new_page(), server_url)
+    yield site
+    site.page.close()
+    assert site.problems == []
