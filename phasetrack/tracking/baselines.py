@@ -1,0 +1,166 @@
+"""The classical methods that the particle filters are compared with: the Hilbert transform and a phase-locked loop."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
+from phasetrack.compiled import kernel
+from phasetrack.tracking.baseline_noise import LOOKS, UNIFORM_PHASE_SD, centred, noise_density, phase_spread, presence
+from phasetrack.tracking.result import Track
+
+_BUTTERWORTH_ORDER = 4
+# The band-pass rings where a signal stops; power this far below the record's mean is that, not an oscillation.
+_RINGING = 1e-3
+
+_DAMPING = math.sqrt(0.5)
+_PREFILTER_WIDTHS = 3
+
+
+def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
+    """The analytic signal after a Butterworth band-pass of order 4, run forwards and backwards."""
+    low, high = band
+    padded = _padded(samples)
+    frequency = np.fft.rfftfreq(len(padded), 1 / fs)
+    gain = _butterworth_gain(frequency, fs, band)
+    analytic = np.fft.ifft(2 * gain * np.fft.rfft(padded), len(padded))[: len(samples)]
+    amplitude = np.abs(analytic)
+    phase = np.angle(analytic)
+
+    # Missing samples, and those beyond the ends, leave this share of the filter's response unobserved.
+    present = ~np.isnan(samples)
+    unseen = np.clip(1 - _local_mean(1.0 * present, fs / (high - low)), 0, 1) ** 2
+    variance = noise_density(samples, fs, band) * np.sum(gain**2) * frequency[1]
+    power = _local_mean(amplitude**2, LOOKS * fs / (high - low))
+    phase_sd = np.hypot(phase_spread(variance, amplitude), UNIFORM_PHASE_SD * unseen).clip(max=UNIFORM_PHASE_SD)
+    return Track(
+        time=np.arange(len(samples)) / fs,
+        phase=phase,
+        frequency=_frequency_of(phase, fs),
+        amplitude=amplitude,
+        phase_sd=phase_sd,
+        frequency_sd=phase_sd * (high - low) / np.sqrt(12),
+        amplitude_sd=np.sqrt(variance + unseen * np.mean(amplitude[present] ** 2)),
+        presence=presence(power, 2 * variance + _RINGING * power.mean()),
+        band=band,
+        explanation=(f"Band-passed from {low:g} to {high:g} Hz in both directions, then Hilbert transformed.",),
+    )
+
+
+def plain_hilbert(samples: Floats, fs: float, band: Band) -> Track:
+    """The analytic signal of the samples as they are. The band only says what counts as noise, for the intervals."""
+    padded = _padded(samples)
+    analytic = np.fft.ifft(2 * np.fft.rfft(padded), len(padded))[: len(samples)]
+    phase = np.angle(analytic)
+    in_band = track_hilbert(samples, fs, band)
+    outside = float(np.mean((analytic.real - in_band.reconstruction)[~np.isnan(samples)] ** 2))
+    outside_sd = phase_spread(outside, in_band.amplitude)
+    return replace(
+        in_band,
+        phase=phase,
+        frequency=_frequency_of(phase, fs),
+        amplitude=np.abs(analytic),
+        phase_sd=np.hypot(in_band.phase_sd, outside_sd).clip(max=UNIFORM_PHASE_SD),
+        frequency_sd=np.hypot(in_band.frequency_sd, outside_sd * fs / (TAU * np.sqrt(2))),
+        amplitude_sd=np.sqrt(in_band.amplitude_sd**2 + outside),
+        explanation=("Hilbert transformed as it is, with no band-pass.",),
+    )
+
+
+def track_pll(samples: Floats, fs: float, band: Band) -> Track:
+    """A second-order phase-locked loop behind a wide band-pass. No output depends on a later sample."""
+    low, high = (TAU * edge / fs for edge in band)
+    # The loop must be slow beside the carrier, and beside its image across the Nyquist limit.
+    natural = min(0.3 * (high - low), (low + high) / 10, (TAU - low - high) / 10)
+    width = min(_PREFILTER_WIDTHS * (high - low), np.pi / 2)
+    resonance = math.cos((low + high) / 2) / math.cos((high - low) / 2)
+    present = ~np.isnan(samples)
+    states = np.empty((7, len(samples)))
+    _run_loop(np.nan_to_num(samples), present, low, high, natural, math.tan(width / 2), resonance, states)
+    phase, step, amplitude, residual, power, unlocked, slip = states
+
+    # Undo what the band-pass does at the frequency that the loop has found.
+    response = 1 / (1 + 1j * (resonance - np.cos(step)) / (math.tan(width / 2) * np.sin(step)))
+    density = residual / (np.pi / 2 * width)
+    variance = density * natural * TAU * (_DAMPING + 1 / (4 * _DAMPING))
+    phase_sd = np.sqrt(phase_spread(variance, amplitude) ** 2 + slip**2 + (UNIFORM_PHASE_SD * unlocked) ** 2)
+    phase_sd = phase_sd.clip(max=UNIFORM_PHASE_SD)
+    return Track(
+        time=np.arange(len(samples)) / fs,
+        phase=wrap(phase - np.angle(response)),
+        frequency=step * fs / TAU,
+        amplitude=amplitude / np.abs(response),
+        phase_sd=phase_sd,
+        frequency_sd=phase_sd * natural * fs / TAU,
+        amplitude_sd=np.sqrt(variance + unlocked**2 * power) / np.abs(response),
+        presence=presence(amplitude**2, 2 * variance + _RINGING * np.maximum.accumulate(power)),
+        band=band,
+        explanation=(f"A second-order loop with a natural frequency of {natural * fs / TAU:.3g} Hz.",),
+    )
+
+
+def _padded(samples: Floats) -> Floats:
+    """The samples, centred and followed by zeros, so that the end cannot wrap round to the start."""
+    length = 2 ** math.ceil(math.log2(1.5 * len(samples)))
+    return np.pad(centred(samples), (0, length - len(samples)))
+
+
+def _butterworth_gain(frequency: Floats, fs: float, band: Band) -> Floats:
+    """The squared response of the digital filter, which is what one pass each way applies."""
+    low, high = np.tan(np.pi * np.array(band) / fs)
+    warped = np.tan(np.pi * frequency[1:] / fs)
+    return np.append(0, 1 / (1 + ((warped - low * high / warped) / (high - low)) ** (2 * _BUTTERWORTH_ORDER)))
+
+
+def _frequency_of(phase: Floats, fs: float) -> Floats:
+    steps = np.pad(wrap(np.diff(phase)), 1, mode="edge")
+    return np.asarray((steps[1:] + steps[:-1]) * fs / (2 * TAU))
+
+
+def _local_mean(values: Floats, width: float) -> Floats:
+    """The mean over `width` samples around each one, counting zeros beyond the ends."""
+    half = min(round(width / 2), len(values))
+    sums = np.cumsum(np.pad(values, (half + 1, half)))
+    return np.asarray((sums[2 * half + 1 :] - sums[: len(values)]) / (2 * half + 1))
+
+
+@kernel
+def _run_loop(
+    x: Floats,
+    present: Booleans,
+    low: float,
+    high: float,
+    natural: float,
+    half_width: float,
+    resonance: float,
+    states: Floats,
+) -> None:
+    """The loop compares its own tone with the input, so it has no ripple at twice the carrier once it is locked.
+
+    Frequencies are in radians per sample. Across a gap it coasts, and `unlocked` rises towards 1.
+    """
+    phase, step, amplitude = 0.0, (low + high) / 2, 0.0
+    x1 = x2 = y1 = y2 = residual = power = slip = seen = 0.0
+    unlocked = 1.0
+    for t in range(len(x)):
+        phase += step
+        if present[t]:
+            if not seen:
+                x1 = x2 = x[t]
+            seen += 1
+            y = (half_width * (x[t] - x2) + 2 * resonance * y1 - (1 - half_width) * y2) / (1 + half_width)
+            x1, x2, y1, y2 = x[t], x1, y, y1
+            error = y - amplitude * math.cos(phase)
+            power += max(natural, 1 / seen) * (2 * y * y - power)
+            residual += max(natural / 16, 1 / seen) * (error * error - residual)
+            lead = -2 * error * math.sin(phase) / math.sqrt(power) if power > 0 else 0.0
+            amplitude = max(amplitude + 2 * natural * error * math.cos(phase), 0.0)
+            phase += 2 * _DAMPING * natural * lead
+            step = min(max(step + natural * natural * lead, low), high)
+            slip += natural * (lead - slip)
+            unlocked *= 1 - natural / 2
+        else:
+            unlocked += natural / 4 * (1 - unlocked)
+        states[0, t], states[1, t], states[2, t], states[3, t] = phase, step, amplitude, residual
+        states[4, t], states[5, t], states[6, t] = power, unlocked, slip
