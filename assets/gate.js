@@ -88,8 +88,9 @@ window.phasetrack ??= {};
 
     showControls() {
       for (const element of this.root.querySelectorAll("[data-when]")) {
-        const conditions = Object.entries(JSON.parse(element.dataset.when));
-        element.hidden = !conditions.every(([key, allowed]) => allowed.includes(this.values[key]));
+        const { conditions, otherwise } = JSON.parse(element.dataset.when);
+        const met = Object.entries(conditions).every(([key, allowed]) => allowed.includes(this.values[key]));
+        element.hidden = met === otherwise;
       }
       for (const output of this.root.querySelectorAll(".logarithmic output")) {
         const field = output.closest(".field");

@@ -10,12 +10,14 @@ phasetrack.Transport = class {
       <button class="back" aria-label="Step back" title="Step back (←)"></button>
       <button class="play" aria-label="Play" title="Play or pause (space)"></button>
       <button class="forward" aria-label="Step forward" title="Step forward (→)"></button>
-      <input type="range" min="0" value="0" aria-label="Moment shown"><span class="moment"></span>`;
-    [this.back, this.button, this.forward, this.scrubber, this.caption] = element.children;
+      <input type="range" min="0" value="0" aria-label="Moment shown"><span class="moment"></span>
+      <button class="speed" aria-label="Slow motion" aria-pressed="false" title="Play at a quarter of the speed">¼×</button>`;
+    [this.back, this.button, this.forward, this.scrubber, this.caption, this.slow] = element.children;
     this.back.onclick = () => this.step(-1);
     this.forward.onclick = () => this.step(1);
     this.button.onclick = () => this.play(!this.playing);
     this.scrubber.oninput = () => this.step(this.scrubber.valueAsNumber - this.frame);
+    this.slow.onclick = () => (this.slow.ariaPressed = this.slow.ariaPressed !== "true");
     element.transport = this;
   }
 
@@ -41,10 +43,12 @@ phasetrack.Transport = class {
     this.playing = playing && this.frames > 1;
     this.button.setAttribute("aria-label", this.playing ? "Pause" : "Play");
     cancelAnimationFrame(this.request);
-    let position = this.frame;
+    let position = 0;
     let before;
     const advance = (now) => {
-      position = (position + ((now - (before ?? now)) / 1000) * this.framesPerSecond) % this.frames;
+      const rate = this.framesPerSecond / (this.slow.ariaPressed === "true" ? 4 : 1);
+      // Something else may have moved the frame meanwhile.
+      position = (this.frame + (position % 1) + (rate * (now - (before ?? now))) / 1000) % this.frames;
       before = now;
       if (Math.floor(position) !== this.frame) this.seek(Math.floor(position));
       if (this.element.isConnected) this.request = requestAnimationFrame(advance);

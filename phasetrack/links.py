@@ -1,5 +1,6 @@
 """How settings are written in a link."""
 
+import json
 from collections.abc import Mapping
 from urllib.parse import urlencode
 
@@ -10,7 +11,9 @@ FORMAT_VERSION = 1
 
 
 def as_text(value: object) -> str:
-    """Nothing for None, and commas between the items of a list."""
+    """Nothing for None, commas between the items of a list, and JSON for a dict."""
+    if isinstance(value, dict):
+        return json.dumps(value, separators=(",", ":"))
     if isinstance(value, list | tuple):
         return ",".join(map(as_text, value))
     if isinstance(value, bool):
@@ -20,10 +23,24 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
+def from_text(text: str, default: object) -> object:
+    """Undo `as_text`, given the setting's default. Numbers stay text, for pydantic to convert."""
+    if isinstance(default, list | tuple):
+        return text.split(",") if text else []
+    return parsed_json(text) if text.startswith('{"') else text or None
+
+
+def parsed_json(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"These settings are damaged or incomplete ({error}); use the original.") from error
+
+
 def query_string(values: Mapping[str, object], defaults: Mapping[str, object]) -> str:
     """The part of a link after "?": the format's version, then the values that differ from their defaults."""
     changed = {key: text for key, value in values.items() if (text := as_text(value)) != as_text(defaults.get(key))}
-    return urlencode({"v": FORMAT_VERSION, **changed}, safe=",")
+    return urlencode({"v": FORMAT_VERSION, **changed}, safe=",:")
 
 
 def check_version(version: object) -> None:

@@ -37,7 +37,7 @@ def create_app() -> Dash:
     server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=1, COMPRESS_ZSTD_LEVEL=1)
     app = Dash(
         __name__,
-        server=server,
+        server=server,  # type: ignore[arg-type]
         title="phasetrack",
         update_title=None,
         index_string=INDEX.replace("{icon}", address("/assets/mark.svg")),

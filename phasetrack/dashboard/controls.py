@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Annotated, Any, ClassVar, Literal, get_origin
+from typing import Annotated, Any, ClassVar, Literal
 
 from dash import dcc, html
 from dash.development.base_component import Component
@@ -13,7 +13,7 @@ from pydantic import Field, create_model
 
 from phasetrack.dashboard.elements import attributes, error_line
 from phasetrack.errors import InputError
-from phasetrack.links import as_text
+from phasetrack.links import as_text, from_text
 from phasetrack.validated import Validated
 
 MOST_SEGMENTS = 4
@@ -51,15 +51,13 @@ class Control(ABC):
             raise InputError(str(error), self.key) from None
 
     def from_text(self, text: str) -> Any:
-        if get_origin(self.value_type()) in (list, tuple):
-            return self.checked(text.split(",") if text else [])
-        return self.checked(text or None)
+        return self.checked(from_text(text, self.default))
 
     def field(self, component_id: str, value: Any, error: str = "") -> Component:
         """The widget with its name, unit, line of help and place for an error."""
-        name = [self.label, html.Span(f" {self.unit}", className="unit")] if self.unit else self.label
+        unit = html.Span(f" {self.unit}", className="unit") if self.unit else None
         parts = [
-            html.Span(name, id=f"{component_id}-label", className="name"),
+            html.Span([self.label, unit], id=f"{component_id}-label", className="name"),
             self.widget(component_id, value),
             html.P(self.help, className="help") if self.help else None,
             error_line(self.key, message=error),

@@ -32,15 +32,18 @@ def card(title: str, *children: Children, class_name: str = "") -> Component:
     return html.Section([html.H2(title) if title else None, *children], className=f"card result {class_name}")
 
 
-def when(conditions: dict[str, list[Any]], *children: Children) -> Component:
-    """Shown only while each named control of the view holds one of the listed values."""
-    return html.Div(list(children), className="when", hidden=True, **attributes(data_when=json.dumps(conditions)))
+def when(conditions: dict[str, list[Any]], *children: Children, otherwise: bool = False) -> Component:
+    """Shown only while each named control of the view holds one of the listed values; or, `otherwise`, while not."""
+    rule = attributes(data_when=json.dumps({"conditions": conditions, "otherwise": otherwise}))
+    return html.Div(list(children), className="when", hidden=True, **rule)
 
 
-def action(label: str, values: dict[str, Any], title: str | None = None, class_name: str = "") -> Component:
+def action(
+    label: str, values: dict[str, Any], title: str | None = None, class_name: str = "", **extra: Any
+) -> Component:
     """A button that gives some controls of its view new values. `title` also names it for screen readers."""
     named = attributes(data_set=json.dumps(values), aria_label=title)
-    return html.Button(label, title=title, className=class_name, **named)
+    return html.Button(label, title=title, className=class_name, **named, **extra)
 
 
 def error_line(*settings: str, message: str = "") -> Component:

@@ -104,7 +104,7 @@ def figure(traces: list[Trace], revision: str = "kept", **layout: Any) -> Figure
     return {"data": traces, "layout": style | layout}
 
 
-def graph(component_id: str, class_name: str = "", **config: Any) -> dcc.Graph:
+def graph(component_id: str, class_name: str = "", first: Figure | None = None, **config: Any) -> dcc.Graph:
     """A place for a figure, which takes its size from CSS. It has no button that sends data to another site."""
     options: Any = {
         "showSendToCloud": False,
@@ -113,7 +113,11 @@ def graph(component_id: str, class_name: str = "", **config: Any) -> dcc.Graph:
     }
     blank = figure([], xaxis={"visible": False}, yaxis={"visible": False})
     return dcc.Graph(
-        id=component_id, figure=blank, responsive=True, className=f"graph {class_name}", config=options | config
+        id=component_id,
+        figure=first or blank,
+        responsive=True,
+        className=f"graph {class_name}",
+        config=options | config,
     )
 
 

@@ -113,11 +113,9 @@ class View:
         job = jobs.ask(visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress))
         linked = {control.key: values.get(control.key) for control in self.controls if control.linked}
         reply = {"serial": request["serial"], "query": query_string(linked, self.defaults)}
-        outputs: Outputs = {}
-        shown = no_update
+        outputs, shown = job.progress.preview or {}, no_update
         if not job.future.done() or job.abandoned:
             reply["progress"] = {"fraction": job.progress.fraction, "stage": job.progress.stage}
-            outputs = job.progress.preview or {}
         else:
             jobs.forget(visitor, job)
             if error := job.future.exception():

@@ -1,7 +1,12 @@
 """A real server and a real browser, shared by all the tests of a run."""
 
+import os
 import shutil
+import socket
+import subprocess
+import sys
 import threading
+from contextlib import ExitStack
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -17,6 +22,14 @@ SETTLED = """() => document.querySelector('#page > *')
     && [...document.querySelectorAll('[data-view]')].every(view => ['current', 'failed'].includes(view.dataset.state))
     && [...document.querySelectorAll('.graph')].every(graph => graph.querySelector('.main-svg'))
     && !document.querySelector('.dash-graph--pending')"""
+
+SERVE = """
+import sys, waitress
+from phasetrack.dashboard.application import create_app
+server = waitress.create_server(create_app().server, host="127.0.0.1", port=int(sys.argv[1]))
+print("listening", flush=True)
+server.run()
+"""
 
 
 class Site:
@@ -90,12 +103,46 @@ class Site:
 @pytest.fixture(scope="session")
 def server_url(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PHASETRACK_UPLOADS", str(tmp_path_factory.mktemp("uploads")))
+        patch.setenv("PHASETRACK_UPLOAD_DIR", str(tmp_path_factory.mktemp("uploads")))
         server = make_server("127.0.0.1", 0, create_app().server, threaded=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.port}"
         server.shutdown()
         server.server_close()
+
+
+class ServerProcess:
+    """The dashboard in a process of its own, which can stop and start again at the same `url`."""
+
+    def __init__(self, environment):
+        self.environment = os.environ | environment
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.start()
+
+    def start(self):
+        command = [sys.executable, "-c", SERVE, str(self.port)]
+        self.process = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE)
+        assert self.process.stdout.readline(), "the server did not start"
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+        self.process.stdout.close()
+
+
+@pytest.fixture
+def start_server():
+    """`start_server(PHASETRACK_PREFIX="/lab")` gives a running ServerProcess with those environment variables."""
+    with ExitStack() as stack:
+
+        def start(**environment):
+            server = ServerProcess(environment)
+            stack.callback(server.stop)
+            return server
+
+        yield start
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,58 @@
+from threading import Event
+
+import pytest
+
+from phasetrack.dashboard import jobs
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", 0.01)
+
+
+class TwoStages:
+    """Work that waits between its stages until the test lets it go on."""
+
+    def __init__(self):
+        self.halfway, self.go_on, self.finished = Event(), Event(), False
+
+    def __call__(self, progress):
+        progress(0.5, "Halfway", {"plot": "partial"})
+        self.halfway.set()
+        self.go_on.wait(30)
+        progress(0.9, "Nearly")
+        self.finished = True
+        return {"plot": "whole"}
+
+
+def test_asking_again_joins_the_running_job():
+    work = TwoStages()
+    job = jobs.ask("patient", "question", work)
+    work.halfway.wait(30)
+    assert jobs.ask("patient", "question", work) is job
+    assert (job.progress.fraction, job.progress.preview) == (0.5, {"plot": "partial"})
+    work.go_on.set()
+    assert job.future.result(30) == {"plot": "whole"}
+
+
+def test_a_superseded_job_stops_and_delays_nobody():
+    work = TwoStages()
+    old = jobs.ask("restless", "old", work)
+    work.halfway.wait(30)
+    for visitor in ("restless", "neighbour"):
+        assert jobs.ask(visitor, "new", lambda progress: {"plot": "new"}).future.result(30) == {"plot": "new"}
+    work.go_on.set()
+    assert isinstance(old.future.exception(30), jobs.AbandonedError)
+    assert not work.finished
+
+
+def test_a_job_that_nobody_asks_about_stops_and_can_start_again(monkeypatch):
+    work = TwoStages()
+    jobs.ask("gone", "question", work)
+    work.halfway.wait(30)
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "LEASE_SECONDS", -1)
+        job = jobs.ask("gone", "question", work)
+    work.go_on.set()
+    assert isinstance(job.future.exception(30), jobs.AbandonedError)
+    assert jobs.ask("gone", "question", work).future.result(30) == {"plot": "whole"}
