@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from pydantic import Field
 
@@ -22,6 +23,8 @@ MOST_TRIAL_SAMPLES = 20_000_000
 _ENSEMBLES = ("eemd", "ceemdan")
 # A fixed number keeps the same frequencies in the same mode from one trial to the next.
 _ASSISTED_SIFTS = 10
+# A glitch is a sample or two that stand out by this many times the whole range of the others.
+_GLITCH_RANGES = 10
 
 
 @dataclass(frozen=True)
@@ -59,9 +62,11 @@ def decompose(
         cure = "crop or decimate it" + (", or use fewer trials" if method in _ENSEMBLES else "")
         raise InputError(f"{METHODS[method]} takes {limit:,} samples and this has {len(samples):,}; {cure}.", "signal")
     whole = bridged(samples)
-    size = np.ptp(whole) / 2
-    imfs = _modes((whole - whole.min()) / size - 1, options)
+    calm = _without_glitches(whole)
+    size = np.ptp(calm) / 2
+    imfs = _modes((calm - calm.min()) / size - 1, options)
     imfs *= size
+    imfs[:1] += whole - calm
     imfs[:, np.isnan(samples)] = np.nan
     return Modes(imfs, samples - imfs.sum(axis=0))
 
@@ -69,6 +74,14 @@ def decompose(
 def sample_limit(method: Method, trials: int = 100) -> int:
     """The most samples that `decompose` accepts."""
     return min(MOST_SAMPLES, MOST_TRIAL_SAMPLES // trials) if method in _ENSEMBLES else MOST_SAMPLES
+
+
+def _without_glitches(x: Floats) -> Floats:
+    """Splines through a huge glitch ring across the whole record, so it skips sifting and joins the first mode."""
+    if np.ptp(x) < _GLITCH_RANGES * np.std(x):
+        return x
+    median = np.median(sliding_window_view(np.pad(x, 2, mode="reflect"), 5), axis=1)
+    return np.where(np.abs(x - median) > _GLITCH_RANGES * np.ptp(median), median, x) if np.ptp(median) else x
 
 
 def _modes(x: Floats, options: _Options) -> Floats:

@@ -1,0 +1,162 @@
+"""The filter of Jarchi, Makkiabadi and Sanei (2011), which samples the phase and integrates out the amplitude.
+
+The steps are theirs; the formulas for the frequency rules, and all the constants, are our reconstruction.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import float32
+
+from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
+from phasetrack.errors import InputError
+from phasetrack.tracking.baseline_noise import UNIFORM_PHASE_SD, centred
+from phasetrack.tracking.baselines import track_hilbert
+from phasetrack.tracking.published_kernel import Estimates, Model, Moves, Particles, run_filter
+from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
+
+MOST_PARTICLE_STEPS = 20_000_000_000
+
+_SMOOTHNESS = 0.12  # of the band's width
+_EXEMPT_SHARE = 0.05  # the weight of an exempt move, beside that of all the regular ones
+_LEAST_NOISE = 0.2  # of the signal's variance, since a mode's noise lies within the band
+# Variances gained in the time 1 / band width, which makes the filter behave alike at any sampling rate.
+_AMPLITUDE_DRIFT = 0.02
+_AGILITY = 4.5
+
+
+@dataclass(frozen=True)
+class Step:
+    """What the filter did with each particle at one sample. Phases are in radians and frequencies in Hz.
+
+    `phase` is whichever of the candidates `plus` and `minus` implies a `frequency` nearer `previous_frequency`.
+    It is not `valid` beyond ±pi, or outside the band unless the zero-crossing rule makes it `exempt`.
+    """
+
+    previous_phase: Floats
+    previous_frequency: Floats
+    plus: Floats
+    minus: Floats
+    phase: Floats
+    frequency: Floats
+    exempt: Booleans
+    valid: Booleans
+    weight: Floats
+
+
+def track_published(samples: Floats, fs: float, band: Band, particles: int, seed: int) -> Track:
+    """Filter forwards, at the full sampling rate. The scale, the noise level and `presence` use the whole record."""
+    run = _Run(samples, fs, band, particles, seed, len(samples))
+    estimates = Estimates(*np.asarray(run.estimates, dtype=float))
+    phase = np.arctan2(estimates.sine, estimates.cosine)
+    agreement = np.hypot(estimates.sine, estimates.cosine).clip(1e-9, 1)
+    frequency = estimates.frequency * fs / TAU
+    time = run.band_passed.time
+    # Few particles can all descend from one, so no spread is reported as under that of a single step.
+    phase_variance = np.maximum(-2 * np.log(agreement), run.model.smoothness**2)
+    frequency_variance = np.maximum(estimates.frequency_variance, (run.model.agility * run.model.smoothness) ** 2)
+    return Track(
+        time=time,
+        phase=phase,
+        frequency=frequency,
+        amplitude=run.scale * estimates.amplitude,
+        phase_sd=np.sqrt(phase_variance).clip(max=UNIFORM_PHASE_SD),
+        frequency_sd=np.sqrt(frequency_variance) * fs / TAU,
+        amplitude_sd=run.scale * np.sqrt(estimates.amplitude_variance.clip(min=run.model.amplitude_drift)),
+        presence=run.band_passed.presence,
+        band=band,
+        explanation=_explanation(estimates.effective_size, particles),
+        forward=ForwardPass(particles, time, np.unwrap(phase), frequency, estimates.effective_size, run.cloud(fs)),
+    )
+
+
+def published_step(samples: Floats, fs: float, band: Band, particles: int, seed: int, index: int) -> Step:
+    """The step that `track_published`, given the same arguments, takes at sample `index`."""
+    if not 0 <= index < len(samples):
+        raise InputError(f"There is no sample {index}; choose one from 0 to {len(samples) - 1}.", "index")
+    run = _Run(samples, fs, band, particles, seed, index + 1)
+    old, moves = run.old, run.moves
+    collapsed = run.estimates.effective_size[-1] == 0
+    return Step(
+        previous_phase=old.phase,
+        previous_frequency=old.frequency * fs / TAU,
+        plus=moves.plus,
+        minus=moves.minus,
+        phase=run.new.phase,
+        frequency=wrap(run.new.phase - old.phase) * fs / TAU,
+        exempt=run.new.exempt_for > 0,
+        valid=(moves.weight > 0) & ~collapsed,
+        weight=moves.weight,
+    )
+
+
+class _Run:
+    """The filter's arrays after its first `steps` samples, on a signal scaled to an amplitude of 1 in the band."""
+
+    def __init__(self, samples: Floats, fs: float, band: Band, particles: int, seed: int, steps: int) -> None:
+        if particles * steps > MOST_PARTICLE_STEPS:
+            raise InputError(
+                f"The published filter takes {MOST_PARTICLE_STEPS // particles:,} samples at {particles:,} particles "
+                f"and this has {steps:,}; use fewer particles, a shorter span or the default method.",
+                "particles",
+            )
+        present, y = ~np.isnan(samples), centred(samples)
+        self.band_passed = track_hilbert(samples, fs, band)
+        # The floor keeps a signal with nothing in the band within float32's range.
+        self.scale = max(np.sqrt(np.mean(self.band_passed.amplitude[present] ** 2)), 1e-6 * np.std(y)) or 1.0
+        outside = (y - self.band_passed.reconstruction)[present] / self.scale
+        self.model = _model(fs, band, max(np.var(outside), _LEAST_NOISE * np.var(y[present] / self.scale), 1e-6))
+        self.old = _prior(self.model, particles, seed)
+        self.new = Particles(*np.zeros((len(Particles._fields), particles), float32))
+        self.moves = Moves(*np.zeros((len(Moves._fields), particles), float32))
+        self.estimates = Estimates(*np.zeros((len(Estimates._fields), steps), float32))
+        self._every = math.ceil(steps / CLOUD_FRAMES)
+        self._frames = np.zeros((math.ceil(steps / self._every), 3, min(particles, CLOUD_PARTICLES)), float32)
+        observed = (y[:steps] / self.scale).astype(float32)
+        state = (self.old, self.new, self.moves)
+        run_filter(observed, present, self.model, seed % 2**63, *state, self.estimates, self._frames, self._every)
+
+    def cloud(self, fs: float) -> Cloud:
+        phase, frequency, weight = self._frames.transpose(1, 0, 2)
+        time = np.arange(len(phase)) * self._every / fs
+        return Cloud(time, wrap(phase), frequency * fs / TAU, weight / weight.sum(axis=1, keepdims=True))
+
+
+def _model(fs: float, band: Band, noise: float) -> Model:
+    low, high = (TAU * edge / fs for edge in band)
+    centre, smoothness, pace = (low + high) / 2, _SMOOTHNESS * (high - low), (high - low) / TAU
+    return Model(
+        low=float32(low),
+        high=float32(high),
+        spread=float32(centre),
+        smoothness=float32(smoothness),
+        agility=float32(min(math.sqrt(_AGILITY * pace), 1)),
+        exempt_log_weight=float32(math.log(_EXEMPT_SHARE * smoothness / centre)),
+        longest_exemption=float32(math.floor(TAU / centre / 4)),
+        amplitude_drift=float32(_AMPLITUDE_DRIFT * pace),
+        noise=float32(noise),
+    )
+
+
+def _prior(model: Model, particles: int, seed: int) -> Particles:
+    prior = Particles(*np.zeros((len(Particles._fields), particles), float32))
+    generator = np.random.default_rng(seed)
+    prior.phase[:] = generator.uniform(-np.pi, np.pi, particles)
+    prior.frequency[:] = generator.uniform(model.low, model.high, particles)
+    prior.amplitude[:], prior.variance[:] = 1, 1 / 4
+    return prior
+
+
+def _explanation(effective_size: Floats, particles: int) -> tuple[str, ...]:
+    usage = (
+        f"The published filter ran forwards with {particles:,} particles. "
+        f"Its frequency rules left about {np.median(effective_size):,.0f} of them in effect at each sample."
+    )
+    if not (collapses := np.count_nonzero(effective_size == 0)):
+        return (usage,)
+    return (
+        usage,
+        f"It collapsed at {collapses:,} of {len(effective_size):,} samples: every particle was invalid, so they "
+        "coasted on at their last frequency. More particles or a wider band will prevent that.",
+    )
