@@ -1,1 +1,1 @@
-"""General Kalman, particle and MCMC filters, behind the lessons."""
+"""Textbook Kalman, particle, grid and MCMC filters, and the test systems that the lessons run them on."""

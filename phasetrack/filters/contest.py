@@ -1,0 +1,50 @@
+"""Every filter of this package that takes an `AdditiveModel`, behind one call, to compare them on equal terms."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.filters.mcmc import ChainStep, Projection, by_coordinate, mcmc_filter, projection_filter
+from phasetrack.filters.models import AdditiveModel, means
+from phasetrack.filters.nonlinear import extended_kalman_filter, unscented_kalman_filter
+from phasetrack.filters.particle import particle_filter
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A filter's estimate at each step and, if it runs a Markov chain, the share of proposals that it accepted."""
+
+    estimates: Floats
+    acceptance: float | None = None
+
+
+def enter(
+    method: str,
+    model: AdditiveModel,
+    measurements: Floats,
+    rng: np.random.Generator,
+    particles: int = 200,
+    projections: int = 1,
+) -> Entry:
+    def sir(system: AdditiveModel, seen: Floats) -> Floats:
+        return means(particle_filter(system, seen, particles, rng))
+
+    projection = Projection(alternating=method == "alternating", repeats=projections)
+    runs = {
+        "sir": lambda: Entry(sir(model, measurements)),
+        "sir-by-coordinate": lambda: Entry(by_coordinate(sir, model, measurements)),
+        "mcmc": lambda: _chain_entry(mcmc_filter(model, measurements, particles, rng)),
+        "uniform": lambda: _chain_entry(mcmc_filter(model, measurements, particles, rng, projection)),
+        "alternating": lambda: _chain_entry(mcmc_filter(model, measurements, particles, rng, projection)),
+        "keep-all": lambda: Entry(means(projection_filter(model, measurements, particles, rng, projection))),
+        "ekf": lambda: Entry(means(extended_kalman_filter(model, measurements))),
+        "ukf": lambda: Entry(means(unscented_kalman_filter(model, measurements))),
+    }
+    return runs[method]()
+
+
+def _chain_entry(steps: Iterable[ChainStep]) -> Entry:
+    chain = list(steps)
+    return Entry(means(chain), float(np.mean([step.acceptance for step in chain])))
