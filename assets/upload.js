@@ -1,0 +1,106 @@
+// The file panel of phasetrack/dashboard/uploads/panel.py: picks or takes dropped files, and streams them to the server.
+window.phasetrack ??= {};
+{
+  const sending = new WeakMap();
+  const part = (panel, name) => panel.querySelector(`.${name}`);
+
+  function finish(panel, refusal = "") {
+    sending.delete(panel);
+    const hadFocus = part(panel, "sending").contains(document.activeElement);
+    delete panel.dataset.sending;
+    part(panel, "refusal").textContent = refusal;
+    if (hadFocus) part(panel, "drop-zone").focus();
+  }
+
+  function showProgress(panel, words, share) {
+    panel.dataset.sending = "";
+    part(panel, "sending-name").textContent = words;
+    const bar = panel.querySelector("progress");
+    if (share === undefined) bar.removeAttribute("value");
+    else bar.value = share;
+  }
+
+  function received(panel, request, name) {
+    const reply = request.response ?? {};
+    if (!reply.upload) {
+      // A reply without a message comes from a proxy in front of the server.
+      const cause = request.status === 413 ? "It is larger than this site accepts" : `The upload failed (error ${request.status})`;
+      return finish(panel, reply.error ?? `${name}: ${cause}.`);
+    }
+    finish(panel);
+    if (panel.isConnected) dash_clientside.set_props(panel.dataset.store, { data: { upload: reply.upload, corrections: {} } });
+  }
+
+  function send(panel, files) {
+    if (!files.length) return;
+    sending.get(panel)?.abort();
+    const body = new Blob(files);
+    const name = files[0].name;
+    if (body.size > Number(panel.dataset.mostBytes)) {
+      return finish(panel, `${name}: ${panel.dataset.tooLarge.replace("{}", Math.ceil(body.size / 1e6).toLocaleString("en"))}`);
+    }
+    // Unlike fetch, XMLHttpRequest reports how much has been sent.
+    const request = new XMLHttpRequest();
+    request.open("POST", panel.dataset.address);
+    request.responseType = "json";
+    request.setRequestHeader("X-Phasetrack-Files", encodeURIComponent(JSON.stringify(files.map((file) => [file.name, file.size]))));
+    request.upload.onprogress = (event) => showProgress(panel, `Uploading ${name}`, event.loaded / event.total || 0);
+    request.upload.onload = () => showProgress(panel, `Reading ${name}`);
+    request.onload = () => received(panel, request, name);
+    request.onerror = () => finish(panel, `${name}: It could not be sent. Check that it is a file and that the server is running.`);
+    request.onabort = () => finish(panel);
+    sending.set(panel, request);
+    part(panel, "refusal").textContent = "";
+    const hadFocus = document.activeElement === part(panel, "drop-zone");
+    showProgress(panel, `Uploading ${name}`, 0);
+    if (hadFocus) part(panel, "stop-sending").focus();
+    request.send(body);
+  }
+
+  // A new input each time, since one that already holds a file ignores the same file picked again.
+  function pick(panel) {
+    const input = Object.assign(document.createElement("input"), { type: "file", multiple: true });
+    input.onchange = () => send(panel, [...input.files]);
+    input.click();
+  }
+
+  addEventListener("click", (event) => {
+    const panel = event.target.closest(".files");
+    if (event.target.closest(".files .drop-zone")) pick(panel);
+    if (event.target.closest(".files .stop-sending")) sending.get(panel)?.abort();
+  });
+
+  // Files dropped anywhere go to the panel under them, or else the first one showing, and never replace the page.
+  const panelFor = (event) => event.target.closest?.(".files") ?? [...document.querySelectorAll(".files")].find((panel) => panel.offsetParent);
+  const highlight = (target) => document.querySelectorAll(".files").forEach((panel) => panel.toggleAttribute("data-hovered", panel === target));
+  addEventListener("dragover", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    highlight(panelFor(event));
+  });
+  addEventListener("dragleave", (event) => event.relatedTarget || highlight(null));
+  addEventListener("drop", (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    highlight(null);
+    const panel = panelFor(event);
+    if (panel) send(panel, [...event.dataTransfer.files]);
+  });
+
+  // Keeps a panel's store and its correction controls in step, whichever changed. Returns the store, then the controls.
+  phasetrack.correct = (keys, chosen, ...values) => {
+    const { no_update: same, callback_context: context } = dash_clientside;
+    const stored = keys.map((key) => chosen?.corrections?.[key] ?? null);
+    const differs = (index) => (values[index] ?? null) !== stored[index];
+    if (!chosen || context.triggered.some((change) => change.prop_id.endsWith(".data"))) {
+      return [same, ...stored.map((value, index) => (differs(index) ? value : same))];
+    }
+    const changed = keys.filter((_, index) => differs(index));
+    const corrections = Object.fromEntries(keys.map((key, index) => [key, values[index]]).filter(([, value]) => value != null));
+    // Another array, or the same one turned, has other columns.
+    const turned = changed.includes("variable") || changed.includes("orientation");
+    if (turned) delete corrections.time_column;
+    const controls = keys.map((key) => (turned && key === "time_column" ? null : same));
+    return [changed.length ? { ...chosen, corrections } : same, ...controls];
+  };
+}

@@ -1,0 +1,180 @@
+"""The file panel: a drop zone, a preview of what was read, and controls that correct it. See assets/upload.js.
+
+Its state is one store, whose data is None or {"upload": id, "corrections": {the fields that are set}}.
+"""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from dash import Dash, Input, Output, dcc, html, no_update
+from dash.development.base_component import Component
+from pydantic import Field
+
+from phasetrack.dashboard.addresses import address
+from phasetrack.dashboard.controls import Number, labelled
+from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.uploads import preview as wording
+from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
+from phasetrack.dashboard.uploads.store import AS_READ, open_upload
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
+from phasetrack.signals.recording import Recording
+from phasetrack.signals.tables.units import UNIT_NAMES
+from phasetrack.validated import Validated
+
+RATE = Number("fs", "Sampling rate", None, placeholder="from the file")
+MENUS = {
+    "variable": "Array or sheet",
+    "time_column": "Time column",
+    "time_unit": "Its unit",
+    "orientation": "Channels are in",
+    "decimal": "Decimal mark",
+}
+FIXED_OPTIONS = {
+    "time_unit": UNIT_NAMES,
+    "orientation": {"columns": "columns", "rows": "rows"},
+    "decimal": {"point": "point (1.5)", "comma": "comma (1,5)"},
+}
+FORMATS = "CSV or other text, Excel, WAV, FLAC, OGG, MP3, EDF, BDF, MAT, HDF5, NPY, NPZ, BrainVision, EEGLAB or FIF"
+
+
+class Chosen(Validated):
+    upload: str = Field(max_length=100)
+    corrections: Corrections = AS_READ
+
+
+def open_chosen(data: dict[str, Any]) -> Recording:
+    """The recording that a panel's store stands for."""
+    chosen = Chosen(**data)
+    return open_upload(chosen.upload, chosen.corrections)
+
+
+def file_panel(
+    id: str,
+    upload: str | None = None,
+    corrections: Corrections = AS_READ,
+    label: str = "Drop a recording, or choose one",
+    preview: bool = True,
+) -> Component:
+    """`id` is that of the store. Each id needs one call of `register_panel`."""
+    given = {key: value for key, value in asdict(corrections).items() if value is not None}
+    store = dcc.Store(id=id, data={"upload": upload, "corrections": given} if upload else None)
+    settings = attributes(
+        data_store=id, data_address=address(PATH), data_most_bytes=MOST_BYTES, data_too_large=too_large("{}")
+    )
+    return html.Div(
+        [store, *_drop_zone(label), _preview(id, given) if preview else None], className="files", **settings
+    )
+
+
+def register_panel(app: Dash, id: str, preview: bool = True) -> None:
+    if not preview:
+        return
+    keys = [RATE.key, *MENUS]
+    linked = [(id, "data"), *((f"{id}-{key}", "value") for key in keys)]
+    app.clientside_callback(
+        f"(...values) => phasetrack.correct({json.dumps(keys)}, ...values)",
+        [Output(*link) for link in linked],
+        [Input(*link) for link in linked],
+        prevent_initial_call=True,
+    )
+    shown = [("preview", "hidden"), ("fold", "open"), ("fs", "placeholder")]
+    shown += [(part, "children") for part in ("headline", "question", "details")]
+    shown += [(f"{key}-field", "hidden") for key in MENUS]
+    shown += [(key, prop) for key in MENUS for prop in ("options", "placeholder")]
+    outputs = {f"{part}:{prop}": Output(f"{id}-{part}", prop) for part, prop in shown}
+    app.callback(output=outputs, inputs={"data": Input(id, "data")})(
+        lambda data: dict.fromkeys(outputs, no_update) | _describe(data)
+    )
+
+
+def _drop_zone(label: str) -> list[Component]:
+    hint = f"{FORMATS}, up to {MOST_BYTES // 10**6} MB"
+    sending = [
+        html.Span(className="sending-name", role="status"),
+        html.Progress(max="1", **attributes(aria_label="Upload progress")),
+        html.Button("Cancel", className="stop-sending", **attributes(aria_label="Cancel the upload")),
+    ]
+    return [
+        html.Button(label, className="drop-zone", title=hint),
+        html.Div(sending, className="sending"),
+        html.P(className="error refusal", role="alert"),
+    ]
+
+
+def _preview(id: str, given: dict[str, Any]) -> Component:
+    menus = [_menu(f"{id}-{key}", key, given.get(key)) for key in MENUS]
+    fold = [
+        html.Summary("Check or correct the reading"),
+        html.Div([RATE.field(f"{id}-{RATE.key}", given.get(RATE.key)), *menus], className="corrections"),
+        html.Dl(id=f"{id}-details"),
+    ]
+    parts = [
+        html.Div(id=f"{id}-headline", className="headline"),
+        html.P(id=f"{id}-question", className="question", role="alert"),
+        html.Details(fold, id=f"{id}-fold"),
+    ]
+    return html.Div(parts, id=f"{id}-preview", className="preview", hidden=True)
+
+
+def _menu(id: str, key: str, value: str | None) -> Component:
+    options = FIXED_OPTIONS.get(key, {value: value} if value else {})
+    parts = [
+        html.Span(MENUS[key], id=f"{id}-label", className="name"),
+        dcc.Dropdown(labelled(options), value, id=id, searchable=False, placeholder="automatic"),
+    ]
+    named = attributes(aria_labelledby=f"{id}-label", data_key=key)
+    return html.Div(parts, id=f"{id}-field", role="group", className="field", hidden=True, **named)
+
+
+def _describe(data: dict[str, Any] | None) -> dict[str, Any]:
+    """New values for parts of the preview, by "part:property"."""
+    if not data:
+        return {"preview:hidden": True}
+    try:
+        recording = open_chosen(data)
+    except InputError as error:
+        return _asking(error)
+    shown = {
+        "preview:hidden": False,
+        "headline:children": wording.headline(recording),
+        "details:children": wording.details(recording),
+        "question:children": "",
+        **_menus(recording),
+    }
+    if fs := recording.default.fs:
+        return shown | {"fs:placeholder": f"{fs:.7g} {recording.frequency_unit}"}
+    question = f"What is the sampling rate? {recording.rate_source}"
+    return shown | {"fs:placeholder": "in Hz", "question:children": question, "fold:open": True}
+
+
+def _asking(error: InputError) -> dict[str, Any]:
+    """A file that is gone has no preview, and the page says why. Any other fault has a control that can mend it."""
+    if error.setting not in (*MENUS, RATE.key):
+        return {"preview:hidden": True}
+    shown = {"preview:hidden": False, "headline:children": [], "details:children": [], "fold:open": True}
+    return (
+        shown
+        | {"question:children": str(error)}
+        | ({f"{error.setting}-field:hidden": False} if error.setting in MENUS else {})
+    )
+
+
+def _menus(recording: Recording) -> dict[str, Any]:
+    """Only the corrections that apply to this file show. An empty one displays the reader's own choice."""
+    choices = recording.choices
+    time_columns = {name: name for name in choices.time_columns} | {NO_TIME_COLUMN: "none: rows are evenly spaced"}
+    return {
+        "variable-field:hidden": not choices.variables,
+        "variable:options": list(choices.variables),
+        "variable:placeholder": choices.variable,
+        "time_column-field:hidden": not choices.time_columns,
+        "time_column:options": labelled(time_columns),
+        "time_column:placeholder": choices.time_column or "none",
+        "time_unit-field:hidden": choices.time_column is None,
+        "orientation-field:hidden": choices.orientation is None,
+        "orientation:placeholder": choices.orientation,
+        "decimal-field:hidden": choices.decimal is None,
+        "decimal:placeholder": choices.decimal,
+    }

@@ -1,0 +1,122 @@
+"""Save uploads under ids that cannot be guessed, and open them again from any server process."""
+
+import os
+import re
+import secrets
+import threading
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+from typing import IO, NamedTuple
+
+from cachetools import TTLCache, cached
+
+from phasetrack.dashboard.uploads import folder
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.formats.detection import main_file
+from phasetrack.signals.reading import read_corrected
+from phasetrack.signals.recording import Recording
+
+MOST_FILES = 8
+LONGEST_NAME = 200
+PIECE = 2**20
+AS_READ = Corrections()
+
+
+class Announced(NamedTuple):
+    """A file that the browser is about to send."""
+
+    name: str
+    size: int
+
+
+def save_upload(files: Sequence[Announced], stream: IO[bytes]) -> str:
+    """Copy the files, which follow one another in the stream, to disk. Returns the id of a readable recording.
+
+    A file that only lacks an answer from the user, such as its decimal mark, counts as readable.
+    """
+    files = _checked(files)
+    upload_id = secrets.token_hex(16)
+    upload = folder.place_of(upload_id)
+    kept = False
+    try:
+        _receive(upload, files, stream)
+        _check_readable(upload_id)
+        # Reading may have left a parsed copy, which counts too.
+        _make_room(files[0].name)
+        kept = True
+    except OSError as error:
+        raise InputError(f"{files[0].name}: The server could not store it ({error.strerror}).", "file") from error
+    finally:
+        if not kept:
+            folder.remove(upload)
+    return upload_id
+
+
+def open_upload(upload_id: str, corrections: Corrections = AS_READ) -> Recording:
+    """The recording behind an id. Each call counts as a use, which puts off its expiry."""
+    upload = folder.place_of(upload_id)
+    try:
+        if not folder.has_expired(upload):
+            os.utime(upload)
+            return _read(upload, corrections)
+    except FileNotFoundError:
+        pass
+    raise InputError(
+        f"This upload has expired: files are kept for up to {folder.lifetime_hours():g} hours after their last use. "
+        "Upload the file again; your settings are kept.",
+        "file",
+    )
+
+
+# The condition makes requests for a file that is being read wait for that reading.
+@cached(TTLCache(maxsize=64, ttl=folder.IN_USE_SECONDS), condition=threading.Condition())
+def _read(upload: Path, corrections: Corrections) -> Recording:
+    path = main_file(list((upload / "files").iterdir()))
+    return read_corrected(path, corrections, cache=upload)
+
+
+def _checked(files: Sequence[Announced]) -> list[Announced]:
+    if not 0 < len(files) <= MOST_FILES:
+        raise InputError("Upload one recording at a time.", "file")
+    files = [Announced(_plain_name(file.name), file.size) for file in files]
+    if len({file.name.casefold() for file in files}) < len(files):
+        raise InputError("Two of the files have the same name; upload one recording at a time.", "file")
+    main_file([Path(file.name) for file in files])
+    return files
+
+
+def _plain_name(name: str) -> str:
+    """The name without any folder, and without what a file system would refuse or act on."""
+    plain = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).rstrip(". ")
+    plain = plain.encode(errors="replace")[-LONGEST_NAME:].decode(errors="ignore")
+    return f"_{plain}" if not plain or (os.name == "nt" and PureWindowsPath(plain).is_reserved()) else plain
+
+
+def _receive(upload: Path, files: Sequence[Announced], stream: IO[bytes]) -> None:
+    for private in (folder.root(), upload, upload / "files"):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # Files take their full size at once, so that other processes count them while they arrive.
+    for file in files:
+        with (upload / "files" / file.name).open("xb") as target:
+            target.truncate(file.size)
+    _make_room(files[0].name)
+    for file in files:
+        with (upload / "files" / file.name).open("r+b") as target:
+            while remaining := file.size - target.tell():
+                if not target.write(stream.read(min(PIECE, remaining))):
+                    raise InputError(f"{file.name}: The upload was interrupted; try again.", "file")
+                os.utime(upload)
+
+
+def _make_room(name: str) -> None:
+    if not folder.make_room():
+        raise InputError(f"{name}: The server has no room for it just now; try a smaller file, or later.", "file")
+
+
+def _check_readable(upload_id: str) -> None:
+    try:
+        open_upload(upload_id)
+    except InputError as error:
+        if error.setting == "file":
+            raise

@@ -1,0 +1,88 @@
+"""Excel workbooks. A sheet is written out as text, so that one table reader serves both."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.formats.detection import damage_reported
+from phasetrack.signals.formats.text import parse_text
+from phasetrack.signals.limits import check_unpacked
+from phasetrack.signals.recording import find_name, listed
+from phasetrack.signals.tables.table import Table
+
+BYTES_PER_CELL = 32
+PIECE = 2**22
+
+
+def read_table(path: Path, corrections: Corrections) -> Table:
+    with damage_reported("Excel", CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
+        if zipfile.is_zipfile(path):
+            _check_expansion(path)
+        # Given a path, calamine would go by its extension.
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
+            names = workbook.sheet_names
+            name = _choose_sheet(workbook, corrections.variable)
+            rows = workbook.get_sheet_by_name(name).to_python()
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_text, row) for row in rows)
+    text.seek(0)
+    table = parse_text(text, corrections, partial(check_unpacked, path=path))
+    return replace(table, variable=name, variables=tuple(names) if len(names) > 1 else ())
+
+
+def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> str:
+    """The sheet asked for, or else the one with the most rows."""
+    names = workbook.sheet_names
+    if not names:
+        raise InputError("It has no sheets; export it again.")
+    if wanted is None:
+        return names[0] if len(names) == 1 else max(names, key=lambda name: workbook.get_sheet_by_name(name).height)
+    if (position := find_name(wanted, names)) is None:
+        raise InputError(f"It has no sheet {wanted!r}; choose from {listed(names)}.", "variable")
+    return names[position]
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(cell.total_seconds(), 60)
+        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
+    return " ".join(str(cell).split())
+
+
+def _check_expansion(path: Path) -> None:
+    """calamine takes memory for every cell up to the farthest, so two cells far apart can ask for gigabytes."""
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(sum(member.file_size for member in archive.infolist()), path)
+        for member in archive.infolist():
+            with archive.open(member) as file:
+                check_unpacked(_extent(file) * BYTES_PER_CELL, path)
+
+
+def _extent(sheet: IO[bytes]) -> int:
+    """Rows times columns, up to the farthest cell that the sheet names."""
+    rows = columns = 0
+    carried = b""
+    while piece := sheet.read(PIECE):
+        if references := re.findall(rb"""r\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})""", carried + piece):
+            letters, numbers = map(set, zip(*references, strict=True))
+            rows = max(rows, *map(int, numbers))
+            columns = max(columns, *map(_column_number, letters))
+        carried = piece[-64:]
+    return rows * columns
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))

@@ -1,0 +1,67 @@
+"""Open a recording, whatever its format."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import Corrections, DecimalMark, Orientation, TimeUnit
+from phasetrack.signals.formats.detection import detect_format
+from phasetrack.signals.recording import Recording
+from phasetrack.signals.tables.assembly import assemble
+from phasetrack.signals.tables.cache import cached_table
+
+# These state their own channels and rates. Every other format yields a table, whose timing has to be worked out.
+SELF_DESCRIBING = {"audio", "edf", "neuro"}
+
+
+def read(
+    path: str | os.PathLike[str],
+    fs: float | None = None,
+    *,
+    time_column: str | None = None,
+    time_unit: TimeUnit | None = None,
+    variable: str | None = None,
+    orientation: Orientation | None = None,
+    decimal: DecimalMark | None = None,
+) -> Recording:
+    """Open an audio, EDF, array, spreadsheet or text file as a sequence of channels.
+
+    The other arguments override what the file says or leaves open; see `Corrections`. A file with no sampling rate
+    opens with `fs` None on its channels. Raises InputError, naming the file and the cause, if it cannot be read.
+    """
+    return read_corrected(Path(path), Corrections(fs, time_column, time_unit, variable, orientation, decimal))
+
+
+def read_corrected(path: Path, corrections: Corrections, cache: Path | None = None) -> Recording:
+    """`read`, with the corrections in one value. A parsed table is kept in the folder `cache`, which is this file's."""
+    try:
+        recording = _open(path.expanduser(), corrections, cache)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}", error.setting or "file") from error
+    except OSError as error:
+        raise InputError(f"{path.name}: It cannot be opened ({error.strerror}).", "file") from error
+    return recording if corrections.fs is None else _at_rate(recording, corrections.fs)
+
+
+def _open(path: Path, corrections: Corrections, cache: Path | None) -> Recording:
+    family = detect_format(path)
+    reader = import_module(f"phasetrack.signals.formats.{family}")
+    if family in SELF_DESCRIBING:
+        recording: Recording = reader.read_recording(path)
+        return recording
+    parse = partial(reader.read_table, path, corrections)
+    table = parse() if cache is None else cached_table(cache, corrections, parse)
+    return assemble(path.name, table, corrections)
+
+
+def _at_rate(recording: Recording, fs: float) -> Recording:
+    """The recording with `fs` as its default channel's rate; channels at other rates keep their ratio to it."""
+    stated = recording.default.fs
+    channels = tuple(
+        replace(channel, fs=fs * (channel.fs / stated) if channel.fs and stated else float(fs)) for channel in recording
+    )
+    instead = f", in place of the file's {stated:.7g} {recording.frequency_unit}" if stated else ""
+    return replace(recording, channels=channels, rate_source=f"The rate is the one you gave{instead}.")

@@ -1,0 +1,1 @@
+"""The general table reader: from text or arrays to columns, and from columns to a timed recording."""

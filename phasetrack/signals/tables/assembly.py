@@ -1,0 +1,136 @@
+"""Make a recording of a table: set its time columns apart, and put the others on an even grid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from phasetrack.arrays import Booleans, Floats
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
+from phasetrack.signals.recording import Channel, Choices, Recording, find_name, listed, unique_names
+from phasetrack.signals.tables.table import CLOCK, DATE, Column, StatedRate, Table
+from phasetrack.signals.tables.time_axis import GIVEN, TimeAxis, counts_samples, tells_time, time_axis
+from phasetrack.signals.tables.timing import Timing, timed, untimed
+from phasetrack.signals.tables.units import SECONDS_IN
+
+
+def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
+    names = unique_names(column.name for column in table.columns)
+    columns = [replace(column, name=unique) for column, unique in zip(table.columns, names, strict=True)]
+    if not columns or not len(columns[0].values):
+        raise InputError("It holds no samples; export it again.")
+    clocks, counters, signals = _sort_columns(columns, corrections.time_column)
+    timing, time_column = _best_timing(clocks, counters, signals, table.stated, corrections)
+    candidates = tuple(names) if len(names) > 1 else ()
+    return Recording(
+        name,
+        tuple(_channel(column, timing) for column in signals),
+        timing.source,
+        timing.time_unit,
+        timing.start,
+        timing.started,
+        timing.placement.gaps if timing.placement else (),
+        (*table.notes, *timing.notes),
+        Choices(time_column, candidates, table.variable, table.variables, table.orientation, table.decimal),
+    )
+
+
+def _sort_columns(columns: list[Column], chosen: str | None) -> tuple[list[Column], list[Column], list[Column]]:
+    """The columns that tell the time, those that count the samples, and the rest."""
+    clocks: list[Column] = []
+    counters: list[Column] = []
+    signals: list[Column] = []
+    for column in columns:
+        # A table's own axis comes first, or just after its row numbers.
+        first = not clocks and not signals
+        if len(columns) > 1 and tells_time(column, first and column is not columns[-1]):
+            clocks.append(column)
+        elif len(columns) > 1 and counts_samples(column, column is columns[0]):
+            counters.append(column)
+        else:
+            signals.append(column)
+    if chosen == NO_TIME_COLUMN:
+        return [], [], [column for column in columns if column.unit not in (DATE, CLOCK)]
+    if chosen is not None:
+        position = find_name(chosen, names := [column.name for column in columns])
+        if position is None:
+            raise InputError(f"It has no column {chosen!r}; choose from {listed(names)}.", "time_column")
+        clocks, counters, signals = [columns[position]], [], [c for c in signals if c is not columns[position]]
+    if not signals:
+        raise InputError("It holds only times or counts, and no signal; choose another time column.", "time_column")
+    return clocks, counters, signals
+
+
+def _best_timing(
+    clocks: list[Column],
+    counters: list[Column],
+    signals: list[Column],
+    stated: StatedRate | None,
+    corrections: Corrections,
+) -> tuple[Timing, str | None]:
+    """The timing from the first column that gives a rate, trying the most finely stamped first, and its name."""
+    if not clocks and not counters:
+        return untimed(stated), None
+    axes = sorted((time_axis(column, corrections.time_unit) for column in _dates_with_times(clocks)), key=_coarseness)
+    axes += [_counter_axis(column, corrections.time_unit) for column in counters]
+    has_data = _has_data(signals)
+    tried = []
+    for axis in axes:
+        timing = timed(axis, has_data, stated)
+        if timing.fs is not None and timing.placement is not None:
+            return _with_counted_losses(timing, axes[len(axes) - len(counters) :], has_data), axis.name
+        tried.append((timing, axis.name))
+    return tried[0]
+
+
+def _dates_with_times(clocks: list[Column]) -> list[Column]:
+    """Joins a column of days to a column of times of day."""
+    days = next((c for c in clocks if c.unit == DATE and not np.nansum(c.values % SECONDS_IN["day"])), None)
+    times = next((c for c in clocks if c.unit == CLOCK), None)
+    if days is None or times is None:
+        return clocks
+    joined = replace(times, unit=DATE, values=days.values + times.values % SECONDS_IN["day"])
+    return [joined if column is times else column for column in clocks if column is not days]
+
+
+def _coarseness(axis: TimeAxis) -> tuple[bool, float, bool]:
+    repeats = np.mean(axis.stamps[1:1000] == axis.stamps[:999][: len(axis.stamps) - 1]) if len(axis.stamps) > 1 else 1
+    return axis.unit is None, round(float(repeats), 1), axis.assumed
+
+
+def _counter_axis(column: Column, unit: str | None) -> TimeAxis:
+    """A counter that starts again at, say, 256 is counted on. A restart from elsewhere is a loss of packets."""
+    counts = np.array(column.values, float)
+    known = np.isfinite(counts)
+    period = np.ptp(counts[known]) + 1
+    counts[known] += period * np.cumsum(np.diff(counts[known], prepend=-np.inf) < 0)
+    return TimeAxis(column.name, counts, unit, GIVEN)
+
+
+def _with_counted_losses(timing: Timing, counters: Sequence[TimeAxis], has_data: Booleans) -> Timing:
+    """A packet counter shows losses too short for the stamps of a wireless device to show."""
+    if not timing.in_packets or not counters or (timing.placement and timing.placement.gaps):
+        return timing
+    counted = timed(counters[0], has_data, None)
+    if counted.placement is None or counted.placement.size > 1.05 * len(has_data) or counted.notes:
+        return timing
+    return replace(timing, rows=counted.rows, placement=counted.placement)
+
+
+def _has_data(signals: list[Column]) -> Booleans:
+    has_data = np.zeros(len(signals[0].values), bool)
+    for column in signals:
+        has_data |= ~np.isnan(column.values)
+        if has_data.all():
+            break
+    return has_data
+
+
+def _channel(column: Column, timing: Timing) -> Channel:
+    def load(start: int, stop: int) -> Floats:
+        return column.values[start:stop] if timing.rows is None else column.values[timing.rows[start:stop]]
+
+    size = len(column.values if timing.rows is None else timing.rows)
+    channel = Channel(column.name, column.unit, timing.fs, size, load)
+    return timing.placement.apply(channel) if timing.placement else channel

@@ -1,0 +1,69 @@
+"""Keep a parsed table on disk, so that each server process maps it and none parses it again."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.tables.table import Column, StatedRate, Table
+
+FORMAT_VERSION = 1
+SMALLEST_KEPT_BYTES = 1_000_000
+
+
+def cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Table]) -> Table:
+    """The folder holds one file's table, for the latest of the corrections that change its parsing."""
+    key = repr((FORMAT_VERSION, corrections.variable, corrections.orientation, corrections.decimal))
+    path = folder / f"{sha256(key.encode()).hexdigest()[:16]}.table"
+    with suppress(FileNotFoundError):
+        return _mapped(path)
+    table = parse()
+    in_memory = sum(column.values.nbytes for column in table.columns if not isinstance(column.values, np.memmap))
+    if in_memory < SMALLEST_KEPT_BYTES:
+        return table
+    # A full disk, or a file that Windows will not replace while it is mapped, costs only the saving of time.
+    with suppress(OSError):
+        for older in folder.glob("*.table"):
+            older.unlink()
+        _write(table, path)
+        return _mapped(path)
+    return table
+
+
+def _write(table: Table, path: Path) -> None:
+    """One line of JSON, then each column's bytes. The file appears whole or not at all."""
+    description = asdict(replace(table, columns=()))
+    description["columns"] = [(c.name, c.unit, c.named, c.values.dtype.str, len(c.values)) for c in table.columns]
+    line = json.dumps(description).encode()
+    descriptor, partial = tempfile.mkstemp(dir=path.parent)
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(line + b" " * (7 - len(line) % 8) + b"\n")
+        for column in table.columns:
+            file.write(column.values.tobytes())
+    Path(partial).replace(path)
+
+
+def _mapped(path: Path) -> Table:
+    with path.open("rb") as file:
+        line = file.readline()
+        stored = np.memmap(file, np.uint8, "r")
+    description, offset, columns = json.loads(line), len(line), []
+    for name, unit, named, dtype, length in description["columns"]:
+        columns.append(Column(name, unit, np.frombuffer(stored, dtype, length, offset), named))
+        offset += columns[-1].values.nbytes
+    return Table(
+        tuple(columns),
+        description["stated"] and StatedRate(**description["stated"]),
+        tuple(description["notes"]),
+        description["variable"],
+        tuple(description["variables"]),
+        description["orientation"],
+        description["decimal"],
+    )

@@ -1,0 +1,74 @@
+"""What one cell of text holds, and which mark separates its decimals."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum
+from functools import lru_cache
+
+from phasetrack.signals.tables.units import UNIT
+
+
+class Cell(Enum):
+    EMPTY = "empty"
+    NUMBER = "number"
+    QUANTITY = "number with a unit"
+    MOMENT = "date or time of day"
+    TEXT = "text"
+
+
+VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.MOMENT)
+LONGEST_VALUE = 80
+
+MISSING = r"(?i:[-+]?(?:nan|inf|infinity|∞)|n/?a|null|none|missing|ovf|--?|[.?–—]|#[a-z/0]+[!?]|#n/a|#nv|#{3,})"
+SPACING = "'’ \u00a0\u202f"
+UNSIGNED = rf"(?:(?:\d{{1,3}}(?:[.,{SPACING}]\d{{3}})+|\d+)(?:[.,]\d+|\.)?|[.,]\d+)(?:[eEdD][-+−]?\d+)?"
+NUMBER = re.compile(rf"[-+−]?{UNSIGNED}|\({UNSIGNED}\)|{UNSIGNED}-|{MISSING}")
+QUANTITY = re.compile(rf"([-+−]?{UNSIGNED}) ?(\D.*)")
+
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+DAY = (
+    rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}[-/]\d\d"
+    rf"|(?:[a-z]{{3,9}},? )?(?:(?:\d\d?[- ])?{MONTH}|{MONTH} \d\d?,?)[- ]\d{{2,4}})"
+)
+TIME_OF_DAY = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)? ?(?:[ap]m)?"
+ZONE = r" ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
+MOMENT = re.compile(rf"\[?(?:{DAY}(?:[ T_,]+{TIME_OF_DAY}{ZONE})?|(?:\d+ days? )?{TIME_OF_DAY}(?: {DAY})?)\]?", re.I)
+
+
+def unquoted(cell: str) -> str:
+    return re.sub(r"^'(.*)'$", r"\1", cell.strip()).strip()
+
+
+@lru_cache(maxsize=4096)
+def kind_of(cell: str) -> Cell:
+    """A mark for a missing value, such as NaN, counts as a number."""
+    if not cell:
+        return Cell.EMPTY
+    if len(cell) > LONGEST_VALUE:
+        return Cell.TEXT
+    if NUMBER.fullmatch(cell):
+        return Cell.NUMBER
+    if MOMENT.fullmatch(cell):
+        return Cell.MOMENT
+    quantity = QUANTITY.fullmatch(cell)
+    return Cell.QUANTITY if quantity and UNIT.fullmatch(quantity[2]) else Cell.TEXT
+
+
+def grouped_by(mark: str) -> str:
+    """A pattern for numbers in which this mark could be separating thousands."""
+    return rf"[-+(]?[1-9]\d{{0,2}}(?:[{mark}]\d{{3}})+(?:[^\d{mark}eE].*)?"
+
+
+def decimal_mark(numbers: Iterable[str]) -> str | None:
+    """ "." or ",", from the first of these numbers that can be read in only one way."""
+    for number in numbers:
+        marks = re.findall(r"[.,](?=\d)", number)
+        if len(marks) > 1:
+            return marks[-1] if marks[-1] != marks[0] else other_mark(marks[0])
+        if marks and not re.fullmatch(grouped_by(marks[0]), number):
+            return str(marks[0])
+    return None
+
+
+def other_mark(mark: str) -> str:
+    return "," if mark == "." else "."

@@ -1,0 +1,124 @@
+"""Find how the lines of a text table divide into cells."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import DecimalMark
+from phasetrack.signals.tables.cells import VALUES, Cell, kind_of, unquoted
+
+Pattern = tuple[Cell, ...]
+
+SAMPLED_LINES = 40
+# What programs print around their numbers: "12:00:01.250 -> x: 1.5, y = 2" or "(1.5, 2)".
+LOG_PUNCTUATION = re.compile(r"->|[,;()\[\]{}]|(?<=[^\W\d])(\d*) ?[:=]")
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """A space as `separator` stands for any run of white space. In a `log`, punctuation counts as white space."""
+
+    separator: str
+    log: bool = False
+
+    def plain(self, text: str) -> str:
+        text = text.replace("−", "-").replace("\0", "")
+        return LOG_PUNCTUATION.sub(r"\1 ", text) if self.log else text
+
+    def split(self, line: str) -> list[str]:
+        line = self.plain(line)
+        if self.separator == " ":
+            line = line.replace("\t", " ").strip()
+        if '"' in line and len(line) < csv.field_size_limit():
+            cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
+        else:
+            cells = re.split(" +", line) if self.separator == " " else line.split(self.separator)
+        return [unquoted(cell) for cell in cells]
+
+
+ONE_COLUMN, COMMAS, SPACES, LOG = Dialect("\t"), Dialect(","), Dialect(" "), Dialect(" ", log=True)
+
+
+def pattern_of(cells: Sequence[str]) -> Pattern:
+    kinds = [kind_of(cell) for cell in cells]
+    while kinds and kinds[-1] is Cell.EMPTY:
+        kinds.pop()
+    return tuple(kinds)
+
+
+def usual_pattern(rows: Sequence[Sequence[str]]) -> Pattern:
+    """The commonest pattern that holds a number. Later rows count for more, as the header comes first."""
+    votes: Counter[Pattern] = Counter()
+    for position, pattern in enumerate(map(pattern_of, rows), 1):
+        if Cell.NUMBER in pattern or Cell.QUANTITY in pattern:
+            votes[pattern] += position**2
+    return max(votes, key=votes.__getitem__, default=())
+
+
+def find_dialect(lines: Sequence[str], decimal: DecimalMark | None) -> Dialect:
+    """`lines` are the file's first, without the blank ones."""
+    sample = lines[-SAMPLED_LINES:]
+    if sum("->" in line for line in sample) > len(sample) / 2:
+        return LOG
+    fits = {dialect: _fit(dialect, sample) for dialect in (*map(Dialect, "\t;|"), COMMAS, SPACES, LOG)}
+    most = max(share for share, _ in fits.values())
+    if not most:
+        raise InputError("No table of numbers was found in it; it needs a row for each sample.")
+    patterns = {dialect: pattern for dialect, (share, pattern) in fits.items() if share > 0.6 * most}
+    for dialect, pattern in patterns.items():
+        if sum(dialect.separator in line for line in sample) < 0.5 * most * len(sample) and not dialect.log:
+            continue
+        if dialect == COMMAS and _commas_are_decimal(lines, pattern, patterns.get(SPACES, ()), decimal):
+            continue
+        if len(pattern) > 1 or dialect.separator != " ":
+            return dialect
+    return ONE_COLUMN if ONE_COLUMN in patterns else next(iter(patterns))
+
+
+def _fit(dialect: Dialect, sample: Sequence[str]) -> tuple[float, Pattern]:
+    """The share of lines in which this dialect finds a number, and their usual pattern."""
+    rows = [dialect.split(line) for line in sample]
+    weights = range(1, len(rows) + 1)
+    found = [bool({Cell.NUMBER, Cell.QUANTITY} & set(pattern_of(row))) for row in rows]
+    return sum(w for w, has_number in zip(weights, found, strict=True) if has_number) / sum(weights), usual_pattern(
+        rows
+    )
+
+
+def _commas_are_decimal(
+    lines: Sequence[str], at_commas: Pattern, at_spaces: Pattern, given: DecimalMark | None
+) -> bool:
+    if not at_spaces or not all(kind in VALUES for kind in at_spaces):
+        return False
+    if len(at_spaces) > 1:
+        return Cell.TEXT in at_commas
+    if len(at_commas) > 2:
+        return False
+    return given == "comma" if given else _one_column_of_decimals(lines)
+
+
+def _one_column_of_decimals(lines: Sequence[str]) -> bool:
+    """Whether lines such as "12,5" are one number each, and not two."""
+    numbers = [line.strip() for line in lines if kind_of(line.strip()) is Cell.NUMBER]
+    header = lines[: next(index for index, line in enumerate(lines) if kind_of(line.strip()) is Cell.NUMBER)]
+    pairs = [number.split(",") for number in numbers if number.count(",") == 1]
+    if (header and len(COMMAS.split(header[-1])) == 2) or not pairs:
+        return False
+    if any(re.search(r"\.|^0\d|,[-+ ]", line) for line in lines[len(header) :]):
+        return False
+    if len(pairs) < len(numbers) - 2 or any(whole == "-0" or re.match(r"0\d|.*[eE]", part) for whole, part in pairs):
+        return True
+    if header and re.fullmatch(r"[^#%:=]+", header[-1]):
+        return True
+    # Decimals would sooner or later start with a zero, unless there is only one of them.
+    counts_up = all(whole == str(int(pairs[0][0] or 0) + row) for row, (whole, _) in enumerate(pairs[:5]))
+    if counts_up or (len(pairs) >= 50 and any(len(part) > 1 for _, part in pairs)):
+        return False
+    raise InputError(
+        f"{','.join(pairs[0])!r} could be one number with a decimal comma, or two numbers; "
+        "set the decimal mark to comma for one, or to point for two.",
+        "decimal",
+    )

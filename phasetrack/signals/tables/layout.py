@@ -1,0 +1,160 @@
+"""Find where the numbers of a text table begin, and what each column holds."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from phasetrack.errors import InputError
+from phasetrack.signals.corrections import DecimalMark
+from phasetrack.signals.limits import check_channels
+from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, decimal_mark, kind_of
+from phasetrack.signals.tables.dialect import Dialect, Pattern, find_dialect, pattern_of, usual_pattern
+
+Row = Sequence[str]
+
+STEADY_ROWS = 8
+COMMENT = r"(?:#|%|//)"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`header` holds the lines above the numbers, without blank ones; the numbers start on line `first_line`, from 0.
+
+    `rows` are the first rows of numbers. `kinds` and `marks` give each column's contents and decimal mark.
+    """
+
+    dialect: Dialect
+    header: tuple[str, ...]
+    first_line: int
+    rows: tuple[Row, ...]
+    kinds: Pattern
+    marks: tuple[str, ...]
+
+    @property
+    def mark(self) -> str:
+        """The decimal mark of most columns."""
+        return Counter(self.marks).most_common(1)[0][0]
+
+    def columns_of(self, *kinds: Cell) -> list[int]:
+        return [column for column, kind in enumerate(self.kinds) if kind in kinds]
+
+
+def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
+    """`head` is the first lines of the file."""
+    line_numbers = [number for number, line in enumerate(head) if line.strip()]
+    lines = [head[number] for number in line_numbers]
+    if not lines:
+        raise InputError("It is empty; export or copy it again.")
+    dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, decimal)
+    rows = [dialect.split(line) for line in lines]
+    pattern = usual_pattern(rows)
+    check_channels(len(pattern))
+    first = _first_data_row(rows, pattern)
+    data = tuple(row for row in rows[first:] if _is_data(row, pattern))
+    kinds = _column_kinds(data, pattern, rows[first - 1] if first and dialect.separator != " " else ())
+    marks = _decimal_marks(data, kinds, dialect, decimal)
+    header = tuple(line for line, row in zip(lines[:first], rows, strict=False) if any(row))
+    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks)
+    _check_one_row_a_sample(layout)
+    return layout
+
+
+def _first_data_row(rows: Sequence[Row], pattern: Pattern) -> int:
+    """Goes down to the first steady run of the pattern, then up for as long as the rows could be data."""
+    usual = "".join("x" if pattern_of(row) == pattern else " " for row in rows)
+    longest = max(map(len, usual.split()))
+    first = usual.index("x" * min(longest, STEADY_ROWS))
+    for above in reversed(range(first)):
+        if _is_data(rows[above], pattern):
+            first = above
+        elif any(rows[above]) and not _interrupts_data(rows, above, pattern):
+            break
+    if first + 1 < len(rows) and _is_numbered_header(rows[first], rows[first + 1 : first + STEADY_ROWS]):
+        return first + 1
+    # A serial log often starts in the middle of a line, whose numbers would land in the wrong columns.
+    return first + (len(rows[first]) < len(pattern))
+
+
+def _interrupts_data(rows: Sequence[Row], position: int, pattern: Pattern) -> bool:
+    """Whether a row of words has data just above it, and not a stray number in the header."""
+    above = rows[max(position - 2, 0) : position]
+    is_remark = len(pattern) == 1 or sum(map(bool, rows[position])) < sum(kind in VALUES for kind in pattern)
+    return is_remark and len(above) > (len(pattern) == 1) and all(pattern_of(row) == pattern for row in above)
+
+
+def _is_data(row: Row, pattern: Pattern) -> bool:
+    cells = [(cell, kind) for cell, kind in zip(row, pattern, strict=False) if kind in VALUES and cell]
+    fitting = [kind_of(cell) is kind or bool(re.fullmatch(MISSING, cell)) for cell, kind in cells]
+    if all(fitting):
+        return bool(cells)
+    # One spoiled cell, such as "approx 5", does not make a header of a row that starts like data or has digits there.
+    spoiled = cells[fitting.index(False)][0]
+    return (
+        fitting.count(False) == 1 and len(cells) > 1 and (fitting[0] or bool(re.fullmatch(r".*\s-?[\d.,]+", spoiled)))
+    )
+
+
+def _is_numbered_header(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a row is the "0,1,2" or ",0,1,2" that pandas writes for columns without names."""
+    labels = list(row[1:] if not row[0] else row)
+    if labels != [str(number) for number in range(len(labels))]:
+        return False
+    return not row[0] or all(any(re.search(r"[.,]", cell) for cell in other[-1:]) for other in below)
+
+
+def _column_kinds(data: Sequence[Row], pattern: Pattern, names: Row) -> Pattern:
+    """A column that starts empty may still hold numbers further down, if it has a name or a place in most rows."""
+    usual_width = Counter(map(len, data)).most_common(1)[0][0]
+    kinds = []
+    for column in range(max(len(pattern), usual_width, len(pattern_of(names)))):
+        found = Counter(kind_of(row[column]) for row in data if column < len(row) and row[column])
+        beside_the_table = column < len(pattern) and set(pattern[: column + 1]) == {Cell.EMPTY}
+        if beside_the_table and not (column < len(names) and names[column] and set(found) <= set(VALUES)):
+            kinds.append(Cell.EMPTY)
+        else:
+            kinds.append(found.most_common(1)[0][0] if found else Cell.NUMBER)
+    check_channels(len(kinds))
+    return tuple(kinds)
+
+
+def _decimal_marks(data: Sequence[Row], kinds: Pattern, dialect: Dialect, given: DecimalMark | None) -> tuple[str, ...]:
+    if given:
+        return ("," if given == "comma" else ".",) * len(kinds)
+    columns = [
+        [row[column] for row in data if column < len(row) and kind_of(row[column]) is kind]
+        if kind in (Cell.NUMBER, Cell.QUANTITY)
+        else []
+        for column, kind in enumerate(kinds)
+    ]
+    evident = [decimal_mark(cells) for cells in columns]
+    usual = next((mark for mark in evident if mark), None) or _likely_mark(columns, dialect)
+    return tuple(mark or usual for mark in evident)
+
+
+def _likely_mark(columns: Sequence[Sequence[str]], dialect: Dialect) -> str:
+    """The mark of a table in which every number with a mark looks like "1,234" or "1.234"."""
+    with_comma = next((cell for cells in columns for cell in cells if "," in cell), None)
+    if with_comma is None:
+        return "."
+    if dialect.separator == ";":
+        return ","
+    raise InputError(
+        f"In {with_comma!r} the comma could mark decimals or thousands; set the decimal mark to comma or point.",
+        "decimal",
+    )
+
+
+def _check_one_row_a_sample(layout: Layout) -> None:
+    """Refuse a table whose rows take turns between channels, as reading down its columns would mix them."""
+    rows = [row for row in layout.rows if len(row) > max(layout.columns_of(*VALUES, Cell.TEXT)[:3], default=0)]
+    values = layout.columns_of(*VALUES)
+    for column in layout.columns_of(Cell.TEXT):
+        labels = [row[column] for row in rows if column < len(row)]
+        turn = list(dict.fromkeys(labels))
+        if 1 < len(turn) <= len(labels) / 3 and labels[len(turn) :] == labels[: -len(turn)]:
+            same_time = rows[0][values[0]] == rows[1][values[0]]
+            if same_time or len(values) == 1 or layout.dialect.log:
+                raise InputError(
+                    f"Its rows take turns between {turn[0]!r} and {turn[1]!r}; save it with a column for each."
+                )

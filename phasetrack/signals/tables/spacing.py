@@ -1,0 +1,145 @@
+"""Work out how samples are spaced from their time stamps.
+
+Stamps are often rounded, and a wireless device's tell when a packet arrived. In both cases the samples are evenly
+spaced, so the step comes from the whole span and only real pauses become gaps. Any other unevenness is taken as true.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from phasetrack.arrays import Booleans, Floats, Integers
+from phasetrack.signals.placement import Placement, Resampling
+
+# An error in time of this many steps shifts a rhythm at a tenth of the rate by under two degrees.
+NEGLIGIBLE = 0.05
+LONG_STEP = 1.5
+LONG_UNEVEN_STEP = 2.5
+RARE = 0.02
+LATENCY_WINDOW = 256
+
+
+@dataclass(frozen=True)
+class Spacing:
+    """`step` is in the stamps' unit, and `placement` lays the samples out at that step."""
+
+    step: float
+    placement: Placement | Resampling
+    kind: Literal["even", "packets", "uneven"]
+
+
+def find_spacing(stamps: Floats) -> Spacing:
+    """`stamps` never decrease, and the last is later than the first."""
+    if even := even_spacing(stamps):
+        return even
+    steps = np.diff(stamps)
+    if np.mean(steps == 0) > RARE or np.mean(steps < 0.2 * _average_step(stamps)) > 0.4:
+        return packet_spacing(stamps)
+    ordinary = _ordinary_step(steps, LONG_UNEVEN_STEP)
+    # Keeps the grid on the samples if they are even between pauses of any length.
+    regular = _ordinary_step(steps, LONG_STEP)
+    if np.mean(np.abs(steps / regular - 1) < NEGLIGIBLE) > 0.8:
+        step = float(np.mean(steps[np.abs(steps / regular - 1) < NEGLIGIBLE]))
+        return Spacing(step, Resampling((stamps - stamps[0]) / step, LONG_STEP), "uneven")
+    longest = max(LONG_UNEVEN_STEP, 2 * float(np.quantile(steps, 0.9)) / ordinary)
+    return Spacing(ordinary, Resampling((stamps - stamps[0]) / ordinary, longest), "uneven")
+
+
+def even_spacing(stamps: Floats) -> Spacing | None:
+    """The spacing of samples that lie on one grid, to within the rounding of their stamps."""
+    steps = np.diff(stamps)
+    resolution, usual = _resolution(stamps), float(np.median(steps[:: len(steps) // 100_000 + 1]))
+    long = steps > (LONG_STEP + 1e-6) * usual
+    beyond_rounding = long & (steps > usual + LONG_STEP * resolution)
+    # When stamps are rounded to about one step, a double step is a dropout if it is rare and rounding if it is not.
+    guesses = [beyond_rounding] if not usual else [long] if long.mean() < RARE else [beyond_rounding, long]
+    for is_gap in guesses:
+        slots = _slots(steps, is_gap)
+        if slots is None or (slots[-1] > 2 * len(slots) and is_gap.mean() > 2 * RARE):
+            continue
+        step = _step_over_span(stamps, slots)
+        if _scatter(stamps, slots, step) <= 1.25 * resolution + 2 * NEGLIGIBLE * step:
+            return Spacing(step, _placement(slots), "even")
+    return None
+
+
+def packet_spacing(stamps: Floats) -> Spacing:
+    """Even samples whose stamps come late by varying amounts. A gap is a delay that is never made up."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+    steps, average = np.diff(stamps), _average_step(stamps)
+    delay = stamps - average * np.arange(len(stamps))
+    window = min(LATENCY_WINDOW, len(stamps))
+    lasting = np.minimum(
+        *(
+            extreme(delay, window, origin=-(window // 2), mode="nearest")[1:]
+            - extreme(delay, window, origin=(window - 1) // 2, mode="nearest")[:-1]
+            for extreme in (minimum_filter1d, maximum_filter1d)
+        )
+    )
+    packet = max(float(np.median(steps[steps > average / 2])), 2 * average)
+    is_gap = (lasting > 0.75 * packet) & (steps > LONG_STEP * packet)
+    # Too near the end, a stall cannot be told from a loss.
+    is_gap[-window // 8 :] &= steps[-window // 8 :] > window * average
+    counts = np.where(is_gap, 1 + np.rint(lasting / average), 1)
+    slots = np.concatenate([[0], np.cumsum(counts)])
+    return Spacing(_step_over_span(stamps, slots), _placement(slots), "packets")
+
+
+def _resolution(stamps: Floats) -> float:
+    """The coarsest rounding at either end, as a fixed number of digits rounds large stamps more."""
+    largest = float(np.abs(stamps[[0, -1]]).max())
+    noise = 4 * float(np.spacing(largest))
+    single = largest < 1e30 and np.allclose(stamps[-100:].astype(np.float32), stamps[-100:], rtol=1e-8, atol=0)
+    found = float(np.spacing(np.float32(largest))) if single and np.any(stamps[-100:] % 1) else noise
+    for end in (stamps[:100], stamps[-100:]):
+        grid = 10.0 ** np.ceil(np.log10(stamps[-1] - stamps[0]))
+        while grid > 10 * noise and np.abs(end - grid * np.rint(end / grid)).max() > noise:
+            grid /= 10
+        found = max(found, grid)
+    return found
+
+
+def _ordinary_step(steps: Floats, long: float) -> float:
+    """The mean of the steps that are not long."""
+    step = float(np.median(steps[steps > 0]))
+    for _ in range(2):
+        step = float(np.mean(steps[(steps > 0) & (steps <= long * step)]))
+    return step
+
+
+def _average_step(stamps: Floats) -> float:
+    """The usual step over stretches long enough to even out packets."""
+    lag = max(min(2 * LATENCY_WINDOW, len(stamps) // 4), 1)
+    averages = (stamps[lag:] - stamps[:-lag]) / lag
+    typical = averages[averages <= 1.25 * np.median(averages)].mean()
+    return float(typical or (stamps[-1] - stamps[0]) / (len(stamps) - 1))
+
+
+def _slots(steps: Floats, is_gap: Booleans) -> Floats | None:
+    """Each sample's place on the grid, given which steps cross a gap."""
+    if not is_gap.any():
+        return np.arange(len(steps) + 1.0)
+    if not (step := steps[~is_gap].mean()):
+        return None
+    return np.concatenate([[0], np.cumsum(np.where(is_gap, np.maximum(np.rint(steps / step), 1), 1))])
+
+
+def _step_over_span(stamps: Floats, slots: Floats) -> float:
+    """Where stamps repeat, the span runs between the first and last samples at which they tick over."""
+    ticks = np.flatnonzero(stamps[1:] > stamps[:-1]) + 1
+    first, last = ticks[[0, -1]] if 1 < len(ticks) < len(stamps) / 2 else (0, -1)
+    return float((stamps[last] - stamps[first]) / (slots[last] - slots[first]))
+
+
+def _scatter(stamps: Floats, slots: Floats, step: float) -> float:
+    """The range of the stamps about the line that fits them best."""
+    errors = stamps - stamps[0] - step * slots
+    centred = slots - slots.mean()
+    return float(np.ptp(errors - centred * (centred @ errors) / (centred @ centred)))
+
+
+def _placement(slots: Floats) -> Placement:
+    rows: Integers = np.flatnonzero(np.diff(slots, prepend=-2) != 1)
+    return Placement.from_runs(rows, np.minimum(slots[rows], 2.0**62).astype(int), len(slots))

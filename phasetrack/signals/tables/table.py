@@ -1,0 +1,41 @@
+"""Columns of numbers as a file holds them, before it is known which is time."""
+
+from dataclasses import dataclass
+
+from phasetrack.arrays import Floats
+from phasetrack.signals.corrections import DecimalMark, Orientation
+
+# The units of columns that were read from text as seconds since 1970, and since midnight.
+DATE = "date"
+CLOCK = "time of day"
+
+
+@dataclass(frozen=True)
+class Column:
+    """`named` is False where the file gives no name, and `name` is only a position."""
+
+    name: str
+    unit: str
+    values: Floats
+    named: bool = True
+
+
+@dataclass(frozen=True)
+class StatedRate:
+    """A rate in Hz, and the words of the file that give it."""
+
+    fs: float
+    words: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of equal length. `variable` is the array or sheet that they came from, out of `variables`."""
+
+    columns: tuple[Column, ...]
+    stated: StatedRate | None = None
+    notes: tuple[str, ...] = ()
+    variable: str | None = None
+    variables: tuple[str, ...] = ()
+    orientation: Orientation | None = None
+    decimal: DecimalMark | None = None

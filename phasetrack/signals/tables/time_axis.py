@@ -1,0 +1,148 @@
+"""Decide which columns tell the time, and in what unit."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.signals.recording import is_counter
+from phasetrack.signals.tables.table import CLOCK, DATE, Column
+from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES, time_unit_of
+
+TIME_WORD = re.compile(
+    r"(date|unix|up|run)?time(r|s|stamps?|points?|vec(tor)?|base|axis)?|t|ts|tt|tvec|stamps?|elapsed|epoch|unix|utc|clock"
+    r"|date(s|num)?|datum|zeit(stempel)?|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間"
+)
+COUNTER_NAME = re.compile(
+    r"(?i)(?<![a-z])(index|idx|sample|n?seq|sequence|count(er)?|frame|packet|row|record|scan|id|nr|no|unnamed)s?(?![a-z])"
+    r"|^[inx#]$"
+)
+GIVEN = "in the unit you gave"
+INSPECTED_ROWS = 20_000
+UNIX_TIMES = (6e8, 2.3e9)
+SUBSECOND_UNITS = ("s", "ms", "us", "ns")
+
+
+@dataclass(frozen=True)
+class TimeAxis:
+    """A column's values as time stamps. `unit` is None if it cannot be told; `how` says how it was, for the user."""
+
+    name: str
+    stamps: Floats
+    unit: str | None
+    how: str = ""
+    assumed: bool = False
+    started: datetime | None = None
+
+
+def tells_time(column: Column, first: bool) -> bool:
+    """Whether a column is named like time and runs like it, or comes first and rises in equal steps."""
+    if column.unit in (DATE, CLOCK):
+        return True
+    steps = np.diff(_known(column.values[:INSPECTED_ROWS]))
+    if not steps.any():
+        return first and _named_as_time(column, first)
+    one_way = max(np.mean(steps >= 0), np.mean(steps <= 0))
+    if _named_as_time(column, first):
+        return bool(one_way > 0.8) or (first and len(_words(column.name)) == 1 and column.name != "T")
+    if not first or steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
+        return False
+    usual = np.median(steps)
+    return bool(usual and np.mean(np.abs(steps / usual - 1) < (0.1 if column.named else 0.6)) > 0.8)
+
+
+def counts_samples(column: Column, first: bool) -> bool:
+    named_so = first or COUNTER_NAME.search(" ".join(_words(column.name)))
+    return bool(named_so) and is_counter(_known(column.values[:INSPECTED_ROWS]))
+
+
+def _known(values: Floats) -> Floats:
+    return np.asarray(values[np.isfinite(values)], float)
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
+
+
+def _named_as_time(column: Column, first: bool) -> bool:
+    if column.unit:
+        if time_unit_of(column.unit):
+            return True
+        if not re.search(r"(?i)samples?|ticks?|:|unix|utc", column.unit):
+            return False
+    words = _words(column.name)
+    if len(words) == 1 and len(words[0]) == 1:
+        return column.name == "t" or (first and column.name in ("T", "s"))
+    return any(len(word) > 1 and (TIME_WORD.fullmatch(word) or time_unit_of(word)) for word in words) or (
+        len(words) == 2 and words[0] == "t" and time_unit_of(words[1]) is not None
+    )
+
+
+def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
+    axis = TimeAxis(column.name, np.where(np.isfinite(column.values), column.values, np.nan).astype(float), None)
+    known = _known(axis.stamps[:INSPECTED_ROWS])
+    steps = np.abs(np.diff(known))
+    if column.unit == DATE:
+        return _dated(axis)
+    if column.unit == CLOCK:
+        return replace(axis, unit="s", how="hours, minutes and seconds")
+    if given_unit or not steps.any():
+        return replace(axis, unit=given_unit, how=GIVEN)
+    step = float(np.mean(steps[steps <= 10 * np.median(steps[steps > 0])]))
+    if (as_dates := _numbers_as_dates(column, known, axis)) is not None:
+        return as_dates
+    stated = time_unit_of(column.unit) or next(filter(None, map(time_unit_of, reversed(_words(column.name)))), None)
+    for unit in [stated] if stated else SUBSECOND_UNITS:
+        start, seconds = known[0] * SECONDS_IN[unit], step * SECONDS_IN[unit]
+        # A device's own microseconds can be as large as Unix time, but would make steps of an odd number of minutes.
+        if UNIX_TIMES[0] < start < UNIX_TIMES[1] and unit in SUBSECOND_UNITS and (seconds < 100 or seconds % 60 < 1):
+            return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_moment(start))
+    if stated:
+        return replace(axis, unit=stated, how=f"in {UNIT_NAMES[stated]}")
+    could_be_time = not column.named or _named_as_time(column, True) or (column.name in "xX" and not column.unit)
+    if step < 0.999 and could_be_time:
+        return replace(axis, unit="s", how="taken to be in seconds", assumed=True)
+    return axis
+
+
+def _numbers_as_dates(column: Column, known: Floats, axis: TimeAxis) -> TimeAxis | None:
+    """Dates written as 20240131, or as the day numbers of Excel or MATLAB."""
+    if not any(word.startswith(("date", "datum")) for word in _words(column.name)):
+        return None
+    if np.all((known % 1 == 0) & (known > 1e7) & (known < 3e7)):
+        digits = np.nan_to_num(np.clip(axis.stamps, 0, 3e7)).astype(int)
+        months = (12 * (digits // 10_000 - 1970) + digits // 100 % 100 - 1).astype("datetime64[M]")
+        days = months.astype("datetime64[D]").astype(float) + digits % 100 - 1
+        return _dated(replace(axis, stamps=np.where(digits, days * SECONDS_IN["day"], np.nan)))
+    for lowest, highest, day_of_1970 in ((1e4, 8e4, 25_569), (6e5, 8e5, 719_529)):
+        if lowest < known[0] < highest:
+            return _dated(replace(axis, stamps=np.round((axis.stamps - day_of_1970) * SECONDS_IN["day"], 3)))
+    return None
+
+
+def _dated(axis: TimeAxis) -> TimeAxis:
+    """Dates count in seconds, or in days or years if they are that far apart."""
+    known = _known(axis.stamps)
+    if len(known) < 2:
+        return axis
+    step = np.median(np.abs(np.diff(known)))
+    axis = replace(axis, how="dates", started=_moment(known.min()))
+    if step < SECONDS_IN["day"] - SECONDS_IN["h"]:
+        return replace(axis, unit="s")
+    if step < 28 * SECONDS_IN["day"]:
+        return replace(axis, stamps=axis.stamps / SECONDS_IN["day"], unit="day")
+    # Each month counts as a twelfth of a year, so that monthly samples are evenly spaced.
+    months = np.nan_to_num(axis.stamps).astype("datetime64[s]").astype("datetime64[M]")
+    begins, ends = ((months + later).astype("datetime64[s]").astype(float) for later in (0, 1))
+    return replace(
+        axis, stamps=1970 + (months.astype(float) + (axis.stamps - begins) / (ends - begins)) / 12, unit="year"
+    )
+
+
+def _moment(seconds: float) -> datetime | None:
+    try:
+        return datetime(1970, 1, 1) + timedelta(seconds=float(seconds))
+    except OverflowError:
+        return None

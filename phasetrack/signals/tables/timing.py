@@ -1,0 +1,151 @@
+"""Settle a table's rate, and the place of each of its rows in time."""
+
+import math
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from phasetrack.arrays import Booleans, Floats, Integers
+from phasetrack.signals.limits import gaps_fit
+from phasetrack.signals.placement import Placement, Resampling
+from phasetrack.signals.tables.spacing import LATENCY_WINDOW, Spacing, even_spacing, find_spacing, packet_spacing
+from phasetrack.signals.tables.table import StatedRate
+from phasetrack.signals.tables.time_axis import TimeAxis
+from phasetrack.signals.tables.units import SECONDS_IN
+
+# Two clocks that time the same samples agree to within this.
+CLOCK_TOLERANCE = 0.005
+LARGEST_STAMP = 1e30
+
+
+@dataclass(frozen=True)
+class Timing:
+    """`rows` are the rows to use, in order, or None for all; `placement` then lays them out. See `Recording`."""
+
+    fs: float | None
+    source: str
+    time_unit: str = "s"
+    start: float = 0.0
+    started: datetime | None = None
+    rows: Integers | None = None
+    placement: Placement | Resampling | None = None
+    in_packets: bool = False
+    notes: tuple[str, ...] = ()
+
+
+class _UnusableError(Exception):
+    """Why a column cannot time the samples, as the end of a sentence."""
+
+
+def untimed(stated: StatedRate | None, reason: str = "The file holds no sampling rate and no time column.") -> Timing:
+    if stated is None:
+        return Timing(None, reason)
+    return Timing(stated.fs, f"The rate is stated in the file: “{stated.words}”.")
+
+
+def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timing:
+    """`has_data` tells the rows in which any channel has a value."""
+    try:
+        rows, stamps = _stamped_rows(axis.stamps, has_data)
+        rows, stamps, spacing, notes = _in_order(rows, stamps)
+        if not gaps_fit(len(rows), spacing.placement.size):
+            jump = np.argmax(np.diff(stamps))
+            raise _UnusableError(f"leaps from {stamps[jump]:.12g} to {stamps[jump + 1]:.12g}, too far to be a gap")
+    except _UnusableError as fault:
+        reason = f"The time column “{axis.name}” {fault}."
+        return replace(untimed(stated, reason), notes=(f"{reason} The rows are taken as evenly spaced.",))
+    timing = _rate(axis, spacing, stated, float(stamps[0]))
+    every_row = len(rows) == len(has_data) and bool(np.all(np.diff(rows) == 1))
+    notes = (*notes, *timing.notes, *_spacing_notes(spacing))
+    return replace(
+        timing,
+        rows=None if every_row else rows,
+        placement=spacing.placement,
+        in_packets=spacing.kind == "packets",
+        notes=notes,
+    )
+
+
+def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]:
+    """Leaves out events and remarks between the samples, and rows without a time above or below them."""
+    stamped = np.abs(stamps) < LARGEST_STAMP
+    if stamped.all() and has_data.all():
+        return np.arange(len(stamps)), stamps
+    samples = np.flatnonzero(stamped & has_data)
+    if len(samples) < 2:
+        raise _UnusableError("has fewer than two times")
+    kept = has_data.copy()
+    kept[: samples[0]] = stamps[: samples[0]] < stamps[samples[0]]
+    kept[samples[-1] + 1 :] = stamps[samples[-1] + 1 :] > stamps[samples[-1]]
+    # Where only some rows are stamped, the unstamped ones at either end are samples too.
+    if len(samples) < has_data.sum() / 2:
+        kept |= has_data
+    rows = np.flatnonzero(kept & (stamped | has_data))
+    known = np.flatnonzero(stamped[rows])
+    position, times = np.arange(len(rows)), stamps[rows[known]]
+    beyond = (position - np.clip(position, known[0], known[-1])) * (times[-1] - times[0]) / (known[-1] - known[0])
+    return rows, np.interp(position, known, times) + beyond
+
+
+def _in_order(rows: Integers, stamps: Floats) -> tuple[Integers, Floats, Spacing, tuple[str, ...]]:
+    if len(stamps) < 2 or stamps.min() == stamps.max():
+        raise _UnusableError("never changes")
+    steps = np.diff(stamps)
+    if steps.min() >= 0:
+        return rows, stamps, find_spacing(stamps), ()
+    if steps.max() <= 0:
+        return rows[::-1], stamps[::-1], find_spacing(stamps[::-1]), ("The rows run backwards, and were reversed.",)
+    order = np.argsort(stamps)
+    if np.diff(stamps[order]).min() > 0 and (spacing := even_spacing(stamps[order])):
+        return rows[order], stamps[order], spacing, ("The rows were out of order, and were sorted by time.",)
+    latest = np.maximum.accumulate(stamps)
+    mean_step = (stamps[-1] - stamps[0]) / len(steps)
+    if np.max(latest - stamps) < min(LATENCY_WINDOW, len(steps) / 20) * mean_step:
+        return rows, latest, packet_spacing(latest), ()
+    fall = np.argmin(steps)
+    raise _UnusableError(
+        f"goes back from {stamps[fall]:.12g} to {stamps[fall + 1]:.12g} in data row {rows[fall + 1] + 1}"
+    )
+
+
+def _rate(axis: TimeAxis, spacing: Spacing, stated: StatedRate | None, first_stamp: float) -> Timing:
+    if axis.unit is None:
+        return untimed(stated, _no_unit(axis, spacing.step))
+    seconds = spacing.step * SECONDS_IN[axis.unit]
+    unit = axis.unit if SECONDS_IN[axis.unit] > 1 and seconds >= 1 and not stated else "s"
+    scale = SECONDS_IN[axis.unit] / SECONDS_IN[unit]
+    fs = _tidy(1 / (spacing.step * scale))
+    start = first_stamp * scale if axis.started is None or unit == "year" else 0.0
+    timing = Timing(fs, f"The rate comes from the time column “{axis.name}” ({axis.how}).", unit, start, axis.started)
+    if stated is None:
+        return timing
+    agree = math.isclose(fs, stated.fs, rel_tol=CLOCK_TOLERANCE)
+    if agree or spacing.kind == "packets" or axis.assumed:
+        timing = replace(timing, fs=stated.fs, source=untimed(stated).source)
+    if math.isclose(fs, stated.fs, rel_tol=10 * CLOCK_TOLERANCE if spacing.kind == "packets" else CLOCK_TOLERANCE):
+        return timing
+    return replace(timing, notes=(f"The file states {stated.fs:.7g} Hz, but its time column gives {fs:.7g} Hz.",))
+
+
+def _no_unit(axis: TimeAxis, step: float) -> str:
+    if math.isclose(step, 1):
+        return f"The column “{axis.name}” only counts the samples."
+    return (
+        f"The column “{axis.name}” goes up in steps of {step:.6g} but has no unit of time: "
+        f"the rate is {1000 / step:.6g} Hz if it is in ms, and {1 / step:.6g} Hz if it is in seconds."
+    )
+
+
+def _tidy(fs: float) -> float:
+    """4096 for 4095.9999998, whose last digits are only those of the stamps."""
+    rounded = float(f"{fs:.5g}")
+    return rounded if math.isclose(fs, rounded, rel_tol=1e-7) else fs
+
+
+def _spacing_notes(spacing: Spacing) -> tuple[str, ...]:
+    if spacing.kind == "uneven":
+        return ("The times are uneven, so the samples were resampled to an even rate by cubic interpolation.",)
+    if spacing.kind == "packets":
+        return ("The time stamps come in bunches, as packets arrive, so the samples are taken as evenly spaced.",)
+    return ()

@@ -1,0 +1,66 @@
+"""Recognise units in column names and header rows."""
+
+import re
+
+SECONDS_IN = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "ms": 1e-3,
+    "s": 1.0,
+    "min": 60.0,
+    "h": 3600.0,
+    "day": 86400.0,
+    "year": 31556952.0,
+}
+
+UNIT_NAMES = {
+    "ns": "nanoseconds",
+    "us": "microseconds",
+    "ms": "milliseconds",
+    "s": "seconds",
+    "min": "minutes",
+    "h": "hours",
+    "day": "days",
+    "year": "years",
+}
+TIME_UNIT_WORDS = {
+    "ns": r"ns|nsecs?|nanos(econds?)?",
+    "us": r"[uµμ]s(ecs?)?|micros(econds?)?",
+    "ms": r"ms|msecs?|milli(s|secs?|seconds?)",
+    "s": r"s|secs?|seconde?s?|sekunden?|segundos?",
+    "min": r"mins?|minute[sn]?",
+    "h": r"h|hrs?|hours?|stunden?",
+    "day": r"d|days?|tage?|jours?|m?jd",
+    "year": r"yrs?|years?|jahre?|années?|años?",
+}
+
+SYMBOLS = r"[pnuµμmckMG]?(V|A|W|Hz|Pa|N|Nm|T|S|g|G|m|s|l|L|Ω|bar|rad|mol)|°[CF]?|%|K|C|dB\w*|mmHg|cmH2O|a\.?u\.?"
+WORDS = (
+    r"(micro|milli)?(volt|ampere|amp|watt|newton|pascal|ohm|siemens|met(er|re)|deg(ree)?|radian|count|strain)s?"
+    r"|sequence|samples?|rpm|bpm|ppmv?|psi|lu?x|dps|adu|lsb|(raw )?units?|(h+:)?mm:ss.*"
+)
+SIMPLE_UNIT = rf"({SYMBOLS}|(?i:{WORDS}|{'|'.join(TIME_UNIT_WORDS.values())}))(\^?-?\d|[²³])?"
+UNIT = re.compile(rf"{SIMPLE_UNIT}(\s?[/*·]\s?{SIMPLE_UNIT})*")
+
+
+def time_unit_of(word: str) -> str | None:
+    """The key of `SECONDS_IN` that a word spells."""
+    return next((unit for unit, words in TIME_UNIT_WORDS.items() if re.fullmatch(words, word, re.I)), None)
+
+
+def is_unit(text: str) -> bool:
+    return bool(UNIT.fullmatch(text) or re.fullmatch(r"\(.*\)|\[.*\]", text))
+
+
+def tidy_unit(text: str) -> str:
+    unit = re.sub(r"^[(\[](.*)[)\]]$", r"\1", text).strip()
+    return "" if unit == "-" else re.sub(r"^volts?$", "V", unit, flags=re.I)
+
+
+def split_unit(label: str) -> tuple[str, str]:
+    """("Voltage", "mV") for "Voltage (mV)" or "Voltage [mV]". Other remarks in brackets stay in the name."""
+    if bracketed := re.fullmatch(r"(.+?) ?([(\[])([^()\[\]]+)[)\]]", label):
+        name, bracket, unit = bracketed.groups()
+        if UNIT.fullmatch(unit) or (bracket == "[" and not unit.isdigit()):
+            return name, tidy_unit(unit)
+    return label, ""
