@@ -1,0 +1,97 @@
+// A pair of labelled axes on a canvas, for plots that must redraw at the screen's rate.
+window.phasetrack ??= {};
+
+phasetrack.Chart = class {
+  static MARGIN = { left: 44, right: 12, top: 6, bottom: 33 };
+
+  // Clears the canvas and draws the axes. `x` and `y` each have a `title`, a `range` and, optionally, `ticks`.
+  constructor(canvas, x, y) {
+    const { left, right, top, bottom } = phasetrack.Chart.MARGIN;
+    const { clientWidth: width, clientHeight: height } = canvas;
+    const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
+    Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    this.style = getComputedStyle(canvas);
+    this.x = scale(x.range, left, width - right);
+    this.y = scale(y.range, height - bottom, top);
+
+    const pen = (this.pen = canvas.getContext("2d"));
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    pen.font = `11px ${this.style.fontFamily}`;
+    pen.textBaseline = "middle";
+    for (const tick of x.ticks ?? roundTicks(x.range, width / 85)) {
+      this.line([[tick, y.range[0]], [tick, y.range[1]]], "rule", 1);
+      this.text(label(tick), this.x(tick), height - bottom + 10);
+    }
+    for (const tick of y.ticks ?? roundTicks(y.range, height / 45)) {
+      this.line([[x.range[0], tick], [x.range[1], tick]], "rule", 1);
+      this.text(label(tick), left - 4, this.y(tick), "right");
+    }
+    this.text(x.title, (left + width - right) / 2, height - 7);
+    pen.save();
+    pen.rotate(-Math.PI / 2);
+    this.text(y.title, -(top + height - bottom) / 2, 6);
+    pen.restore();
+    pen.beginPath();
+    pen.rect(left, top - 2, width - left - right, height - top - bottom + 4);
+    pen.clip();
+
+    function roundTicks([low, high], wanted) {
+      const rough = (high - low) / Math.max(wanted, 2);
+      const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
+      const first = Math.ceil(low / step);
+      return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
+    }
+    function label(value) {
+      return String(Number(value.toPrecision(10))).replace("-", "−");
+    }
+  }
+
+  // Colours are named as in theme.css.
+  use(colour) {
+    this.pen.fillStyle = this.pen.strokeStyle = this.style.getPropertyValue(`--${colour}`);
+    this.pen.beginPath();
+  }
+
+  text(words, left, top, align = "center") {
+    this.use("muted");
+    this.pen.textAlign = align;
+    this.pen.fillText(words, left, top);
+  }
+
+  // A null among the [x, y] points lifts the pen.
+  line(points, colour, width) {
+    this.use(colour);
+    points.forEach((point, i) => point && this.pen[points[i - 1] ? "lineTo" : "moveTo"](this.x(point[0]), this.y(point[1])));
+    this.pen.lineWidth = width;
+    this.pen.stroke();
+  }
+
+  discs(points, colour, opacity) {
+    this.use(colour);
+    this.pen.globalAlpha = opacity;
+    for (const [x, y, radius] of points) {
+      this.pen.beginPath();
+      this.pen.arc(this.x(x), this.y(y), radius, 0, 2 * Math.PI);
+      this.pen.fill();
+    }
+    this.pen.globalAlpha = 1;
+  }
+
+  // A named symbol, outlined in the page's colour so that it shows on top of anything. `side` is -1 or 1.
+  mark(x, y, symbol, colour, name, side) {
+    const pen = this.pen;
+    pen.save();
+    pen.translate(this.x(x), this.y(y));
+    pen.lineCap = pen.lineJoin = "round";
+    for (const [ink, width] of [["surface", 4.5], [colour, 2]]) {
+      this.use(ink);
+      pen.lineWidth = width;
+      pen.stroke(new Path2D(symbol));
+    }
+    this.use("surface");
+    pen.textAlign = side < 0 ? "right" : "left";
+    pen.strokeText(name, 10 * side, 9 * side);
+    this.text(name, 10 * side, 9 * side, pen.textAlign);
+    pen.restore();
+  }
+};

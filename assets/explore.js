@@ -1,0 +1,51 @@
+// The Explore page's handlers: presets, new files, zoom, and clicks on the timeline.
+window.phasetrack ??= {};
+{
+  const set = (values) => phasetrack.set("explore", values);
+  const FRESH = { channel: null, start: null, stop: null, bands: 1, low1: null, high1: null, focus: 0, add_noise: false, observed: "all", imfs: [] };
+  const timelineLayout = () => document.querySelector("#timeline .js-plotly-plot")?.layout;
+
+  phasetrack.explore = {
+    ...phasetrack.explore,
+    timelineLayout,
+
+    choosePreset(name) {
+      const reset = document.getElementById(`preset-${name}`);
+      if (!reset) return;
+      // A new entry in the history, so that Back returns to the settings or the upload just left.
+      history.pushState(null, "", location.href);
+      reset.click();
+    },
+
+    openFile(file) {
+      const page = document.querySelector("[data-view=explore]");
+      const before = page.dataset.upload;
+      page.dataset.upload = file?.upload ?? "";
+      if (before === undefined || !file || file.upload === before) return;
+      // A file that replaces one which has expired, or could not be used, takes over its settings.
+      const replacing = before && page.querySelector("[data-error-for~=file]").textContent;
+      set({ preset: "own", example: null, ...(replacing ? {} : FRESH) });
+    },
+
+    redrawNoise: () => set({ noise_seed: Math.floor(phasetrack.values("explore").noise_seed) + 1 }),
+
+    zoom(change) {
+      if (!Object.keys(change ?? {}).some((key) => key.startsWith("xaxis."))) return;
+      const { uirevision, xaxis } = timelineLayout();
+      set({ zoom: xaxis.autorange ? null : [uirevision, ...xaxis.range] });
+    },
+  };
+
+  // A click on an IMF ticks it; a click anywhere else on the timeline moves the cursor there.
+  addEventListener("click", ({ target, clientX, clientY }) => {
+    if (!target.matches("#timeline .nsewdrag")) return;
+    const row = [...document.querySelectorAll("#mode-buttons button")].find((button) => {
+      const { top, bottom } = button.getBoundingClientRect();
+      return top <= clientY && clientY < bottom;
+    });
+    if (row) return row.click();
+    const { left, width } = document.getElementById("plot-area").getBoundingClientRect();
+    const [start, stop] = timelineLayout().xaxis.range;
+    phasetrack.explore.moveCursor(start + ((clientX - left) / width) * (stop - start));
+  });
+}

@@ -1,0 +1,119 @@
+// The moment under Explore's cursor: phase close-up and particle cloud. explore/moments.py packs their data.
+window.phasetrack ??= {};
+{
+  const FRAMES_PER_SECOND = 30;
+  const ARRAYS = { f8: Float64Array, u4: Uint32Array, i2: Int16Array, u1: Uint8Array };
+  const RING = "M6 0A6 6 0 1 0-6 0A6 6 0 1 0 6 0";
+  const CROSS = "M-7 0H7M0-7V7";
+  const WIDTHS = { baseline: 1.2, truth: 3.5, estimate: 1.6 };
+  const element = (id) => document.getElementById(id);
+  const degrees = (hundredths) => hundredths / 100;
+  let moments;
+
+  function unpacked(value) {
+    if (value?.bdata !== undefined) {
+      const text = atob(value.bdata);
+      const bytes = new Uint8Array(text.length);
+      for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+      return new ARRAYS[value.dtype](bytes.buffer);
+    }
+    if (value?.constructor !== Object) return value;
+    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, unpacked(inner)]));
+  }
+
+  // Points of a wrapped phase, run on past each wrap so that the teeth reach the edge of the plot.
+  function sawtooth(times, phases) {
+    return times.flatMap((time, i) => {
+      const [before, now] = [degrees(phases[i - 1]), degrees(phases[i])];
+      const turn = 360 * Math.round((before - now) / 360);
+      return turn ? [[time, now + turn], null, [times[i - 1], before - turn], [time, now]] : [[time, now]];
+    });
+  }
+
+  function drawCloseUp(now) {
+    const { closeUp, start, units } = moments;
+    const range = [now - closeUp.width / 2, now + closeUp.width / 2];
+    const timeOf = (sample) => start + sample / closeUp.fs;
+    const first = Math.max(closeUp.samples.findIndex((sample) => timeOf(sample) > range[0]) - 1, 0);
+    const last = closeUp.samples.findLastIndex((sample) => timeOf(sample) < range[1]) + 2;
+    const times = Array.from(closeUp.samples.subarray(first, last), timeOf);
+    const y = { title: "Phase (°)", range: [-180, 180], ticks: [-180, 0, 180] };
+    const chart = new phasetrack.Chart(element("close-up"), { title: `Time (${units.time})`, range }, y);
+    chart.line([[now, -180], [now, 180]], "muted", 1);
+    for (const [name, width] of Object.entries(WIDTHS)) {
+      if (closeUp.phases[name]) chart.line(sawtooth(times, closeUp.phases[name].subarray(first, last)), name, width);
+    }
+  }
+
+  function drawCloud(frame) {
+    const { cloud, truth, band, frequency, units } = moments;
+    const [low, high] = band;
+    const limit = cloud?.limit ?? 180;
+    const x = { title: "Phase ahead of the estimate (°)", range: [-limit, limit], ticks: [-limit, 0, limit] };
+    const chart = new phasetrack.Chart(element("cloud"), x, { title: `Frequency (${units.frequency})`, range: band });
+    if (cloud) {
+      // A disc's area is in proportion to its particle's weight.
+      const fullRadius = Math.min(2.4 * Math.sqrt(cloud.shown), 30) + 6;
+      const particle = (i) => [degrees(cloud.phase[i]), low + (cloud.place[i] / 1e4) * (high - low), Math.max((fullRadius * cloud.size[i]) / 255, 0.8)];
+      chart.discs(Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i)), "filter", 0.6);
+    }
+    chart.mark(0, frequency[frame], RING, "estimate", "Estimate", -1);
+    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], CROSS, "truth", "Truth", 1);
+  }
+
+  function placeCursor() {
+    if (!element("cursor")) return;
+    const [start, stop] = phasetrack.explore.timelineLayout()?.xaxis.range ?? [];
+    const share = (moments.now - start) / (stop - start);
+    element("cursor").hidden = !(share >= 0 && share <= 1);
+    element("cursor").style.left = `${100 * share}%`;
+  }
+
+  function draw(frame) {
+    const { time, start, units } = moments;
+    moments.now = start + time[frame];
+    drawCloseUp(moments.now);
+    drawCloud(frame);
+    placeCursor();
+    const decimals = Math.ceil(-Math.log10((time.at(-1) - time[0]) / time.length || 1));
+    return `${moments.now.toFixed(Math.max(0, Math.min(decimals, 12)))} ${units.time}`;
+  }
+
+  function frameAt(now) {
+    const distances = moments.time.map((time) => Math.abs(moments.start + time - now));
+    return distances.indexOf(Math.min(...distances));
+  }
+
+  function transport() {
+    const controls = element("player-controls");
+    if (!controls.transport) {
+      new phasetrack.Transport(controls, draw);
+      new ResizeObserver(redraw).observe(element("cloud"));
+      // Plotly redraws after a zoom or a new figure, and the cursor must follow its axis.
+      new MutationObserver(placeCursor).observe(element("timeline"), { childList: true, subtree: true });
+    }
+    return controls.transport;
+  }
+
+  function redraw() {
+    const transport = element("player-controls")?.transport;
+    transport?.seek(transport.frame);
+  }
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+
+  phasetrack.explore = {
+    ...phasetrack.explore,
+
+    showMoments(data) {
+      const before = moments?.now;
+      moments = unpacked(data);
+      const { time, start, cloud, truth } = moments;
+      const kept = before >= start && before <= start + time.at(-1);
+      element("cloud-count").textContent = cloud ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight` : "This method has none";
+      document.querySelector(".close-up .truth").hidden = !truth;
+      transport().load(time.length, FRAMES_PER_SECOND, kept ? frameAt(before) : time.length >> 1);
+    },
+
+    moveCursor: (time) => transport().seek(frameAt(time)),
+  };
+}

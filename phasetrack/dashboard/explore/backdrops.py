@@ -1,0 +1,56 @@
+"""What lies behind the frequency curves: a spectrogram, or the Hilbert spectrum of the modes."""
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Floats
+from phasetrack.dashboard import figures
+from phasetrack.dashboard.explore.curves import Curves
+from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.figures import Trace
+from phasetrack.modes.spectra import hilbert_spectrum
+
+ROWS, COLUMNS = 40, 200
+MOST_HILBERT_ROWS = 4000
+LONGEST_FRAME = 2**15
+# A frame lasts this many periods of the frequency range shown, which blurs a tone over about a third of that range.
+FRAME_PERIODS = 6
+
+
+def spectrogram(scene: Scene, window: Span) -> list[Trace]:
+    excerpt = scene.analysis.excerpt
+    shown = Curves(scene.span[0], excerpt.fs, window).samples(len(excerpt.data))
+    low, high = scene.frequency_range
+    half = int(np.clip(FRAME_PERIODS * excerpt.fs / (high - low), 8, min(LONGEST_FRAME, len(excerpt.data)))) // 2
+    centres = np.linspace(shown.start, shown.stop - 1, COLUMNS)
+    frequency = np.linspace(low, high, ROWS)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(_centred(excerpt.data), half), 2 * half + 1)
+    # Only a narrow range is shown, so a direct transform at those frequencies is cheaper than an FFT.
+    angle = np.outer(TAU * frequency / excerpt.fs, np.arange(2 * half + 1)).astype(np.float32)
+    tapered = (frames[np.rint(centres).astype(int)] * np.hanning(2 * half + 1).astype(np.float32)).T
+    power = (np.cos(angle) @ tapered) ** 2 + (np.sin(angle) @ tapered) ** 2
+    return [_shading(scene.span[0] + centres / excerpt.fs, frequency, power)]
+
+
+def modes_spectrum(scene: Scene, window: Span) -> list[Trace]:
+    fs = scene.modes.excerpt.fs
+    shown = Curves(scene.span[0], fs, window).samples(scene.modes.imfs.shape[1])
+    if len(shown) < 2:
+        return []
+    low, high = scene.frequency_range
+    rows = min(round(ROWS * high / (high - low)), MOST_HILBERT_ROWS)
+    power = hilbert_spectrum(scene.modes.imfs[:, shown.start : shown.stop], fs, high, (rows, COLUMNS))
+    time = scene.span[0] + (shown.start + (np.arange(power.shape[1]) + 0.5) * len(shown) / power.shape[1]) / fs
+    frequency = (np.arange(rows) + 0.5) * high / rows
+    return [_shading(time, frequency[-ROWS:], power[-ROWS:])]
+
+
+def _centred(x: Floats) -> Floats:
+    """Scaled too, as float32 could not square a signal in very small or large units."""
+    centred = np.nan_to_num(x - np.nanmean(x))
+    return np.asarray(centred / np.abs(centred).max(), dtype=np.float32)
+
+
+def _shading(time: Floats, frequency: Floats, power: Floats) -> Trace:
+    # A high quantile rather than the maximum, so that one artefact does not blank the rest.
+    level = np.sqrt(power / (np.quantile(power, 0.995) or power.max() or 1))
+    return figures.shading(time, frequency, 0.6 * np.minimum(level, 1) ** 1.5, yaxis="y3", name="Backdrop")

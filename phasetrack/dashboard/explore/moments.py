@@ -1,0 +1,75 @@
+"""What `assets/moment.js` needs to play the particle cloud and the phase close-up without asking the server."""
+
+from typing import Any
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Floats, Integers, wrap
+from phasetrack.dashboard.explore.scene import Scene
+from phasetrack.dashboard.figures import packed
+from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
+
+CLOSE_UP_CYCLES = 3
+POINTS_PER_CYCLE = 16
+PHASE_LIMITS = (15, 30, 60, 90, 180)
+# Phases travel as 16-bit whole numbers, in hundredths of a degree.
+STEPS_PER_RADIAN = 18_000 / np.pi
+
+
+def moments(scene: Scene) -> dict[str, Any]:
+    score, fs = scene.focused, scene.analysis.observed.fs
+    track, truth = score.track, score.truth
+    cloud = track.forward and track.forward.cloud
+    time = cloud.time if cloud else np.linspace(0, track.time[-1], min(CLOUD_FRAMES, len(track.time)))
+    nearest = np.clip(np.rint(time * fs).astype(int), 0, len(track.time) - 1)
+    period = fs / np.mean(track.band)
+    near = _samples_near(nearest, period, len(track.time))
+    phases = {"baseline": score.baseline.phase, "truth": truth and truth.phase, "estimate": track.phase}
+    # A filter step may fall between two samples.
+    estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
+    return {
+        "start": scene.span[0],
+        "units": {"time": scene.time_unit, "frequency": scene.frequency_unit},
+        "band": track.band,
+        "time": packed(time, "f8"),
+        "frequency": packed(track.frequency[nearest], "f8"),
+        "truth": truth
+        and {
+            "phase": _phases(truth.phase[nearest] - track.phase[nearest]),
+            "frequency": packed(truth.frequency[nearest], "f8"),
+        },
+        "cloud": cloud and _cloud(cloud, track, estimate),
+        "closeUp": {
+            "width": CLOSE_UP_CYCLES * period / fs,
+            "fs": fs,
+            "samples": packed(near, "u4"),
+            "phases": {name: _phases(phase[near]) for name, phase in phases.items() if phase is not None},
+        },
+    }
+
+
+def _samples_near(centres: Integers, period: float, length: int) -> Integers:
+    """Enough samples to draw a few cycles around each centre."""
+    step = max(int(period / POINTS_PER_CYCLE), 1)
+    reach = int(CLOSE_UP_CYCLES * period / step / 2) + 2
+    near = np.unique(step * (centres[:, None] // step + np.arange(-reach, reach + 1)))
+    return near[(near >= 0) & (near < length)]
+
+
+def _cloud(cloud: Cloud, track: Track, estimate: Floats) -> dict[str, Any]:
+    """Phase is drawn relative to the estimate, or the cloud would leap round the circle from one frame to the next."""
+    ahead = wrap(cloud.phase - estimate[:, None])
+    spread = np.degrees(np.quantile(np.sum(cloud.weight * np.abs(ahead), axis=1), 0.75))
+    low, high = track.band
+    return {
+        "particles": track.forward and track.forward.particles,
+        "shown": cloud.phase.shape[1],
+        "limit": next((limit for limit in PHASE_LIMITS if limit > 3 * spread), 180),
+        "phase": _phases(ahead),
+        "place": packed(np.clip(10_000 * (cloud.frequency - low) / (high - low), -32_000, 32_000), "i2"),
+        "size": packed(np.rint(255 * np.sqrt(cloud.weight)), "u1"),
+    }
+
+
+def _phases(radians: Floats) -> dict[str, str]:
+    return packed(np.rint(STEPS_PER_RADIAN * wrap(radians)), "i2")

@@ -1,0 +1,98 @@
+"""The arrangement of the page, and its callbacks in the browser (`assets/explore.js`)."""
+
+from dash import Dash, Input, dcc, html
+from dash.development.base_component import Component
+
+from phasetrack.dashboard.downloads.menu import menu
+from phasetrack.dashboard.elements import attributes, card, error_line
+from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.dashboard.explore.sidebar import Fields, sidebar
+from phasetrack.dashboard.explore.timeline import MARGIN
+from phasetrack.dashboard.figures import graph
+from phasetrack.dashboard.uploads.panel import file_panel, register_panel
+from phasetrack.errors import InputError
+from phasetrack.settings_links import from_query
+
+
+def layout(path: str, query: dict[str, str]) -> Component:
+    fields = VIEW.fields(query)
+    panels = html.Div(
+        [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
+    )
+    return VIEW.page("Explore", [sidebar(fields, _file_panel(query))], [_verdict(fields), panels])
+
+
+def register(app: Dash) -> None:
+    VIEW.register(app)
+    register_panel(app, VIEW.id("file"))
+    for handler, cause in {
+        "choosePreset": Input("preset", "value"),
+        "redrawNoise": Input("redraw", "n_clicks"),
+        "zoom": Input("timeline", "relayoutData"),
+        "showMoments": Input("moments", "data"),
+    }.items():
+        app.clientside_callback(
+            f"value => {{ phasetrack.explore.{handler}(value); }}", cause, prevent_initial_call=True
+        )
+    app.clientside_callback("file => { phasetrack.explore.openFile(file); }", Input("file", "data"))
+
+
+def _file_panel(query: dict[str, str]) -> Component:
+    try:
+        chosen = from_query({key: query[key] for key in query.keys() & {"v", "file"}})
+    except InputError as error:
+        return html.Div([file_panel("file"), error_line(message=f"The link's file was left out. {error}")])
+    return file_panel("file", chosen.upload, chosen.corrections)
+
+
+def _verdict(fields: Fields) -> Component:
+    figures = html.Div([html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")])
+    tools = html.Div([fields["focus"], fields["pinned"], html.Div(id="pin"), menu()], className="chips")
+    return html.Div([html.Div(figures, className="result"), tools], id="top", className="card")
+
+
+def _timeline(fields: Fields) -> Component:
+    inset = "{t}px {r}px {b}px {l}px".format(**MARGIN)
+    over = html.Div([html.Div(id="mode-buttons"), html.Div(id="cursor")], id="plot-area", style={"inset": inset})
+    tools = [["zoom2d", "pan2d", "autoScale2d"]]
+    plot = html.Div([graph("timeline", doubleClick="autosize", showTips=False, modeBarButtons=tools), over], id="plot")
+    return card("", html.Div(id="overview"), plot, fields["zoom"])
+
+
+def _spectrum() -> Component:
+    heading = _heading("Spectrum", html.Span("Drag to set the band"))
+    return card("", heading, graph("spectrum", "brush", staticPlot=True), html.Div(id="suggestions", className="chips"))
+
+
+def _moment() -> list[Component]:
+    phases = _keys(estimate="Estimate", truth="Truth", baseline="Hilbert")
+    close_up = _canvas("close-up", "Estimated, true and Hilbert phase over a few cycles around the cursor")
+    cloud = _canvas("cloud", "The filter's particles at the cursor, as phase against frequency, sized by weight")
+    return [
+        card("", _heading("Phase", *phases), close_up, class_name="close-up"),
+        card(
+            "",
+            _heading("Particles", html.Span(id="cloud-count")),
+            cloud,
+            html.Div(id="player-controls"),
+            dcc.Store(id="moments"),
+            class_name="cloud",
+        ),
+    ]
+
+
+def _notes() -> Component:
+    named = attributes(aria_label="What was done")
+    return card("What was done", html.Div(id="notes", tabIndex=0, role="region", **named), class_name="notes")
+
+
+def _heading(title: str, *hints: Component) -> Component:
+    return html.Div([html.H2(title), *hints], className="heading")
+
+
+def _keys(**labels: str) -> list[Component]:
+    return [html.Span(label, className=f"key {role}") for role, label in labels.items()]
+
+
+def _canvas(component_id: str, description: str) -> Component:
+    return html.Canvas(id=component_id, role="img", **attributes(aria_label=description))

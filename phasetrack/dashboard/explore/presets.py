@@ -1,0 +1,87 @@
+"""Starting points, each of which shows one thing."""
+
+from dataclasses import dataclass
+
+from phasetrack.settings import Settings
+from phasetrack.settings_links import OPENING
+from phasetrack.signals.examples import EXAMPLES
+from phasetrack.signals.synthesis import PUBLISHED_EXPERIMENT, Component, Synthesis
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    watch: str
+    settings: Settings
+
+
+def _synthetic(*components: Component, snr_db: float, bands: object = ((8, 13),)) -> Settings:
+    return OPENING.replace(synthesis=Synthesis(components=components, duration=8, snr_db=snr_db), bands=bands)
+
+
+_PUBLISHED = OPENING.replace(synthesis=PUBLISHED_EXPERIMENT, observed="strongest", method="published")
+_MIXED = _synthetic(Component(fm_depth=0.5), Component(frequency=40, amplitude=0.5, burst_duty=0.4), snr_db=40).replace(
+    observed="strongest"
+)
+
+PRESETS = {
+    "tone": Preset("A wavering tone in noise", "Lower the SNR and see which phase gives way first.", OPENING),
+    "published3": Preset(
+        "Published experiment, 3 dB",
+        "Four tones, one IMF: noise throws Hilbert's frequency about, while the published filter stays in the band.",
+        _PUBLISHED,
+    ),
+    "published7": Preset(
+        "Published experiment, 7 dB",
+        "With less noise, the IMF holds more of its tone and both phase errors shrink.",
+        _PUBLISHED.replace(synthesis=PUBLISHED_EXPERIMENT.replace(snr_db=7)),
+    ),
+    "mixing": Preset(
+        "Mode mixing", "Each fast burst pushes the 10 Hz tone into another IMF, so no single IMF holds it.", _MIXED
+    ),
+    "repair": Preset(
+        "Mode mixing, repaired",
+        "Masked EMD keeps the 10 Hz tone in one IMF; plain EMD with the IMFs in band works too.",
+        _MIXED.replace(decomposition="masked"),
+    ),
+    "chirp": Preset(
+        "A chirp under the noise",
+        "The signal looks like noise alone, yet the track climbs with the chirp.",
+        _synthetic(Component(frequency=20, fm="chirp", fm_depth=6), snr_db=-10, bands=[(12, 28)]),
+    ),
+    "bursts": Preset(
+        "Bursts",
+        "Between bursts, presence falls and the track fades.",
+        _synthetic(Component(fm_depth=0.5, burst_duty=0.5, burst_rate=0.4), snr_db=3),
+    ),
+    "few": Preset(
+        "Too few particles",
+        "Ten particles lose the tone; add more and watch the error of the filter alone fall.",
+        _synthetic(Component(frequency=20, fm_depth=5, fm_rate=0.4), snr_db=-3, bands=[(12, 28)]).replace(particles=10),
+    ),
+    "two": Preset(
+        "Two tones at once",
+        "One filter follows both; click a band at the top to see its particles.",
+        _synthetic(
+            Component(fm_depth=1),
+            Component(frequency=16, amplitude=0.7, fm="wander", fm_depth=1.5, fm_rate=0.3),
+            snr_db=5,
+            bands=[(8, 13), (13, 19)],
+        ),
+    ),
+    "noise": Preset(
+        "Noise only",
+        "Hilbert reports a frequency regardless; presence says that nothing is there.",
+        _synthetic(Component(amplitude=0), snr_db=0),
+    ),
+    **{
+        name: Preset(
+            f"Recording: {example.title}",
+            f"{example.description} Data: {example.credit}.",
+            OPENING.replace(example=name, bands=[example.band]),
+        )
+        for name, example in EXAMPLES.items()
+    },
+}
+# The menu's entry for an upload, which has no settings of its own.
+OWN = "own"

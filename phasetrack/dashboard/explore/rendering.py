@@ -1,0 +1,109 @@
+"""Turn the page's values into everything that it shows."""
+
+from urllib.parse import parse_qsl
+
+from dash import Output, html
+
+from phasetrack.dashboard.explore import backdrops, choices, strips, verdict
+from phasetrack.dashboard.explore.inputs import CONTROLS
+from phasetrack.dashboard.explore.moments import moments
+from phasetrack.dashboard.explore.notes import notes
+from phasetrack.dashboard.explore.running import recording_of, run
+from phasetrack.dashboard.explore.scene import Run, Scene, Span, rounded
+from phasetrack.dashboard.explore.scoring import scored
+from phasetrack.dashboard.explore.timeline import revision, timeline
+from phasetrack.dashboard.jobs import Outputs, Progress
+from phasetrack.dashboard.view import Values, View
+from phasetrack.errors import InputError
+from phasetrack.pipeline.analysis import analyse
+from phasetrack.pipeline.limits import bounded, bounded_source
+from phasetrack.pipeline.modes import decomposed
+from phasetrack.settings_links import from_flat, from_query
+
+OUTPUTS = {
+    "timeline": Output("timeline", "figure"),
+    "spectrum": Output("spectrum", "figure"),
+    "overview": Output("overview", "children"),
+    "moments": Output("moments", "data"),
+    "mode_buttons": Output("mode-buttons", "children"),
+    "verdict": Output("verdict", "children"),
+    "band_chips": Output("band-chips", "children"),
+    "pin": Output("pin", "children"),
+    "suggestions": Output("suggestions", "children"),
+    "band_buttons": Output("band-buttons", "children"),
+    "notes": Output("notes", "children"),
+    "units": Output("explore-controls", "style"),
+    "automatic_low": Output("low1", "placeholder"),
+    "automatic_high": Output("high1", "placeholder"),
+    "channels": Output("channel", "options"),
+    "default_channel": Output("channel", "placeholder"),
+    "inaudible": Output("listening", "hidden"),
+    "sounds": Output("listen", "options"),
+    "player": Output("player", "children"),
+}
+
+
+def render(values: Values, progress: Progress) -> Outputs:
+    asked = from_flat(values)
+    recording = recording_of(asked)
+    # Shown even if a later stage fails, since another channel may be the cure.
+    early = choices.channel_menu(recording, asked.channel) if recording else {}
+    progress(0.05, "Reading the signal", early)
+    source = bounded_source(asked, recording)
+    analysis = analyse(bounded(asked, source), source, progress)
+    progress(0.7, "Sifting the modes")
+    modes = decomposed(analysis.excerpt, asked, analysis.bands)
+    progress(0.8, "Comparing")
+    focus = min(values["focus"], len(analysis.tracks) - 1)
+    scene = Scene(analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus))
+    progress(0.9, "Drawing")
+    return early | _figures(scene, values) | _words(scene) | choices.listening(scene, values["listen"])
+
+
+def _pinned(query: str | None, focus: int) -> Run | None:
+    if query is None:
+        return None
+    try:
+        analysis = run(from_query(dict(parse_qsl(query, keep_blank_values=True))))
+    except InputError as error:
+        raise InputError(f"The pinned run cannot be shown; unpin it. {error}", "pinned") from error
+    return Run(analysis, scored(analysis), min(focus, len(analysis.tracks) - 1))
+
+
+def _zoom(scene: Scene, zoom: tuple[str, float, float] | None) -> Span | None:
+    """The user's zoom, if it was made on this time axis and shows some of it."""
+    if zoom is None or zoom[0] != revision(scene):
+        return None
+    start, stop = max(zoom[1], scene.span[0]), min(zoom[2], scene.span[1])
+    return (start, stop) if start < stop else None
+
+
+def _figures(scene: Scene, values: Values) -> Outputs:
+    zoom = _zoom(scene, values["zoom"])
+    backdrop = backdrops.spectrogram if values["backdrop"] == "spectrogram" else backdrops.modes_spectrum
+    whole_synthetic = scene.source.truths and len(scene.analysis.excerpt.data) == scene.source.channel.size
+    return {
+        "timeline": timeline(scene, zoom, backdrop(scene, zoom or scene.span)),
+        "spectrum": strips.spectrum(scene.analysis.excerpt, scene.frequency_unit, scene.analysis.bands, scene.focus),
+        "overview": None if whole_synthetic else strips.overview(scene.source, scene.span),
+        "moments": moments(scene),
+    }
+
+
+def _words(scene: Scene) -> Outputs:
+    low, high = ("auto" if scene.asked.bands else f"auto {rounded(edge, 4)}" for edge in scene.analysis.bands[0])
+    return {
+        "mode_buttons": choices.mode_buttons(scene),
+        "verdict": verdict.verdict(scene),
+        "band_chips": verdict.band_chips(scene),
+        "pin": verdict.pin_button(scene),
+        "suggestions": choices.band_suggestions(scene),
+        "band_buttons": choices.band_buttons(scene),
+        "notes": html.P(" ".join(notes(scene))),
+        "units": {"--time-unit": f'" {scene.time_unit}"', "--frequency-unit": f'" {scene.frequency_unit}"'},
+        "automatic_low": low,
+        "automatic_high": high,
+    }
+
+
+VIEW = View("explore", CONTROLS, OUTPUTS, render, prefixed=False)

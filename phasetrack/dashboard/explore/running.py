@@ -1,0 +1,25 @@
+"""From the page's values to an analysis, within the server's limits."""
+
+from phasetrack.dashboard.uploads.store import open_upload
+from phasetrack.dashboard.view import Values
+from phasetrack.pipeline.analysis import Analysis, analyse
+from phasetrack.pipeline.limits import bounded, bounded_source
+from phasetrack.pipeline.source import example_recording
+from phasetrack.settings import Settings
+from phasetrack.settings_links import from_flat
+from phasetrack.signals.recording import Recording
+
+
+def recording_of(settings: Settings) -> Recording | None:
+    if settings.upload:
+        return open_upload(settings.upload, settings.corrections)
+    return example_recording(settings.example) if settings.example else None
+
+
+def run(settings: Settings) -> Analysis:
+    source = bounded_source(settings, recording_of(settings))
+    return analyse(bounded(settings, source), source)
+
+
+def analysis_of(values: Values) -> Analysis:
+    return run(from_flat(values))

@@ -1,0 +1,84 @@
+"""Everything that the page's figures are drawn from."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import numpy as np
+
+from phasetrack.arrays import Band
+from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.modes import Decomposition
+from phasetrack.pipeline.source import Source
+from phasetrack.settings import Settings
+
+Span = tuple[float, float]
+
+# Below this probability of an oscillation, the track is drawn faint.
+PRESENT = 0.5
+
+
+@dataclass(frozen=True)
+class Run:
+    """An analysis with its scores. `focus` is the band that the verdict and the close-ups are about."""
+
+    analysis: Analysis
+    scores: list[Scored]
+    focus: int = 0
+
+    @property
+    def focused(self) -> Scored:
+        return self.scores[self.focus]
+
+
+@dataclass(frozen=True)
+class Scene(Run):
+    """`asked` are the settings before the server chose a band or shortened the span."""
+
+    _: KW_ONLY
+    asked: Settings
+    modes: Decomposition
+    pinned: Run | None
+
+    @property
+    def source(self) -> Source:
+        return self.analysis.source
+
+    @property
+    def time_unit(self) -> str:
+        return self.source.recording.time_unit
+
+    @property
+    def frequency_unit(self) -> str:
+        return self.source.recording.frequency_unit
+
+    @property
+    def smoothed(self) -> bool:
+        """Whether the estimate went through a smoother, and so differs from the particle filter's own."""
+        return self.asked.method == "rbpf" and not self.asked.causal
+
+    @property
+    def span(self) -> Span:
+        """What was analysed, on the time axis."""
+        excerpt = self.analysis.excerpt
+        return origin(self.source) + excerpt.start, origin(self.source) + excerpt.stop
+
+    @property
+    def frequency_range(self) -> Band:
+        """The bands, with some room either side."""
+        low, high = float(np.min(self.analysis.bands)), float(np.max(self.analysis.bands))
+        room = 0.2 * (high - low)
+        return max(low - room, 0), min(high + room, self.analysis.observed.fs / 2)
+
+
+def origin(source: Source) -> float:
+    """The time axis at the first sample. Calendar years mean something to a reader; a device's clock does not."""
+    return source.recording.start if source.recording.time_unit == "year" else 0.0
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    """A number to a few significant digits, with no exponent unless it is very large or small."""
+    return f"{float(f'{value:.{digits}g}'):,g}".replace("-", "−") if np.isfinite(value) else "–"
+
+
+def band_label(band: Band, unit: str) -> str:
+    return f"{rounded(band[0], 4)}–{rounded(band[1], 4)} {unit}"

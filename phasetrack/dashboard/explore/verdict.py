@@ -1,0 +1,90 @@
+"""The figures at the top of the page."""
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from phasetrack.analysis.accuracy import Errors
+from phasetrack.dashboard.elements import action, readout
+from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, band_label, rounded
+from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.settings_links import to_query
+from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.result import Track
+
+
+def verdict(scene: Scene) -> list[Component]:
+    parts = _errors(scene) if scene.focused.truth else _measurements(scene)
+    if scene.pinned:
+        parts.append(_pinned(scene.pinned))
+    forward = scene.focused.track.forward
+    particles = f"{forward.particles:,} particles" if forward else METHODS[scene.asked.method]
+    seconds = scene.analysis.seconds
+    taken = f"{rounded(1000 * seconds, 2)} ms" if seconds < 1 else f"{rounded(seconds, 2)} s"
+    return [*parts, readout("Tracked in", taken, particles)]
+
+
+def band_chips(scene: Scene) -> list[Component]:
+    """With several bands, the result of each, on a button that turns the page to it."""
+    unit = scene.frequency_unit
+    return [
+        action(
+            f"{band_label(score.track.band, unit)}: {', '.join(_result(score, unit))}",
+            {"focus": index},
+            class_name="chip chosen" if index == scene.focus else "chip",
+        )
+        for index, score in enumerate(scene.scores)
+        if len(scene.scores) > 1
+    ]
+
+
+def pin_button(scene: Scene) -> Component:
+    if scene.pinned:
+        return action("Unpin", {"pinned": None})
+    return action("Pin", {"pinned": to_query(scene.asked)}, "Pin this run, to compare it with the next")
+
+
+def _errors(scene: Scene) -> list[Component]:
+    score, unit = scene.focused, scene.frequency_unit
+    rows = [("Smoothed" if scene.smoothed else "Estimate", score.errors, "estimate")]
+    if scene.smoothed:
+        rows.append(("Filter alone", score.forward_errors, "filter"))
+    rows.append((score.baseline_name, score.baseline_errors, "baseline"))
+    heading = html.Div([html.Span("RMS error"), html.Span("Phase"), html.Small("Frequency")], className="readout rows")
+    return [heading, *(readout(name, *_in_units(errors, unit), role) for name, errors, role in rows if errors)]
+
+
+def _in_units(errors: Errors, unit: str) -> tuple[str, str]:
+    return f"{np.degrees(errors.phase):.1f}°", f"{rounded(errors.frequency, 2)} {unit}"
+
+
+def _measurements(scene: Scene) -> list[Component]:
+    track = scene.focused.track
+    present = track.presence >= PRESENT
+    frequency = _typical_frequency(track)
+    period = f"period {rounded(1 / frequency)} {scene.time_unit}" if present.any() else "no oscillation found"
+    uncertainty = f"±{np.degrees(1.96 * np.median(track.phase_sd[present])):.0f}°" if present.any() else "–"
+    amplitude = f"{rounded(float(track.amplitude.mean()))} {scene.source.channel.unit}"
+    return [
+        readout("Frequency", f"{rounded(frequency, 4)} {scene.frequency_unit}" if present.any() else "–", period),
+        readout("Amplitude", amplitude, "mean"),
+        readout("Phase", uncertainty, "95%, median"),
+        readout("Present", f"{present.mean():.0%}", "of the time"),
+    ]
+
+
+def _typical_frequency(track: Track) -> float:
+    """The median, counting each moment by the power that is probably there."""
+    weight = track.presence * (track.amplitude / (track.amplitude.max() or 1)) ** 2
+    return float(np.quantile(track.frequency, 0.5, weights=weight + 1e-12, method="inverted_cdf"))
+
+
+def _result(score: Scored, unit: str) -> tuple[str, str]:
+    if errors := score.errors:
+        return _in_units(errors, unit)
+    amplitude = float(score.track.amplitude.mean())
+    return f"{rounded(_typical_frequency(score.track), 4)} {unit}", f"amplitude {rounded(amplitude)}"
+
+
+def _pinned(pinned: Run) -> Component:
+    return readout("Pinned", *_result(pinned.focused, pinned.analysis.source.recording.frequency_unit), "pinned")

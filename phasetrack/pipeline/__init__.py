@@ -1,0 +1,1 @@
+"""From settings to tracks, in cached stages: source, excerpt, modes and tracking."""

@@ -1,0 +1,73 @@
+"""Run the stages. Each is cached, so a new particle count repeats neither the synthesis nor the EMD."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from phasetrack.arrays import Band, Floats, checked_band
+from phasetrack.pipeline.cache import stage
+from phasetrack.pipeline.modes import decomposed, observed_modes
+from phasetrack.pipeline.source import Excerpt, Source
+from phasetrack.settings import Settings
+from phasetrack.tracking.methods import track, track_many
+from phasetrack.tracking.result import Track
+from phasetrack.tracking.suggestions import clearest_band, suggest_bands
+
+# Told the share done and the next stage. It may raise, to abandon the work.
+Report = Callable[[float, str], None]
+
+suggestions, clearest = stage(suggest_bands), stage(clearest_band)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`tracks` has one entry per band, with a value for each sample of `observed` and times counted from its start.
+
+    `observed` is `excerpt` itself, or the sum of the IMFs numbered in `imfs`. `seconds` is how long tracking took.
+    """
+
+    settings: Settings
+    source: Source
+    excerpt: Excerpt
+    observed: Excerpt
+    imfs: tuple[int, ...]
+    tracks: tuple[Track, ...]
+    seconds: float
+
+    @property
+    def bands(self) -> tuple[Band, ...]:
+        return tuple(track.band for track in self.tracks)
+
+
+def analyse(settings: Settings, source: Source, report: Report = lambda fraction, stage: None) -> Analysis:
+    """Track the span that the settings select, however long. EMD runs only if the tracker is to observe IMFs."""
+    report(0.1, "Reading the signal")
+    observed = excerpt = source.excerpt(settings)
+    bands = chosen_bands(settings, excerpt)
+    imfs: tuple[int, ...] = ()
+    if settings.observed != "all":
+        report(0.2, "Sifting the modes")
+        modes = decomposed(excerpt, settings, bands)
+        imfs = observed_modes(modes, settings, bands)
+        observed = replace(modes.excerpt, data=modes.imfs[[number - 1 for number in imfs]].sum(axis=0))
+    report(0.4, "Tracking")
+    tracker = Settings(**settings.model_dump(include={"method", "model", "causal", "particles", "seed"}), bands=bands)
+    return Analysis(settings, source, excerpt, observed, imfs, *_tracked(observed.data, observed.fs, tracker))
+
+
+def chosen_bands(settings: Settings, excerpt: Excerpt) -> tuple[Band, ...]:
+    if settings.bands:
+        return tuple(checked_band(band, excerpt.fs) for band in settings.bands)
+    band, _ = clearest(excerpt.data, excerpt.fs)
+    return (band,)
+
+
+@stage
+def _tracked(x: Floats, fs: float, tracker: Settings) -> tuple[tuple[Track, ...], float]:
+    began = time.perf_counter()
+    options = tracker.model_dump(include={"causal", "particles", "seed"})
+    if len(tracker.bands) > 1 and tracker.method == "rbpf":
+        tracks = track_many(x, fs, tracker.bands, **options)
+    else:
+        tracks = [track(x, fs, band, tracker.method, model=tracker.model, **options) for band in tracker.bands]
+    return tuple(tracks), time.perf_counter() - began

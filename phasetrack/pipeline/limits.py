@@ -1,0 +1,68 @@
+"""How much of a signal one request to a shared server may track."""
+
+import numpy as np
+
+from phasetrack.errors import InputError
+from phasetrack.pipeline.analysis import chosen_bands
+from phasetrack.pipeline.source import Excerpt, Source, open_source
+from phasetrack.settings import Settings
+from phasetrack.signals.recording import Recording
+from phasetrack.tracking.methods import DEFAULT_PARTICLES
+
+MOST_SYNTHESIZED = 500_000
+MOST_PARTICLE_STEPS = 2e9
+# The default filter's work follows band width x duration, here called cycles, and its memory follows the samples.
+# Until the user selects a span, the first limits apply, which keep the first view quick.
+FIRST_SAMPLES, MOST_SAMPLES = 2**18, 2_000_000
+FIRST_CYCLES, MOST_CYCLES = 2_500, 60_000
+STEPS_PER_CYCLE = 2
+SEARCH_BINS = 1_000
+
+
+def bounded_source(settings: Settings, recording: Recording | None) -> Source:
+    """`open_source`, refusing to synthesize more than a request may."""
+    if recording is None and not settings.example and settings.synthesis.length > MOST_SYNTHESIZED:
+        raise InputError(
+            f"That is {settings.synthesis.length:,} samples; choose a duration and rate that give at most "
+            f"{MOST_SYNTHESIZED:,}, or use the library.",
+            "duration",
+        )
+    return open_source(settings, recording)
+
+
+def bounded(settings: Settings, source: Source) -> Settings:
+    """The settings with their bands chosen, and with a shorter span if theirs is too much work."""
+    most_samples, most_cycles = _allowance(settings, source)
+    bands = chosen_bands(settings, searched(settings, source))
+    cycles_per_sample = sum(high - low for low, high in bands) / source.fs
+    steps_per_sample = len(bands) if settings.method == "published" else STEPS_PER_CYCLE * cycles_per_sample
+    particles = settings.particles or DEFAULT_PARTICLES.get(settings.method, 1)
+    samples = min(most_samples, most_cycles / cycles_per_sample, MOST_PARTICLE_STEPS / (particles * steps_per_sample))
+    return _shortened(settings, source, int(samples)).replace(bands=bands)
+
+
+def searched(settings: Settings, source: Source) -> Excerpt:
+    """The part of the signal in which `bounded` looks for a band."""
+    return source.excerpt(_shortened(settings, source, _allowance(settings, source)[0]))
+
+
+def _allowance(settings: Settings, source: Source) -> tuple[int, int]:
+    selected = settings.stop is not None or source.truths
+    return (MOST_SAMPLES, MOST_CYCLES) if selected else (FIRST_SAMPLES, FIRST_CYCLES)
+
+
+def _shortened(settings: Settings, source: Source, most_samples: int) -> Settings:
+    span = source.samples(settings)
+    if len(span) <= most_samples:
+        return settings
+    first = span.start
+    if settings.start is None and settings.stop is None:
+        first = min(_first_movement(source), span.stop - most_samples)
+    return settings.replace(start=first / source.fs or None, stop=(first + most_samples) / source.fs)
+
+
+def _first_movement(source: Source) -> int:
+    """About where any opening silence or gap ends."""
+    overview = source.channel.overview(SEARCH_BINS)
+    moved = np.fmax.accumulate(overview.high) > np.fmin.accumulate(overview.low)
+    return int(overview.start[max(np.argmax(moved) - 1, 0)])

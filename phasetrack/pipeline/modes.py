@@ -1,0 +1,73 @@
+"""The modes of an excerpt, and the ones that the tracker observes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phasetrack.arrays import Band, Floats, bridged
+from phasetrack.errors import InputError
+from phasetrack.modes.decomposition import decompose, sample_limit
+from phasetrack.modes.spectra import modes_in_band, strongest_in_band
+from phasetrack.pipeline.cache import stage
+from phasetrack.pipeline.source import Excerpt
+from phasetrack.settings import Settings
+
+MOST_SIFTED = 2**16
+TRIALS = 100
+# Sifting misplaces the peaks of a wave with fewer samples per cycle than this.
+SAMPLES_PER_CYCLE = 8
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """`imfs` (modes x samples) and `residue` sum to `excerpt`, which keeps every `step`th sample of a long signal."""
+
+    excerpt: Excerpt
+    step: int
+    imfs: Floats
+    residue: Floats
+
+
+def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> Decomposition:
+    """The modes of the excerpt. A long one is first decimated, as far as the bands allow, and then cropped."""
+    limit = min(MOST_SIFTED, sample_limit(settings.decomposition, TRIALS))
+    highest = max(high for _, high in bands)
+    step = 1
+    # Powers of two, so that most changes of band reuse the modes.
+    while len(excerpt.data) > limit * step and excerpt.fs / (2 * step) >= SAMPLES_PER_CYCLE * highest:
+        step *= 2
+    sifted = replace(excerpt.sliced(limit * step, step), data=decimated(excerpt.data[: limit * step], step))
+    return Decomposition(sifted, step, *_modes(sifted.data, settings.decomposition, settings.seed))
+
+
+def decimated(x: Floats, step: int) -> Floats:
+    """Every `step`th sample after a low-pass filter. Gaps stay gaps."""
+    if step == 1:
+        return x
+    from scipy.signal import resample_poly  # slow to import, and only long signals need it
+
+    level = np.nanmean(x)
+    return np.where(np.isnan(x[::step]), np.nan, level + resample_poly(bridged(x) - level, 1, step, padtype="edge"))
+
+
+def observed_modes(modes: Decomposition, settings: Settings, bands: Sequence[Band]) -> tuple[int, ...]:
+    """The IMFs whose sum is tracked, counted from 1."""
+    imfs, fs = modes.imfs, modes.excerpt.fs
+    if not len(imfs):
+        raise InputError("The signal has too few peaks to yield an IMF; track all modes.", "observed")
+    if settings.observed == "strongest":
+        numbers = {strongest_in_band(imfs, fs, band) + 1 for band in bands}
+    elif settings.observed == "in_band":
+        numbers = {index + 1 for band in bands for index in modes_in_band(imfs, fs, band)}
+    else:
+        numbers = {number for number in settings.imfs if number <= len(imfs)}
+    if not numbers:
+        raise InputError(f"None of the {len(imfs)} IMFs is chosen; click one, or track all modes.", "observed")
+    return tuple(sorted(numbers))
+
+
+@stage
+def _modes(x: Floats, method: str, seed: int) -> tuple[Floats, Floats]:
+    modes = decompose(x, method=method, trials=TRIALS, seed=seed)
+    return modes.imfs, modes.residue

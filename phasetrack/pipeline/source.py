@@ -1,0 +1,95 @@
+"""The signal that settings name, and the span of it to analyse."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+from phasetrack.arrays import FEWEST_SAMPLES, Floats, checked_signal
+from phasetrack.errors import InputError
+from phasetrack.pipeline.cache import stage
+from phasetrack.settings import Settings
+from phasetrack.signals.examples import EXAMPLES
+from phasetrack.signals.recording import Channel, Recording
+from phasetrack.signals.synthesis import Synthesis, Truth, add_noise
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Samples that begin at time `start` of their recording. `truths` are those of a synthetic signal."""
+
+    data: Floats
+    fs: float
+    start: float = 0.0
+    truths: tuple[Truth, ...] = ()
+
+    @property
+    def duration(self) -> float:
+        return len(self.data) / self.fs
+
+    @property
+    def stop(self) -> float:
+        return self.start + self.duration
+
+    def sliced(self, stop: int, step: int = 1) -> "Excerpt":
+        part = slice(0, stop, step)
+        return replace(self, data=self.data[part], fs=self.fs / step, truths=_parts(self.truths, part))
+
+
+@dataclass(frozen=True)
+class Source:
+    """A whole channel, of which nothing has been read yet."""
+
+    recording: Recording
+    channel: Channel
+    fs: float
+    truths: tuple[Truth, ...] = ()
+
+    @property
+    def duration(self) -> float:
+        return self.channel.size / self.fs
+
+    def samples(self, settings: Settings) -> range:
+        """The sample numbers from `start` to `stop`."""
+        first = round((settings.start or 0) * self.fs)
+        if first and first > self.channel.size - FEWEST_SAMPLES:
+            end = f"{self.duration:g} {self.recording.time_unit}"
+            raise InputError(f"The span starts at {settings.start:g}, but the signal ends at {end}.", "start")
+        return range(self.channel.size)[first : None if settings.stop is None else round(settings.stop * self.fs)]
+
+    def excerpt(self, settings: Settings) -> Excerpt:
+        span = self.samples(settings)
+        data = checked_signal(self.channel.span(span.start, span.stop))
+        if settings.added_snr_db is not None:
+            data = add_noise(data, settings.added_snr_db, settings.synthesis.noise, settings.synthesis.seed)
+        return Excerpt(data, self.fs, span.start / self.fs, _parts(self.truths, slice(span.start, span.stop)))
+
+
+def open_source(settings: Settings, recording: Recording | None = None) -> Source:
+    """A channel of `recording`; without one, of the example or the synthetic signal that the settings describe."""
+    if recording is None and settings.upload:
+        raise InputError("These settings are for a recording; give its file with them.", "file")
+    if recording is None and settings.example:
+        recording = example_recording(settings.example)
+    if recording is None:
+        return _synthetic_source(settings.synthesis)
+    channel = recording.default if settings.channel is None else recording[settings.channel]
+    if channel.fs is None:
+        raise InputError(f"{recording.name}: {recording.rate_source} Give its sampling rate.", "fs")
+    return Source(recording, channel, channel.fs)
+
+
+@cache
+def example_recording(name: str) -> Recording:
+    return EXAMPLES[name].read()
+
+
+_render = stage(Synthesis.render)
+
+
+def _synthetic_source(synthesis: Synthesis) -> Source:
+    signal = _render(synthesis)
+    channel = Channel.of("Signal", "", signal.fs, signal.data)
+    return Source(Recording("synthetic", (channel,), "The rate is a setting."), channel, signal.fs, signal.truths)
+
+
+def _parts(truths: tuple[Truth, ...], part: slice) -> tuple[Truth, ...]:
+    return tuple(Truth(truth.phase[part], truth.frequency[part], truth.amplitude[part]) for truth in truths)

@@ -1,0 +1,78 @@
+"""Everything that decides a result, shared by the page, the command line and the exports."""
+
+import json
+from collections.abc import Collection
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from phasetrack.arrays import Band
+from phasetrack.errors import InputError
+from phasetrack.links import FORMAT_VERSION, check_version, parsed_json
+from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.examples import EXAMPLES
+from phasetrack.signals.synthesis import Synthesis
+from phasetrack.tracking.methods import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
+from phasetrack.validated import Validated
+
+Observed = Literal["all", "in_band", "strongest", "ticked"]
+
+MOST_BANDS = 4
+
+
+def _one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise InputError(f"{name!r:.40} is not known; choose from {', '.join(names)}.")
+        return name
+
+    return AfterValidator(check)
+
+
+class Settings(Validated):
+    """The signal is a recording given beside the settings (the dashboard finds it by `upload`), or else the bundled
+    `example`, or else `synthesis`. Times and frequencies are in the recording's units.
+
+    `start` and `stop` select a span. `added_snr_db` adds noise to it, of the colour and seed that `synthesis` names.
+    The tracker observes "all" modes, which is the signal itself, or the sum of some IMFs: those with energy "in_band",
+    the "strongest" there, or those "ticked" in `imfs`, counted from 1. With no `bands`, the clearest is chosen.
+    `seed` drives the particles and the ensembles.
+    """
+
+    synthesis: Synthesis = Synthesis()
+    example: Annotated[str, _one_of(EXAMPLES)] | None = None
+    upload: str | None = Field(default=None, max_length=100)
+    corrections: Corrections = Corrections()
+    channel: str | None = Field(default=None, max_length=500)
+    start: float | None = Field(default=None, ge=0, le=1e15)
+    stop: float | None = Field(default=None, gt=0, le=1e15, title="end")
+    added_snr_db: float | None = Field(default=None, ge=-100, le=300, title="SNR of the added noise")
+
+    decomposition: Annotated[str, _one_of(DECOMPOSITIONS)] = "emd"
+    observed: Observed = Field(default="all", title="choice of modes")
+    imfs: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=64, title="list of IMFs")
+
+    bands: tuple[Band, ...] = Field(default=(), max_length=MOST_BANDS, title="list of bands")
+    method: Annotated[str, _one_of(METHODS)] = "rbpf"
+    model: Annotated[str, _one_of(MODELS)] = "auto"
+    causal: bool = False
+    particles: int | None = Field(default=None, ge=FEWEST_PARTICLES, le=MOST_PARTICLES, title="number of particles")
+    seed: int = Field(default=0, ge=0, lt=2**32)
+
+    @model_validator(mode="after")
+    def _span_runs_forwards(self) -> Self:
+        if self.stop is not None and self.stop <= (self.start or 0):
+            raise InputError(f"The span ends at {self.stop:g}; it must end after its start, {self.start:g}.", "stop")
+        return self
+
+    def to_json(self) -> str:
+        return json.dumps({"version": FORMAT_VERSION, **self.model_dump(mode="json")}, indent=2)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        fields: Any = parsed_json(text)
+        if not isinstance(fields, dict) or "version" not in fields:
+            raise InputError("This is not a phasetrack settings file; save one from the Export menu.")
+        check_version(fields.pop("version"))
+        return cls(**fields)

@@ -1,0 +1,110 @@
+"""Settings as flat values, one for each control of the Explore page, and as the query of a link to it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import Field
+
+from phasetrack.errors import InputError
+from phasetrack.links import FORMAT_VERSION, check_version, from_text, query_string
+from phasetrack.settings import MOST_BANDS, Settings
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
+from phasetrack.tracking.methods import DEFAULT_PARTICLES
+from phasetrack.validated import Validated
+
+# What the page shows first. A link lists only its differences from this, so changing it needs a new format version.
+OPENING = Settings(
+    synthesis=Synthesis(components=(Component(am_depth=0.3, fm_depth=1.0),), duration=8, snr_db=3), bands=((8, 13),)
+)
+SPARE_COMPONENTS = tuple(Component(frequency=frequency) for frequency in (10, 22, 4, 45))
+SPARE_ADDED_SNR_DB = 0.0
+
+# The two particle filters need counts of different orders, so each remembers its own.
+PARTICLE_KEYS = {"rbpf": "particles", "published": "published_particles"}
+_SYNTHESIS_KEYS = {"fs": "fs", "duration": "duration", "snr_db": "snr", "noise": "noise", "seed": "noise_seed"}
+_PLAIN_KEYS = ("example", "channel", "start", "stop", "decomposition", "observed", "imfs", "method", "seed")
+_DEFAULT_FILTER_KEYS = ("model", "causal")
+
+
+class _File(Validated):
+    upload: str | None = None
+    corrections: Corrections = Corrections()
+
+
+class _Shape(Validated):
+    """The flat values that say which of the others count."""
+
+    components: int = Field(ge=1, le=MOST_COMPONENTS, title="number of components")
+    bands: int = Field(ge=1, le=MOST_BANDS, title="number of bands")
+    add_noise: bool
+    method: str
+    file: _File | None
+
+
+def to_flat(settings: Settings) -> dict[str, Any]:
+    synthesis = settings.synthesis
+    corrections = {name: value for name, value in asdict(settings.corrections).items() if value is not None}
+    flat = {key: getattr(settings, key) for key in (*_PLAIN_KEYS, *_DEFAULT_FILTER_KEYS)}
+    flat |= {key: getattr(synthesis, name) for name, key in _SYNTHESIS_KEYS.items()}
+    flat |= {
+        "file": {"upload": settings.upload, "corrections": corrections} if settings.upload else None,
+        "add_noise": settings.added_snr_db is not None,
+        "added_snr": SPARE_ADDED_SNR_DB if settings.added_snr_db is None else settings.added_snr_db,
+        "components": len(synthesis.components),
+        "bands": max(len(settings.bands), 1),
+    }
+    for method, key in PARTICLE_KEYS.items():
+        flat[key] = (method == settings.method and settings.particles) or DEFAULT_PARTICLES[method]
+    for number, component in enumerate(synthesis.components + SPARE_COMPONENTS[len(synthesis.components) :], 1):
+        flat |= {f"{name}{number}": value for name, value in component}
+    for number, (low, high) in enumerate([*settings.bands, *[(None, None)] * (MOST_BANDS - len(settings.bands))], 1):
+        flat |= {f"low{number}": low, f"high{number}": high}
+    return flat
+
+
+def from_flat(flat: Mapping[str, Any]) -> Settings:
+    """The settings that these values stand for. Values whose controls would be hidden are ignored."""
+    shape = _Shape(**{key: flat[key] for key in _Shape.model_fields})
+    components = [{name: flat[f"{name}{n + 1}"] for name in Component.model_fields} for n in range(shape.components)]
+    keys = (*_PLAIN_KEYS, *(_DEFAULT_FILTER_KEYS if shape.method == "rbpf" else ()))
+    fields = {key: flat[key] for key in keys} | dict(shape.file or {})
+    fields |= {
+        "synthesis": {"components": components} | {name: flat[key] for name, key in _SYNTHESIS_KEYS.items()},
+        "added_snr_db": flat["added_snr"] if shape.add_noise else None,
+        "bands": _bands(flat, shape.bands),
+        "particles": flat[PARTICLE_KEYS[shape.method]] if shape.method in PARTICLE_KEYS else None,
+    }
+    try:
+        return Settings(**fields)
+    except InputError as error:
+        raise InputError(str(error), _flat_key(error.setting or "")) from error
+
+
+def to_query(settings: Settings) -> str:
+    return query_string(to_flat(settings), to_flat(OPENING))
+
+
+def from_query(query: Mapping[str, str]) -> Settings:
+    check_version(query.get("v", FORMAT_VERSION))
+    flat = to_flat(OPENING)
+    return from_flat(flat | {key: from_text(query[key], flat[key]) for key in flat.keys() & query.keys()})
+
+
+def _bands(flat: Mapping[str, Any], count: int) -> list[tuple[Any, Any]]:
+    bands = [(flat[f"low{n + 1}"], flat[f"high{n + 1}"]) for n in range(count)]
+    if bands == [(None, None)]:
+        return []
+    if any(None in band for band in bands):
+        cure = ", or empty both to have it chosen." if count == 1 else "."
+        raise InputError(f"Give both edges of the band{cure}", "band")
+    return bands
+
+
+def _flat_key(setting: str) -> str:
+    """The control behind the dotted path of a field."""
+    if match := re.fullmatch(r"synthesis\.components\.(\d)\.(\w+)", setting):
+        return f"{match[2]}{int(match[1]) + 1}"
+    return _SYNTHESIS_KEYS.get(setting.removeprefix("synthesis."), setting) if "." in setting else setting

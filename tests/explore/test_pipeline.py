@@ -1,0 +1,123 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import phasetrack as pt
+from phasetrack.arrays import TAU
+from phasetrack.pipeline import cache, limits, modes
+from phasetrack.pipeline.analysis import analyse
+from phasetrack.pipeline.source import open_source
+from phasetrack.settings import Settings
+from phasetrack.settings_links import OPENING
+from phasetrack.signals.recording import Channel, Recording
+
+
+def run(settings, recording=None):
+    return analyse(settings, open_source(settings, recording))
+
+
+def endless_tone(frequency, fs, size):
+    """A recording that is computed as it is read."""
+
+    def load(start, stop):
+        return np.cos(TAU * frequency * np.arange(start, stop) / fs)
+
+    return Recording("tone", (Channel("x", "V", fs, size, load),), "")
+
+
+def test_the_core_imports_neither_dash_nor_plotly():
+    script = """
+import importlib, pkgutil, sys, phasetrack
+for top in pkgutil.iter_modules(phasetrack.__path__, "phasetrack."):
+    if top.name not in ("phasetrack.dashboard", "phasetrack.__main__"):
+        module = importlib.import_module(top.name)
+        for inner in pkgutil.walk_packages(getattr(module, "__path__", []), top.name + "."):
+            importlib.import_module(inner.name)
+print(sorted({"dash", "plotly", "flask", "phasetrack.tracking.methods"} & set(sys.modules)))
+"""
+    imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert imported.strip() == "['phasetrack.tracking.methods']"
+
+
+@pytest.mark.parametrize("causal", [False, True])
+def test_all_modes_means_the_raw_signal(causal):
+    signal = OPENING.synthesis.render()
+    (track,) = run(OPENING.replace(causal=causal)).tracks
+    np.testing.assert_array_equal(track.phase, pt.track(signal.data, signal.fs, (8, 13), causal=causal).phase)
+
+
+def test_ticked_imfs_are_summed_and_counted_from_one():
+    imfs = pt.decompose(OPENING.synthesis.render().data).imfs
+    analysis = run(OPENING.replace(observed="ticked", imfs=(3, 2, 40)))
+    assert analysis.imfs == (2, 3)
+    np.testing.assert_allclose(analysis.observed.data, imfs[1] + imfs[2])
+
+
+def test_a_span_keeps_its_truth_aligned():
+    analysis = run(OPENING.replace(synthesis=OPENING.synthesis.replace(snr_db=None), start=2, stop=5))
+    (truth,) = analysis.excerpt.truths
+    assert (analysis.excerpt.start, analysis.excerpt.stop) == (2, 5)
+    np.testing.assert_allclose(analysis.excerpt.data, truth.amplitude * np.cos(truth.phase))
+
+
+def test_a_new_particle_count_does_not_sift_again(monkeypatch):
+    settings = OPENING.replace(observed="strongest")
+    first = run(settings)
+    monkeypatch.setattr(modes, "decompose", None)
+    assert run(settings.replace(particles=77)).tracks[0].forward.particles == 77
+    assert run(settings).tracks is first.tracks
+
+
+def test_the_cache_stays_within_its_bytes_and_computes_once():
+    calls = []
+
+    @cache.stage
+    def block(number):
+        calls.append(number)
+        return np.empty(cache.CACHE_BYTES // 3, np.uint8)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(block, [0] * 8))
+    for number in (1, 2, 2, 0):
+        block(number)
+    assert calls == [0, 1, 2, 0]
+
+
+def test_a_long_signal_is_decimated_for_sifting_without_shifting_it():
+    settings = Settings(bands=((90, 110),))
+    excerpt = open_source(settings, endless_tone(100, 48_000, 400_000)).excerpt(settings)
+    sifted = modes.decomposed(excerpt, settings, settings.bands)
+    assert (sifted.step, sifted.excerpt.duration) == (8, excerpt.duration)
+    np.testing.assert_allclose(sifted.excerpt.data[50:-50], excerpt.data[::8][50:-50], atol=0.01)
+
+
+@pytest.mark.parametrize(("stop", "most"), [(None, limits.FIRST_SAMPLES), (1e6, limits.MOST_SAMPLES)])
+def test_a_request_reads_a_bounded_part_of_a_huge_recording(stop, most):
+    settings = Settings(bands=((90, 110),), start=10, stop=stop)
+    source = open_source(settings, endless_tone(100, 48_000, 10**12))
+    assert source.samples(limits.bounded(settings, source)) == range(480_000, 480_000 + most)
+
+
+def test_more_particles_shorten_the_span_that_a_request_tracks():
+    settings = Settings(bands=((8, 13),), method="published", particles=100_000)
+    source = open_source(settings, endless_tone(10, 250, 100_000))
+    assert len(source.samples(limits.bounded(settings, source))) * 100_000 <= limits.MOST_PARTICLE_STEPS
+
+
+@pytest.mark.parametrize(
+    ("changes", "setting", "cause"),
+    [
+        ({"bands": [(13, 8)]}, "band", "0 < low < high < 125"),
+        ({"bands": [(8, 125)]}, "band", "0 < low < high < 125"),
+        ({"start": 50}, "start", "ends at 8 s"),
+        ({"observed": "ticked"}, "observed", "click one"),
+        ({"upload": "abc"}, "file", "give its file"),
+    ],
+)
+def test_settings_that_do_not_fit_the_signal_are_explained(changes, setting, cause):
+    with pytest.raises(pt.InputError, match=cause) as raised:
+        run(OPENING.replace(**changes))
+    assert raised.value.setting == setting
