@@ -77,17 +77,18 @@ def published_step(samples: Floats, fs: float, band: Band, particles: int, seed:
         raise InputError(f"There is no sample {index}; choose one from 0 to {len(samples) - 1}.", "index")
     run = _Run(samples, fs, band, particles, seed, index + 1)
     old, moves = run.old, run.moves
-    collapsed = run.estimates.effective_size[-1] == 0
+    weight = np.zeros(particles)
+    weight[moves.valid] = run.weights[: np.count_nonzero(moves.valid)]
     return Step(
         previous_phase=old.phase,
         previous_frequency=old.frequency * fs / TAU,
         plus=moves.plus,
         minus=moves.minus,
-        phase=run.new.phase,
-        frequency=wrap(run.new.phase - old.phase) * fs / TAU,
-        exempt=run.new.exempt_for > 0,
-        valid=(moves.weight > 0) & ~collapsed,
-        weight=moves.weight,
+        phase=moves.phase,
+        frequency=moves.step * fs / TAU,
+        exempt=moves.exempt_for > 0,
+        valid=moves.valid,
+        weight=weight,
     )
 
 
@@ -106,16 +107,17 @@ class _Run:
         # The floor keeps a signal with nothing in the band within float32's range.
         self.scale = max(np.sqrt(np.mean(self.band_passed.amplitude[present] ** 2)), 1e-6 * np.std(y)) or 1.0
         outside = (y - self.band_passed.reconstruction)[present] / self.scale
-        self.model = _model(fs, band, max(np.var(outside), _LEAST_NOISE * np.var(y[present] / self.scale), 1e-6))
+        noise = np.max([np.var(outside), _LEAST_NOISE * np.var(y[present] / self.scale), 1e-6])
+        self.model = _model(fs, band, noise)
         self.old = _prior(self.model, particles, seed)
-        self.new = Particles(*np.zeros((len(Particles._fields), particles), float32))
+        new = Particles(*np.zeros((len(Particles._fields), particles), float32))
         self.moves = Moves(*np.zeros((len(Moves._fields), particles), float32))
         self.estimates = Estimates(*np.zeros((len(Estimates._fields), steps), float32))
         self._every = math.ceil(steps / CLOUD_FRAMES)
         self._frames = np.zeros((math.ceil(steps / self._every), 3, min(particles, CLOUD_PARTICLES)), float32)
         observed = (y[:steps] / self.scale).astype(float32)
-        state = (self.old, self.new, self.moves)
-        run_filter(observed, present, self.model, seed % 2**63, *state, self.estimates, self._frames, self._every)
+        arrays = (self.old, self.moves, new, self.estimates, self._frames)
+        self.weights = run_filter(observed, present, self.model, seed % 2**63, *arrays, self._every)
 
     def cloud(self, fs: float) -> Cloud:
         phase, frequency, weight = self._frames.transpose(1, 0, 2)

@@ -1,6 +1,7 @@
 """One run of the published filter: particles carry the wrapped phase, and each has a Kalman filter for the amplitude.
 
 The model is y = a cos(phase) + N(0, R), with a = previous a + N(0, Q). Frequencies are in radians per sample.
+Most moves are invalid, so the valid ones are packed together before the rest of the step is spent on them.
 """
 
 from typing import NamedTuple
@@ -42,12 +43,18 @@ class Particles(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """What the latest step did with each particle."""
+    """What the latest step proposed for each particle."""
 
     plus: Floats
     minus: Floats
+    phase: Floats
     step: Floats
-    weight: Floats
+    exempt_for: Floats
+    log_weight: Floats
+
+    @property
+    def valid(self) -> Booleans:
+        return np.asarray(self.log_weight > _HALF * _IMPOSSIBLE)
 
 
 class Estimates(NamedTuple):
@@ -68,10 +75,8 @@ def _wrapped(angle: float32) -> float32:
 
 
 @helper
-def _propose(old: Particles, new: Particles, moves: Moves, model: Model, key: uint64) -> None:
+def _propose(old: Particles, moves: Moves, model: Model, key: uint64) -> None:
     """Draw two candidates, keep the one whose frequency is nearer the estimate, and weigh it by the frequency rules."""
-    # The candidates have no drift, so small steps are the likelier; leaning the factor up by this much undoes that.
-    lean = _ONE + (model.smoothness / model.spread) ** 2
     for i in range(len(old.phase)):
         first, second = normal_pair(key, i)
         moves.plus[i] = old.phase[i] + model.spread * first
@@ -80,68 +85,81 @@ def _propose(old: Particles, new: Particles, moves: Moves, model: Model, key: ui
         phase, plus, minus = old.phase[i], moves.plus[i], moves.minus[i]
         step_plus, step_minus = _wrapped(plus - phase), _wrapped(minus - phase)
         keep_plus = abs(step_plus - old.frequency[i]) <= abs(step_minus - old.frequency[i])
-        new.phase[i] = plus if keep_plus else minus
+        moves.phase[i] = plus if keep_plus else minus
         moves.step[i] = step_plus if keep_plus else step_minus
+    # The candidates have no drift, so small steps are the likelier; leaning the factor up by this much undoes that.
+    lean = _ONE + (model.smoothness / model.spread) ** 2
     for i in range(len(old.phase)):
-        phase, step, frequency, run = new.phase[i], moves.step[i], old.frequency[i], old.exempt_for[i]
+        phase, step, run = moves.phase[i], moves.step[i], old.exempt_for[i]
         in_band = (model.low <= step) & (step <= model.high)
         near_zero = max(abs(old.phase[i]), abs(phase)) < model.spread
         exempt = near_zero & (not in_band) & (run < model.longest_exemption)
-        miss = (step - lean * frequency) / model.smoothness
+        miss = (step - lean * old.frequency[i]) / model.smoothness
         log_weight = old.log_weight[i] + (model.exempt_log_weight if exempt else -_HALF * miss * miss)
-        new.frequency[i] = frequency + model.agility * (step - frequency) if in_band else frequency
-        new.exempt_for[i] = run + _ONE if exempt else _ZERO
-        new.log_weight[i] = log_weight if (abs(phase) <= _PI) & (in_band | exempt) else _IMPOSSIBLE
+        moves.exempt_for[i] = run + _ONE if exempt else _ZERO
+        moves.log_weight[i] = log_weight if (abs(phase) <= _PI) & (in_band | exempt) else _IMPOSSIBLE
 
 
 @helper
-def _observe(old: Particles, new: Particles, model: Model, y: float32, seen: float32) -> None:
-    """The Kalman step of each particle, and the weight of its innovation. A missing sample has `seen` = 0."""
+def _keep_valid(old: Particles, moves: Moves, new: Particles, model: Model, origins: Integers) -> int:
+    """Make the valid moves the first of the `new` particles, and count them. An exempt move leaves F as it was."""
+    valid = uint64(0)
+    for i in range(len(origins)):
+        origins[valid] = i
+        valid += uint64(moves.log_weight[i] > _HALF * _IMPOSSIBLE)
+    for k in range(valid):
+        i = max(origins[k], 0)
+        agility = model.agility if moves.exempt_for[i] == _ZERO else _ZERO
+        new.phase[k], new.exempt_for[k], new.log_weight[k] = moves.phase[i], moves.exempt_for[i], moves.log_weight[i]
+        new.frequency[k] = old.frequency[i] + agility * (moves.step[i] - old.frequency[i])
+        new.amplitude[k], new.variance[k] = old.amplitude[i], old.variance[i]
+    return int(np.int64(valid))
+
+
+@helper
+def _coast(old: Particles, new: Particles) -> None:
+    """After a collapse, move the previous particles on at their estimated frequencies, with equal weights."""
     for i in range(len(old.phase)):
+        new.phase[i], new.frequency[i] = _wrapped(old.phase[i] + old.frequency[i]), old.frequency[i]
+        new.amplitude[i], new.variance[i] = old.amplitude[i], old.variance[i]
+        new.exempt_for[i] = new.log_weight[i] = _ZERO
+
+
+@helper
+def _observe(new: Particles, alive: int, model: Model, y: float32, seen: float32) -> None:
+    """The Kalman step of each particle, and the weight of its innovation. A missing sample has `seen` = 0."""
+    for i in range(alive):
         gain = seen * sincos(new.phase[i])[1]
-        variance = old.variance[i] + model.amplitude_drift
+        variance = new.variance[i] + model.amplitude_drift
         inverse = _ONE / (gain * gain * variance + model.noise)
-        innovation = y - gain * old.amplitude[i]
-        new.amplitude[i] = old.amplitude[i] + variance * gain * inverse * innovation
+        innovation = y - gain * new.amplitude[i]
+        new.amplitude[i] += variance * gain * inverse * innovation
         new.variance[i] = variance * model.noise * inverse
         new.log_weight[i] += _HALF * (log(inverse) - innovation * innovation * inverse)
 
 
 @helper
 def _normalise(log_weight: Floats, weight: Floats) -> float32:
-    """Fill in weights that sum to 1, and return the effective sample size: 0 if every particle is invalid."""
+    """Fill in weights that sum to 1, and return the effective sample size."""
     best = _IMPOSSIBLE
     for i in range(len(weight)):
         best = max(best, log_weight[i])
     total = squares = _ZERO
     for i in range(len(weight)):
-        value = exp(max(log_weight[i] - best, float32(-40))) if log_weight[i] > _HALF * _IMPOSSIBLE else _ZERO
-        weight[i] = value
-        total += value
-        squares += value * value
-    if total == 0:
-        return _ZERO
+        log_weight[i] -= best
+        weight[i] = exp(max(log_weight[i], float32(-40)))  # any smaller, and its square would be a slow subnormal
+        total += weight[i]
+        squares += weight[i] * weight[i]
     for i in range(len(weight)):
         weight[i] /= total
-        log_weight[i] -= best
     return float32(total * total / squares)
 
 
 @helper
-def _coast(old: Particles, new: Particles, moves: Moves) -> None:
-    """After a collapse, move the previous particles on at their estimated frequencies, with equal weights."""
-    for i in range(len(old.phase)):
-        new.phase[i], new.frequency[i] = _wrapped(old.phase[i] + old.frequency[i]), old.frequency[i]
-        new.amplitude[i], new.variance[i] = old.amplitude[i], old.variance[i]
-        new.exempt_for[i] = new.log_weight[i] = _ZERO
-        moves.weight[i] = 1 / len(old.phase)
-
-
-@helper
-def _summarise(new: Particles, moves: Moves, centre: float32, estimates: Estimates, t: int) -> None:
+def _summarise(new: Particles, weights: Floats, centre: float32, estimates: Estimates, t: int) -> None:
     cosines = sines = sizes = size_squares = shifts = shift_squares = _ZERO
-    for i in range(len(new.phase)):
-        weight, amplitude, shift = moves.weight[i], new.amplitude[i], new.frequency[i] - centre
+    for i in range(len(weights)):
+        weight, amplitude, shift = weights[i], new.amplitude[i], new.frequency[i] - centre
         sine, cosine = sincos(new.phase[i])
         signed = weight if amplitude >= _ZERO else -weight  # a negative amplitude is half a turn of phase
         cosines += signed * cosine
@@ -156,29 +174,31 @@ def _summarise(new: Particles, moves: Moves, centre: float32, estimates: Estimat
 
 
 @helper
-def _record(new: Particles, moves: Moves, frame: Floats) -> None:
-    """Copy the first valid particles into a frame of the cloud, whose rows are phase, frequency and weight."""
-    shown = 0
-    for i in range(len(new.phase)):
-        if moves.weight[i] > 0:
-            frame[0, shown] = new.phase[i] + (_PI if new.amplitude[i] < 0 else _ZERO)
-            frame[1, shown], frame[2, shown] = new.frequency[i], moves.weight[i]
-            shown += 1
-            if shown == frame.shape[1]:
-                break
+def _record(new: Particles, weights: Floats, frame: Floats) -> None:
+    """Copy evenly spaced valid particles into a frame of the cloud, whose rows are phase, frequency and weight."""
+    shown = frame.shape[1]
+    for k in range(shown):
+        i = k * len(weights) // shown if len(weights) > shown else min(k, len(weights) - 1)
+        frame[0, k] = new.phase[i] + (_PI if new.amplitude[i] < 0 else _ZERO)
+        frame[1, k], frame[2, k] = new.frequency[i], weights[i] if k < len(weights) else _ZERO
 
 
 @helper
-def _select(new: Particles, old: Particles, weight: Floats, parents: Integers, depleted: bool, key: uint64) -> None:
+def _select(new: Particles, old: Particles, weights: Floats, parents: Integers, depleted: bool, key: uint64) -> None:
     """Make this step's particles the next one's starting point, by resampling if they are depleted."""
     if depleted:
-        resample(weight, uniform(key, 0), parents)
+        resample(weights, float(uniform(key, 0)), parents)
+        for i in range(len(parents)):
+            old.log_weight[i] = _ZERO
+    else:
+        for i in range(len(parents)):
+            parents[i] = min(i, len(weights) - 1)
+            old.log_weight[i] = new.log_weight[i] if i < len(weights) else _IMPOSSIBLE
     for i in range(len(parents)):
-        parent = uint64(parents[i] if depleted else i)
+        parent = uint64(parents[i])
         old.phase[i], old.frequency[i] = new.phase[parent], new.frequency[parent]
-        old.exempt_for[i] = new.exempt_for[parent]
         old.amplitude[i], old.variance[i] = new.amplitude[parent], new.variance[parent]
-        old.log_weight[i] = _ZERO if depleted else new.log_weight[i]
+        old.exempt_for[i] = new.exempt_for[parent]
 
 
 @kernel
@@ -188,24 +208,29 @@ def run_filter(
     model: Model,
     seed: int,
     old: Particles,
-    new: Particles,
     moves: Moves,
+    new: Particles,
     estimates: Estimates,
     cloud: Floats,
     frame_every: int,
-) -> None:
-    """Filter `y`, starting from `old`. Afterwards `old`, `new` and `moves` describe the last sample's step."""
+) -> Floats:
+    """Filter `y`, starting from `old`. `old`, `moves` and the valid moves' weights, returned, are the last step's."""
     count = len(old.phase)
-    parents = np.empty(count, int32)
+    indices, all_weights = np.empty(count, int32), np.empty(count, float32)
+    weights, effective_size = all_weights, _ZERO
     for t in range(len(y)):
         if t:
-            depleted = estimates.effective_size[t - 1] < count / 2
-            _select(new, old, moves.weight, parents, depleted, stream_key(seed, 2 * t + 1))
-        _propose(old, new, moves, model, stream_key(seed, 2 * t))
-        _observe(old, new, model, y[t], float32(present[t]))
-        estimates.effective_size[t] = _normalise(new.log_weight, moves.weight)
-        if estimates.effective_size[t] == 0:
-            _coast(old, new, moves)
-        _summarise(new, moves, _HALF * (model.low + model.high), estimates, t)
+            _select(new, old, weights, indices, bool(effective_size < count / 2), stream_key(seed, 2 * t + 1))
+        _propose(old, moves, model, stream_key(seed, 2 * t))
+        valid = _keep_valid(old, moves, new, model, indices)
+        if valid:
+            _observe(new, valid, model, y[t], float32(present[t]))
+        else:
+            _coast(old, new)
+        weights = all_weights[: valid or count]
+        effective_size = _normalise(new.log_weight, weights)
+        estimates.effective_size[t] = effective_size if valid else _ZERO
+        _summarise(new, weights, _HALF * (model.low + model.high), estimates, t)
         if t % frame_every == 0:
-            _record(new, moves, cloud[t // frame_every])
+            _record(new, weights, cloud[t // frame_every])
+    return weights
