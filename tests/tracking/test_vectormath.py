@@ -8,13 +8,13 @@ from phasetrack.tracking.vectormath import exp, log, normal_pair, resample, sinc
 
 @numba.njit
 def elementary(values):
-    return np.array([(*sincos(value), exp(value), log(abs(value))) for value in values]).T
+    return [(*sincos(value), exp(value), log(abs(value))) for value in values]
 
 
 @numba.njit
 def draws(seed, stream):
     key = stream_key(seed, stream)
-    return np.array([(uniform(key, index), *normal_pair(key, index)) for index in range(200_000)]).T
+    return [(uniform(key, index), *normal_pair(key, index)) for index in range(200_000)]
 
 
 @numba.njit
@@ -26,7 +26,7 @@ def copies(weights, offset):
 
 def test_elementary_functions_match_numpy():
     values = np.linspace(-12, 12, 20_000, dtype=np.float32)
-    sine, cosine, exponential, logarithm = elementary(values)
+    sine, cosine, exponential, logarithm = np.transpose(elementary(values))
     exact = values.astype(float)
     np.testing.assert_allclose(sine, np.sin(exact), atol=2e-6)
     np.testing.assert_allclose(cosine, np.cos(exact), atol=2e-6)
@@ -35,7 +35,7 @@ def test_elementary_functions_match_numpy():
 
 
 def test_random_numbers_have_the_right_distributions():
-    flat, first, second = draws(0, 0)
+    flat, first, second = np.transpose(draws(0, 0))
     assert stats.kstest(flat, "uniform").pvalue > 0.01
     assert stats.kstest(first, "norm").pvalue > 0.01
     assert stats.kstest(second, "norm").pvalue > 0.01
@@ -43,8 +43,8 @@ def test_random_numbers_have_the_right_distributions():
 
 
 def test_random_numbers_are_uncorrelated_across_lanes_streams_and_seeds():
-    flat, first, second = draws(0, 0)
-    rows = [flat, np.roll(flat, 1), first, second, draws(0, 1)[0], draws(1, 0)[0]]
+    flat, first, second = np.transpose(draws(0, 0))
+    rows = [flat, np.roll(flat, 1), first, second, np.transpose(draws(0, 1))[0], np.transpose(draws(1, 0))[0]]
     assert np.abs(np.corrcoef(rows) - np.eye(len(rows))).max() < 0.01
 
 

@@ -1,0 +1,117 @@
+"""Choose a curve's dynamics by marginal likelihood, with an evolution strategy that tries `LANES` settings at a time.
+
+A genome holds the logarithms of the settings, for a series scaled to noise of unit variance.
+"""
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.compiled import helper, kernel
+from phasetrack.tracking.curve_kernels import (
+    DIFFUSION,
+    DRIVE,
+    FRICTION,
+    LANES,
+    LEAK,
+    MEMORY,
+    SETTINGS,
+    SIZE,
+    START,
+    STIFFNESS,
+    WANDER,
+    filter_lanes,
+)
+from phasetrack.tracking.vectormath import normal_pair, stream_key, uniform
+
+# Frequencies are in radians per step. ROUGH and DRIFT are where diffusion and wander rise above the noise; SWING is the
+# spring's standard deviation, PITCH its frequency and DAMPING its damping ratio; SOFTNESS is the force's band width
+# over PITCH; RETURN is the leak.
+ROUGH, DRIFT, SWING, PITCH, DAMPING, SOFTNESS, RETURN = range(7)
+GENES = 7
+OFF = -14.0
+HIGHEST_PITCH = np.log(2.4)
+NOISE_TRUST = 30  # the background's estimate of the noise counts as this many observations
+LEAST_NOISE = 0.5
+PART_COST = 1.5  # nats charged for each source of randomness that is switched on
+
+
+@helper
+def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
+    """Write a genome's settings into one lane. `start` holds the variances of the first value and the first slope."""
+    pitch = np.exp(min(genome[PITCH], HIGHEST_PITCH))
+    friction = -np.expm1(-2 * min(np.exp(genome[DAMPING]), 2.0) * pitch)
+    stiffness = 4 * np.sin(pitch / 2) ** 2 * (1 - friction / 2)
+    forgetting = -np.expm1(-pitch * np.exp(genome[SOFTNESS]))
+    swing = np.exp(2 * genome[SWING])
+    drive = swing * 2 * friction * stiffness * (forgetting**2 + (1 - forgetting) * stiffness)
+    stationary = start[1] == 0  # a curve with no trend returns to zero instead
+    settings[LEAK, lane] = -np.expm1(-np.exp(genome[RETURN])) if stationary else 0.0
+    settings[STIFFNESS, lane], settings[FRICTION, lane], settings[MEMORY, lane] = stiffness, friction, 1 - forgetting
+    settings[DIFFUSION, lane] = np.exp(2 * genome[ROUGH])
+    settings[WANDER, lane] = 0.0 if stationary else np.exp(4 * genome[DRIFT])
+    settings[DRIVE, lane] = drive
+    variances = (start[0], start[1], swing, swing * stiffness, drive / (forgetting * (2 - forgetting)))
+    for row in range(SIZE):
+        settings[START + row, lane] = variances[row]
+
+
+@helper
+def _cost(genome: Floats, steps: int) -> float:
+    """Minus the log prior: parts that matter within the record are charged for, and so is a sharp resonance."""
+    resolved = np.log(steps / 3)
+    parts = 0.0
+    for size in (genome[ROUGH], genome[DRIFT], genome[SWING] - genome[PITCH] - resolved / 2):
+        parts += 1 / (1 + np.exp(min(-3 * (size + resolved), 50.0)))
+    return PART_COST * parts + max(min(-genome[DAMPING] - 0.7, genome[PITCH] + resolved), 0.0)
+
+
+@kernel
+def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float, float]:
+    """Write to `best` the fittest of `pool` (a multiple of LANES genomes), improved by mutation. Overwrites `pool`.
+
+    Returns its log posterior, its noise variance and its prior cost.
+    """
+    settings, totals = np.empty((SETTINGS, LANES)), np.empty((2, LANES))
+    no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(GENES)
+    observations = series.shape[0] * series.shape[2]
+    fitness, noise, cost = -1e300, 1.0, 0.0
+    seeded = len(pool) // LANES
+    for generation in range(seeded + generations):
+        first = generation * LANES if generation < seeded else 0
+        if generation >= seeded:
+            _mutate(best, stride, pool, generation)
+        for lane in range(LANES):
+            express(pool[first + lane], start, settings, lane)
+            totals[0, lane] = totals[1, lane] = 0.0
+        filter_lanes(series, settings, totals, no_history)
+        winner = -1
+        for lane in range(LANES):
+            squares, count = abs(totals[1, lane]) + NOISE_TRUST, observations + NOISE_TRUST
+            scale, charge = max(squares / count, LEAST_NOISE), _cost(pool[first + lane], series.shape[2])
+            score = -0.5 * (totals[0, lane] + count * np.log(scale) + squares / scale - NOISE_TRUST) - charge
+            if score > fitness:
+                fitness, noise, cost, winner = score, scale, charge, first + lane
+        for gene in range(GENES if winner >= 0 else 0):
+            stride[gene] = 0.5 * stride[gene] + pool[winner, gene] - best[gene] if generation >= seeded else 0.0
+            best[gene] = pool[winner, gene]
+    return fitness, noise, cost
+
+
+@helper
+def _mutate(parent: Floats, stride: Floats, children: Floats, generation: int) -> None:
+    """Each child changes a few genes, by steps of very different sizes; some also repeat the recent direction."""
+    key = stream_key(0, generation)
+    sharpness = min(np.exp(parent[DAMPING]), 1.0)
+    for lane in range(LANES):
+        onward = 2 * uniform(key, -1 - lane) if lane % 4 == 0 else 0.0
+        for gene in range(GENES):
+            draw = 4 * (lane * GENES + gene)
+            step = normal_pair(key, draw // 2)[0] * 0.08 * 15 ** uniform(key, draw + 2)
+            if gene == PITCH:  # a sharp resonance needs fine steps
+                step *= max(sharpness, 1e-4) ** uniform(key, 10_000 + lane)
+            changed = gene == lane % GENES or uniform(key, draw + 3) < 0.2
+            children[lane, gene] = max(parent[gene] + onward * stride[gene] + (step if changed else 0.0), OFF)
+        if lane == 1:
+            children[lane, ROUGH + generation % 2] = OFF
+        elif lane in (2, 3):  # wake a part that is off, at a size near the spring's
+            children[lane, lane - 2] = parent[PITCH] + 1 - 4 * uniform(key, 20_000 + lane)

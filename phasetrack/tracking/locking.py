@@ -1,0 +1,149 @@
+"""Tune and run the particle filter, which finds each oscillation's frequency path and so settles its cycle count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import fft
+
+from phasetrack.arrays import TAU, Band, Complexes, Floats, wrap
+from phasetrack.tracking.particle_filter import (
+    COVARIANCE,
+    FREQUENCY,
+    IMAGINARY,
+    RATE,
+    REAL,
+    Dynamics,
+    Record,
+    Workspace,
+    run_filter,
+)
+from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass
+
+OVERSAMPLING = 1.4  # steps per second, in band widths
+FEWEST_STEPS = 8
+TUNING_PARTICLES = 64
+HISTORY_CELLS = 2_000_000  # particles x steps of ancestry kept
+AGILITIES = 0.1 * 0.4 ** np.arange(9)
+DRIFTS = 0.3 * 0.2 ** np.arange(5)
+
+
+@dataclass(frozen=True)
+class Baseband:
+    """The bands shifted to zero frequency, at a low rate and unit power. Step k lies at sample k * `stride`."""
+
+    signal: Complexes
+    seen: Floats
+    centre: float  # cycles per sample
+    stride: float
+    noise: float  # the power that the background alone would have
+    bands: Floats  # radians per step
+
+
+@dataclass(frozen=True)
+class Lock:
+    """One oscillation's unwrapped phase path, in radians at `positions` in samples, and the run that found it."""
+
+    positions: Floats
+    phase: Floats
+    forward: ForwardPass
+
+
+def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Baseband:
+    """Cut the span of `bands`, in cycles per sample, out of the spectrum of a signal whose noise has unit power."""
+    low, high = np.min(bands), np.max(bands)
+    width = OVERSAMPLING * (high - low)
+    size = fft.next_fast_len(len(whitened) + min(len(whitened), round(8 / width)), real=True)  # the ends never meet
+    spectrum = fft.rfft(whitened, size)
+    steps = max(round(width * size), 2 * FEWEST_STEPS)
+    centre = round((low + high) / 2 * size)
+    bins = centre + fft.ifftshift(np.arange(steps) - steps // 2)
+    inside = (bins > 0) & (bins < len(spectrum))
+    stride = size / steps
+    signal = fft.ifft(np.where(inside, spectrum.take(bins, mode="clip"), 0))[: int((len(whitened) - 1) / stride) + 1]
+    bounds = (np.arange(len(signal) + 1) - 0.5) * stride + 0.5
+    seen = np.diff(np.interp(bounds, np.arange(len(present) + 1), np.append(0, np.cumsum(present)))) / stride
+    power = max(np.vdot(signal, signal).real / max(seen.sum(), 1), 1e-30)
+    return Baseband(
+        (signal / np.sqrt(power) / np.maximum(seen, 0.3)).astype(np.complex64),
+        seen,
+        centre / size,
+        stride,
+        stride * inside.mean() / power,
+        TAU * stride * (np.array(bands) - centre / size),
+    )
+
+
+def workspace(oscillations: int, particles: int, ring: int) -> Workspace:
+    return Workspace(
+        np.zeros((2, oscillations, COVARIANCE + 2 * oscillations, particles), np.float32),
+        np.empty((2, oscillations + 2, particles), np.float32),
+        np.empty(particles, np.float32),
+        np.empty((ring, oscillations, particles), np.float32),
+        np.empty((ring, particles), np.int32),
+        np.empty(ring, np.int32),
+    )
+
+
+def empty_record(oscillations: int, particles: int, steps: int) -> Record:
+    frames = np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
+    return Record(
+        np.empty((steps, oscillations)),
+        np.empty((steps, oscillations, COVARIANCE)),
+        np.empty(steps),
+        frames,
+        np.empty((len(frames), oscillations, COVARIANCE, min(particles, CLOUD_PARTICLES)), np.float32),
+    )
+
+
+def tune(baseband: Baseband, seed: int) -> Dynamics:
+    """Choose the dynamics by the marginal likelihood of small filters, one setting at a time."""
+    count = len(baseband.bands)
+    work, no_record = workspace(count, TUNING_PARTICLES * count**2, 1), empty_record(count, 0, 0)
+
+    @cache
+    def evidence(dynamics: Dynamics) -> float:
+        return run_filter(baseband.signal, baseband.seen, baseband.bands, dynamics, seed, work, no_record)
+
+    def vary(base: Dynamics, name: str, values: Floats) -> Dynamics:
+        return max((base, *(base._replace(**{name: float(value)}) for value in values)), key=evidence)
+
+    best = Dynamics(float(np.clip(baseband.noise, 0.01, 0.9)), DRIFTS[3].item(), AGILITIES[3].item(), 0.9)
+    best = vary(best, "agility", AGILITIES)
+    best = vary(best, "noise", np.clip(best.noise * np.array([0.6, 1.5, 4, 16]), 0.01, 0.95))
+    best = vary(best, "drift", DRIFTS)
+    best = vary(best, "damping", np.array([0.7, 0.99]))
+    return vary(best, "agility", best.agility * np.array([0.25, 0.55, 1.7]))
+
+
+def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]:
+    """Run the tuned filter, and return each oscillation's path."""
+    count, steps = len(baseband.bands), len(baseband.signal)
+    ring = min(steps + 1, max(64, HISTORY_CELLS // particles))
+    record = empty_record(count, particles, steps)
+    dynamics = tune(baseband, seed)
+    work = workspace(count, particles, ring)
+    run_filter(baseband.signal, baseband.seen, baseband.bands, dynamics, seed, work, record)
+
+    positions = np.arange(steps) * baseband.stride
+    carrier = TAU * baseband.centre * positions
+
+    def hertz(radians_per_step: Floats) -> Floats:
+        return (baseband.centre + radians_per_step / (TAU * baseband.stride)) * fs
+
+    def forward_pass(means: Floats, cloud: Floats) -> ForwardPass:
+        advance = np.cumsum(means[:, FREQUENCY])
+        phase = carrier + advance + np.unwrap(np.arctan2(means[:, IMAGINARY], means[:, REAL]) - advance)
+        dots = Cloud(
+            positions[record.frames] / fs,
+            wrap(np.arctan2(cloud[:, IMAGINARY], cloud[:, REAL]) + carrier[record.frames, None]),
+            hertz(cloud[:, FREQUENCY]),
+            cloud[:, RATE] / cloud[:, RATE].sum(axis=1, keepdims=True),
+        )
+        return ForwardPass(particles, positions / fs, phase, hertz(means[:, FREQUENCY]), record.effective_size, dots)
+
+    return [
+        Lock(positions, carrier + np.cumsum(record.path[:, k]), forward_pass(record.means[:, k], record.cloud[:, k]))
+        for k in range(count)
+    ]
