@@ -10,7 +10,9 @@ from phasetrack.arrays import Floats, Integers
 from phasetrack.signals.recording import Channel
 
 # Samples read on each side of a span, so that its interpolation is that of the whole channel.
-MARGIN = 4
+MARGIN = 32
+# A spline swings wide between noisy samples that lie much closer than a step.
+SHORTEST_STEP = 0.2
 
 
 @dataclass(frozen=True)
@@ -72,17 +74,16 @@ class Resampling:
         return replace(channel, size=self.size, load=partial(self._load, channel))
 
     def _load(self, channel: Channel, start: int, stop: int) -> Floats:
-        from scipy.interpolate import Akima1DInterpolator
+        from scipy.interpolate import CubicSpline
 
         first, last = np.searchsorted(self.positions, [start, stop]).tolist()
         first, last = max(first - MARGIN, 0), last + MARGIN
         positions, values = self.positions[first:last], channel.span(first, last)
-        usable = ~np.isnan(values) & (np.diff(positions, prepend=-np.inf) > 0)
-        positions, values, slots = positions[usable], values[usable], np.arange(start, stop)
-        if len(values) < 3:
+        positions, values, slots = positions[~np.isnan(values)], values[~np.isnan(values)], np.arange(start, stop)
+        apart = np.diff(positions, prepend=-np.inf) > SHORTEST_STEP
+        if apart.sum() < 2:
             return np.full(len(slots), np.nan)
-        # Unlike a spline, this cubic does not swing wide where two noisy samples lie close together.
-        samples: Floats = Akima1DInterpolator(positions, values, method="makima", extrapolate=True)(slots)
+        samples: Floats = CubicSpline(positions[apart], values[apart])(slots)
         bounds = np.concatenate([[-np.inf], positions, [np.inf]])
         after = np.searchsorted(bounds, slots)
         nearest = np.minimum(bounds[after] - slots, slots - bounds[after - 1])

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
@@ -33,7 +33,7 @@ def read_table(path: Path, corrections: Corrections) -> Table:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             names = workbook.sheet_names
             name = _choose_sheet(workbook, corrections.variable)
-            rows = workbook.get_sheet_by_name(name).to_python()
+            rows = _sheet(workbook, name).to_python()
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     text.seek(0)
@@ -47,10 +47,14 @@ def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> str:
     if not names:
         raise InputError("It has no sheets; export it again.")
     if wanted is None:
-        return names[0] if len(names) == 1 else max(names, key=lambda name: workbook.get_sheet_by_name(name).height)
+        return names[0] if len(names) == 1 else max(names, key=lambda name: _sheet(workbook, name).height)
     if (position := find_name(wanted, names)) is None:
         raise InputError(f"It has no sheet {wanted!r}; choose from {listed(names)}.", "variable")
     return names[position]
+
+
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
 def _as_text(cell: object) -> str:

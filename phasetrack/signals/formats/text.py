@@ -16,13 +16,14 @@ from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import READABLE
 from phasetrack.signals.limits import check_channels, check_unpacked
 from phasetrack.signals.recording import listed
-from phasetrack.signals.tables.body import read_body
+from phasetrack.signals.tables.body import Body, read_body
 from phasetrack.signals.tables.cells import VALUES, Cell, kind_of
 from phasetrack.signals.tables.dialect import find_dialect
-from phasetrack.signals.tables.header import read_header
+from phasetrack.signals.tables.header import Header, read_header
 from phasetrack.signals.tables.layout import Layout, find_layout
 from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import Column, StatedRate, Table
+from phasetrack.signals.tables.turns import spread
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 HEAD_BYTES = 2**16
@@ -57,22 +58,27 @@ def parse_text(text: TextIO, corrections: Corrections, check_size: Callable[[int
     for _ in range(layout.first_line):
         text.readline()
     body = read_body(text, layout, header, check_size)
-    columns = tuple(
-        Column(header.names[c] or str(c), body.units.get(c, header.units[c]), values, named=bool(header.names[c]))
-        for c, values in body.values.items()
-        if not np.isnan(values[:100]).all() or not np.isnan(values).all() or _has_cells(layout, header.names[c], c)
-    )
-    wordy = [header.names[column] for column in layout.columns_of(Cell.TEXT) if header.names[column]]
+    columns = _columns(body, header, layout)
+    labels = layout.turns.column if layout.turns else None
+    wordy = [header.names[c] for c in layout.columns_of(Cell.TEXT) if header.names[c] and c != labels]
     notes = (*body.notes, *([f"Left out as text: {listed(wordy)}."] if wordy else []))
     stated = find_stated_rate(header.statements, decimal_comma=layout.dialect.separator != ",")
     table = Table(columns, stated, notes, orientation=orientation, decimal="comma" if layout.mark == "," else "point")
     return _without_preamble(table, layout.header)
 
 
-def _has_cells(layout: Layout, name: str, column: int) -> bool:
-    """Whether a column without a single number is still a channel, and not the trace of a trailing separator."""
-    cells = layout.rows[0]
-    return column < len(cells) and bool(cells[column] or (name and any(cells[:column]) and any(cells[column:])))
+def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
+    columns = {}
+    for position, values in body.values.items():
+        name = header.names[position]
+        if position in layout.filled or not np.isnan(values).all() or (name and position < max(layout.filled)):
+            stand_in = "unnamed" if str(position) in header.names else str(position)
+            unit = body.units.get(position, header.units[position])
+            columns[position] = Column(name or stand_in, unit, values, named=bool(name))
+    if layout.turns is None:
+        return tuple(columns.values())
+    label_numbers = columns.pop(layout.turns.column).values
+    return spread(columns, layout.turns, label_numbers)
 
 
 def _head(text: TextIO) -> list[str]:

@@ -25,7 +25,10 @@ SUMMARY = r"(?i:(?:grand )?(?:totals?|sum|summe|mean|average|median|std|min|max)
 
 @dataclass(frozen=True)
 class Body:
-    """Each column of values by position, the units that their form implies, and what was done about bad cells."""
+    """Each column of values by position, the units that their form implies, and what was done about bad cells.
+
+    Where rows take turns between channels, the column of labels is among the values, as each label's position.
+    """
 
     values: dict[int, Floats]
     units: dict[int, str]
@@ -45,13 +48,17 @@ class _Block:
 def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable[[int], None]) -> Body:
     """Reads from the current position, which is the first row of numbers. `check_size` is told the bytes needed."""
     blocks: list[_Block] = []
-    lines = 0
+    lines = blanks = 0
     for chunk in _chunks(text):
         lines += chunk.count("\n")
         check_size(8 * lines * len(layout.kinds))
+        if layout.blanks_are_samples and "\n\n" in chunk:
+            chunk, filled = re.subn(r"(?m)^\n", "nan\n", chunk.rstrip())
+            blanks += filled
         blocks.append(_read_block(_parse(layout.dialect.plain(chunk), layout), layout, header))
     size = _rows_before_footer(blocks)
     notes = _spoiled_cells(blocks, size, header)
+    notes += (f"Blank lines among the numbers count as missing samples ({blanks:,} in all).",) if blanks else ()
     values = {c: np.concatenate([block.numbers.pop(c) for block in blocks])[:size] for c in list(blocks[0].numbers)}
     units = {}
     for column in blocks[0].moments:
@@ -63,7 +70,11 @@ def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable
 
 def _chunks(text: TextIO) -> Iterator[str]:
     while chunk := text.read(BLOCK_CHARACTERS):
-        yield chunk + text.readline()
+        chunk += text.readline()
+        # Only the last chunk may end in blank lines, as those are no samples.
+        while chunk.endswith("\n\n") and (more := text.read(BLOCK_CHARACTERS) + text.readline()):
+            chunk += more
+        yield chunk
 
 
 def _parse(chunk: str, layout: Layout) -> pd.DataFrame:
@@ -88,6 +99,9 @@ def _read_block(frame: pd.DataFrame, layout: Layout, header: Header) -> _Block:
     if not _is_numeric(frame[0]):
         frame = frame[~_is_remark(frame[0], layout)].reset_index(drop=True)
     block = _Block(len(frame), moments={column: frame[column] for column in layout.columns_of(Cell.MOMENT)})
+    if turns := layout.turns:
+        labels = frame[turns.column].astype("str").str.strip("' ")
+        block.numbers[turns.column] = pd.Index(turns.labels).get_indexer(pd.Index(labels)).astype(float)
     overflowing = np.flatnonzero(pd.to_numeric(frame[len(layout.kinds)], errors="coerce").notna())
     for column in layout.columns_of(Cell.NUMBER, Cell.QUANTITY):
         cells = frame[column]

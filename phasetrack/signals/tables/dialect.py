@@ -13,8 +13,10 @@ from phasetrack.signals.tables.cells import VALUES, Cell, kind_of, unquoted
 Pattern = tuple[Cell, ...]
 
 SAMPLED_LINES = 40
+NO_TABLE = "No table of numbers was found in it; it needs a row for each sample."
 # What programs print around their numbers: "12:00:01.250 -> x: 1.5, y = 2" or "(1.5, 2)".
-LOG_PUNCTUATION = re.compile(r"->|[,;()\[\]{}]|(?<=[^\W\d])(\d*) ?[:=]")
+LABEL = r"\b([^\W\d]\w*) ?[:=]"
+LOG_PUNCTUATION = re.compile(rf"->|[,;()\[\]{{}}]|{LABEL}")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Dialect:
 
     def plain(self, text: str) -> str:
         text = text.replace("−", "-").replace("\0", "")
+        if self.separator != ";" and ";" in text:
+            text = re.sub(r"(?m)(?<!;);+$", "", text)
         return LOG_PUNCTUATION.sub(r"\1 ", text) if self.log else text
 
     def split(self, line: str) -> list[str]:
@@ -53,7 +57,7 @@ def usual_pattern(rows: Sequence[Sequence[str]]) -> Pattern:
     """The commonest pattern that holds a number. Later rows count for more, as the header comes first."""
     votes: Counter[Pattern] = Counter()
     for position, pattern in enumerate(map(pattern_of, rows), 1):
-        if Cell.NUMBER in pattern or Cell.QUANTITY in pattern:
+        if _has_number(pattern):
             votes[pattern] += position**2
     return max(votes, key=votes.__getitem__, default=())
 
@@ -61,31 +65,36 @@ def usual_pattern(rows: Sequence[Sequence[str]]) -> Pattern:
 def find_dialect(lines: Sequence[str], decimal: DecimalMark | None) -> Dialect:
     """`lines` are the file's first, without the blank ones."""
     sample = lines[-SAMPLED_LINES:]
-    if sum("->" in line for line in sample) > len(sample) / 2:
+    if _share(["->" in line for line in sample]) > 0.5:
         return LOG
-    fits = {dialect: _fit(dialect, sample) for dialect in (*map(Dialect, "\t;|"), COMMAS, SPACES, LOG)}
-    most = max(share for share, _ in fits.values())
-    if not most:
-        raise InputError("No table of numbers was found in it; it needs a row for each sample.")
-    patterns = {dialect: pattern for dialect, (share, pattern) in fits.items() if share > 0.6 * most}
+    patterns = _patterns_with_numbers(sample)
     for dialect, pattern in patterns.items():
-        if sum(dialect.separator in line for line in sample) < 0.5 * most * len(sample) and not dialect.log:
+        if dialect.separator != " " and _share([dialect.separator in line for line in sample]) < 0.3:
             continue
         if dialect == COMMAS and _commas_are_decimal(lines, pattern, patterns.get(SPACES, ()), decimal):
             continue
-        if len(pattern) > 1 or dialect.separator != " ":
-            return dialect
-    return ONE_COLUMN if ONE_COLUMN in patterns else next(iter(patterns))
+        if dialect == SPACES and (len(pattern) == 1 or re.search(LABEL, sample[len(sample) // 2])):
+            continue
+        return ONE_COLUMN if dialect == LOG and ONE_COLUMN in patterns else dialect
+    return next(iter(patterns))
 
 
-def _fit(dialect: Dialect, sample: Sequence[str]) -> tuple[float, Pattern]:
-    """The share of lines in which this dialect finds a number, and their usual pattern."""
-    rows = [dialect.split(line) for line in sample]
-    weights = range(1, len(rows) + 1)
-    found = [bool({Cell.NUMBER, Cell.QUANTITY} & set(pattern_of(row))) for row in rows]
-    return sum(w for w, has_number in zip(weights, found, strict=True) if has_number) / sum(weights), usual_pattern(
-        rows
-    )
+def _patterns_with_numbers(sample: Sequence[str]) -> dict[Dialect, Pattern]:
+    """The usual pattern under each dialect that finds numbers in about as many lines as any does, likeliest first."""
+    rows = {d: [d.split(line) for line in sample] for d in (*map(Dialect, "\t;|"), COMMAS, SPACES, LOG)}
+    shares = {dialect: _share([_has_number(pattern_of(row)) for row in rows[dialect]]) for dialect in rows}
+    if not (best := max(shares.values())):
+        raise InputError(NO_TABLE)
+    return {dialect: usual_pattern(rows[dialect]) for dialect in rows if shares[dialect] > 0.6 * best}
+
+
+def _share(flags: Sequence[bool]) -> float:
+    """The share of lines of which something holds, with later lines counting for more."""
+    return sum(weight for weight, flag in enumerate(flags, 1) if flag) / sum(range(len(flags) + 1))
+
+
+def _has_number(pattern: Pattern) -> bool:
+    return Cell.NUMBER in pattern or Cell.QUANTITY in pattern
 
 
 def _commas_are_decimal(
@@ -102,19 +111,19 @@ def _commas_are_decimal(
 
 def _one_column_of_decimals(lines: Sequence[str]) -> bool:
     """Whether lines such as "12,5" are one number each, and not two."""
-    numbers = [line.strip() for line in lines if kind_of(line.strip()) is Cell.NUMBER]
-    header = lines[: next(index for index, line in enumerate(lines) if kind_of(line.strip()) is Cell.NUMBER)]
+    numbered = [index for index, line in enumerate(lines) if kind_of(line.strip()) is Cell.NUMBER]
+    numbers, header = [lines[index].strip() for index in numbered], lines[: min(numbered, default=0)]
     pairs = [number.split(",") for number in numbers if number.count(",") == 1]
-    if (header and len(COMMAS.split(header[-1])) == 2) or not pairs:
+    if not pairs or any(re.search(r"\.|^0\d|,[-+ ]", line) for line in lines[len(header) :]):
         return False
-    if any(re.search(r"\.|^0\d|,[-+ ]", line) for line in lines[len(header) :]):
-        return False
-    if len(pairs) < len(numbers) - 2 or any(whole == "-0" or re.match(r"0\d|.*[eE]", part) for whole, part in pairs):
+    if any(whole == "-0" or re.match(r"0\d|.*[eE]", part) for whole, part in pairs):
         return True
-    if header and re.fullmatch(r"[^#%:=]+", header[-1]):
+    if header and len(COMMAS.split(header[-1])) == 2:
+        return False
+    if len(pairs) < len(numbers) - 2 or (header and re.fullmatch(r"[^#%:=]+", header[-1])):
         return True
     # Decimals would sooner or later start with a zero, unless there is only one of them.
-    counts_up = all(whole == str(int(pairs[0][0] or 0) + row) for row, (whole, _) in enumerate(pairs[:5]))
+    counts_up = [whole for whole, _ in pairs[:5]] in (list("01234"), list("12345"))
     if counts_up or (len(pairs) >= 50 and any(len(part) > 1 for _, part in pairs)):
         return False
     raise InputError(

@@ -1,12 +1,12 @@
 """Read column names and units from the lines above a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, kind_of
-from phasetrack.signals.tables.dialect import COMMAS, Dialect
+from phasetrack.signals.tables.dialect import COMMAS, SPACES
 from phasetrack.signals.tables.layout import COMMENT, Layout, Row
 from phasetrack.signals.tables.units import is_unit, split_unit, tidy_unit
 
@@ -14,7 +14,7 @@ NEAREST_LINES = 40
 # Some files give a property of every channel on each line, and say which in the line's first cell.
 UNITS_KEY = re.compile(r"(y|vertical)?[ _]?units?[ _]?(names?|labels?)?\s*[:=]?", re.I)
 NAMES_KEY = re.compile(r"((channel|column|signal)[ _]?(title|name|label)s?|source)\s*[:=]?|(name|label)s?\s*[:=]", re.I)
-PROPERTY = re.compile(r"[:=]\s*$|=\s*\S|:\s+\S|^\W*$")
+SETTING = re.compile(r"^[^(\[<=]*\w[)\]]? ?(=|:\s|:$)")
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,11 @@ def read_header(layout: Layout) -> Header:
     names = names or _names_in_a_list(layout) or _names_beside_values(layout)
     width = len(layout.kinds)
     labels = [split_unit(name) for name in _padded(names, width)]
-    for_all = units[1] if units and not units[0] and sum(map(bool, units)) == 1 and len(layout.rows[0]) > 2 else ""
     return Header(
         tuple(name for name, _ in labels),
         tuple(
-            unit or tidy_unit(given) or _unit_in_cells(layout, column) or (tidy_unit(for_all) if column else "")
-            for column, ((_, unit), given) in enumerate(zip(labels, _padded(units, width), strict=True))
+            in_name or tidy_unit(in_row) or _unit_in_cells(layout, column)
+            for column, ((_, in_name), in_row) in enumerate(zip(labels, _padded(units, width), strict=True))
         ),
         _statements(layout, rows),
     )
@@ -50,45 +49,56 @@ def _padded(cells: Row, width: int) -> list[str]:
 def _cells(line: str, layout: Layout) -> Row:
     """A header line's cells, lined up with the columns."""
     line = re.sub(rf"^\s*{COMMENT}+ *(?=[\w\"'(\[])", "", line)
-    width = max(layout.columns_of(*VALUES)) + 1
+    width = max(layout.filled) + 1
     cells = layout.dialect.split(line)
     if layout.dialect.separator == " " or len(cells) == 1 < width:
-        spaced = Dialect(" ").split(re.sub(r" (?=[(\[])", "\u00a0", line))
-        others = (COMMAS.split(line), re.split(r"\s*\t\s*|\s{2,}", line.strip()), spaced, Dialect(" ").split(line))
-        usual = len(layout.rows[-1])
-        separated = others if layout.dialect.separator == " " else others[:2]
-        cells = next((other for other in separated if len(other) == usual), cells)
+        cells = next((other for other in _other_splits(line, layout) if len(other) == len(layout.rows[-1])), cells)
+    elif width == 1 and UNITS_KEY.match(line):
+        cells = re.split(r"[,:=\t]", line)
     cells = [" ".join(cell.split()) for cell in cells]
     # R and pandas can leave out the cell above their row numbers.
     numbered = [row[0] for row in layout.rows[:3]] in (["0", "1", "2"], ["1", "2", "3"])
-    return ["", *cells] if numbered and len(cells) == width - 1 and not PROPERTY.search(line) else cells
+    return ["", *cells] if numbered and len(cells) == width - 1 and not SETTING.search(line) else cells
+
+
+def _other_splits(line: str, layout: Layout) -> Iterator[Row]:
+    """Names are not always separated as the numbers are, and may hold spaces themselves."""
+    yield COMMAS.split(line)
+    yield [cell.strip('"') for cell in re.split(r"\s*\t\s*|\s{2,}", line.strip())]
+    if layout.dialect.separator == " ":
+        yield SPACES.split(re.sub(r"(?<=\w) (?=[(\[])", "\u00a0", line))
 
 
 def _names_and_units(rows: Sequence[Row], layout: Layout) -> tuple[Row, Row]:
-    columns = [c for c in layout.columns_of(*VALUES) if any(c < len(row) and row[c] for row in layout.rows)]
-    keyed_names, keyed_units = (
-        next((["", *row[1:]] for row in reversed(rows) if len(row) > 1 and key.fullmatch(row[0])), [])
-        for key in (NAMES_KEY, UNITS_KEY)
-    )
-    labelling = [row for row in rows if _labels_columns(row, columns)]
-    if not labelling or (keyed_names and _is_units_row(labelling[-1], columns)):
-        return keyed_names, labelling[-1] if labelling else keyed_units
-    if len(labelling) > 1 and _is_units_row(labelling[-1], columns):
-        return labelling[-2], labelling[-1]
-    last = labelling[-1]
-    return (keyed_names if last == keyed_names or kind_of(last[-1]) is Cell.NUMBER else []) or last, keyed_units
+    """From the nearest rows that label the columns, or else from rows that say what they hold."""
+    columns = layout.filled
+    keyed_names, keyed_units = (_keyed(key, rows, columns) for key in (NAMES_KEY, UNITS_KEY))
+    # Any line of words would do as the name of a single column, so only the last ones count.
+    nearest = list(takewhile(lambda row: _labels_columns(row, columns), rows[::-1]))[::-1] if columns == [0] else rows
+    labelling = [row for row in nearest if _labels_columns(row, columns)]
+    if not labelling:
+        return keyed_names, keyed_units
+    if _is_units_row(labelling[-1], columns) and (keyed_names or len(labelling) > 1):
+        return keyed_names or labelling[-2], labelling[-1]
+    return labelling[-1], keyed_units
+
+
+def _keyed(key: re.Pattern[str], rows: Sequence[Row], columns: Sequence[int]) -> Row:
+    """The values that follow a key such as "Units", without any "CH1:" before each."""
+    row = next((row for row in reversed(rows) if any(row[1:]) and key.fullmatch(row[0])), [""])
+    values = [re.sub(r"^\w+:", "", cell) for cell in row[1:]]
+    return values if columns == [0] else ["", *values] if values else []
 
 
 def _labels_columns(row: Row, columns: Sequence[int]) -> bool:
     """Whether a row has a label above most columns, and is not a title, a setting or a rule."""
-    labels = [row[column] for column in columns if column < len(row) and row[column]]
-    if len(row) <= max(columns) or UNITS_KEY.fullmatch(row[0]) or NAMES_KEY.fullmatch(row[0]):
+    if len(row) <= max(columns) or SETTING.search(row[0]) or UNITS_KEY.fullmatch(row[0]) or NAMES_KEY.fullmatch(row[0]):
         return False
-    if row[0] not in ("", "-", "#", "%") and PROPERTY.search(row[0]) and row[0].count("=") + row[0].count(":") != 0:
-        return row[0].startswith("=") and len(row) > 1
-    numbers = [label for label in labels if kind_of(label) in (Cell.NUMBER, Cell.MOMENT) and label != "-"]
-    numbered = all(label.isdigit() and int(label) <= len(row) + 4 for label in numbers)
-    return len(labels) >= len(columns) / 2 and numbered and any(re.search(r"\w", label) for label in labels)
+    labels = [row[column] for column in columns if row[column]]
+    numbers = [label for label in labels if kind_of(label) in (Cell.NUMBER, Cell.MOMENT) and re.search(r"\d", label)]
+    # Channels may go by their numbers, but other numbers are the values of a setting.
+    numbered = all(label.isdecimal() and int(label) <= len(row) + 4 for label in numbers)
+    return len(labels) >= len(columns) / 2 and numbered and any(re.search(r"[\w%]", label) for label in labels)
 
 
 def _is_units_row(row: Row, columns: Sequence[int]) -> bool:
@@ -98,7 +108,7 @@ def _is_units_row(row: Row, columns: Sequence[int]) -> bool:
 
 def _names_in_a_list(layout: Layout) -> Row:
     """Names from a header that lists one for each column in JSON: "column": ["nSeq", "A1"]."""
-    width = max(layout.columns_of(*VALUES)) + 1
+    width = max(layout.filled) + 1
     for listing in re.findall(r'\[("[^\[\]]*")\]', "\n".join(layout.header)):
         if len(names := re.findall(r'"([^"]*)"', listing)) == width:
             return names
@@ -110,7 +120,7 @@ def _names_beside_values(layout: Layout) -> Row:
     if layout.dialect.separator != " ":
         return ()
     before = ["", *layout.rows[-1]]
-    return [word if kind_of(word) is Cell.TEXT else "" for word in before]
+    return [word if kind_of(word) is Cell.TEXT and c in layout.filled else "" for c, word in enumerate(before)]
 
 
 def _unit_in_cells(layout: Layout, column: int) -> str:
@@ -129,6 +139,6 @@ def _statements(layout: Layout, rows: Sequence[Row]) -> tuple[str, ...]:
         if kind_of(label) is Cell.TEXT and kind_of(value) in (Cell.NUMBER, Cell.QUANTITY)
         if not any(kind_of(cell) in VALUES for cell in upper)
     ]
-    margin = layout.columns_of(*VALUES)[0]
+    margin = layout.filled[0]
     beside = ["\t".join(row[:margin]) for row in layout.rows[:NEAREST_LINES] if margin > 1]
     return (*layout.header, *stacked, *beside)

@@ -4,12 +4,22 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import DecimalMark
 from phasetrack.signals.limits import check_channels
 from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, decimal_mark, kind_of
-from phasetrack.signals.tables.dialect import Dialect, Pattern, find_dialect, pattern_of, usual_pattern
+from phasetrack.signals.tables.dialect import (
+    COMMAS,
+    NO_TABLE,
+    Dialect,
+    Pattern,
+    find_dialect,
+    pattern_of,
+    usual_pattern,
+)
+from phasetrack.signals.tables.turns import Turns, find_turns
 
 Row = Sequence[str]
 
@@ -22,6 +32,7 @@ class Layout:
     """`header` holds the lines above the numbers, without blank ones; the numbers start on line `first_line`, from 0.
 
     `rows` are the first rows of numbers. `kinds` and `marks` give each column's contents and decimal mark.
+    `blanks_are_samples` holds for a single column, in which a spreadsheet saves an empty cell as a blank line.
     """
 
     dialect: Dialect
@@ -30,11 +41,21 @@ class Layout:
     rows: tuple[Row, ...]
     kinds: Pattern
     marks: tuple[str, ...]
+    blanks_are_samples: bool
 
     @property
     def mark(self) -> str:
         """The decimal mark of most columns."""
         return Counter(self.marks).most_common(1)[0][0]
+
+    @cached_property
+    def filled(self) -> list[int]:
+        """The columns that hold values in the first rows."""
+        return [c for c in self.columns_of(*VALUES) if any(c < len(row) and row[c] for row in self.rows)]
+
+    @cached_property
+    def turns(self) -> Turns | None:
+        return find_turns(self.rows, self.columns_of(Cell.TEXT), self.filled, self.dialect.separator == " ")
 
     def columns_of(self, *kinds: Cell) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
@@ -48,15 +69,19 @@ def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
         raise InputError("It is empty; export or copy it again.")
     dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, decimal)
     rows = [dialect.split(line) for line in lines]
-    pattern = usual_pattern(rows)
+    if not (pattern := usual_pattern(rows)):
+        raise InputError(NO_TABLE)
     check_channels(len(pattern))
     first = _first_data_row(rows, pattern)
     data = tuple(row for row in rows[first:] if _is_data(row, pattern))
+    if not data:
+        raise InputError(NO_TABLE)
     kinds = _column_kinds(data, pattern, rows[first - 1] if first and dialect.separator != " " else ())
     marks = _decimal_marks(data, kinds, dialect, decimal)
     header = tuple(line for line, row in zip(lines[:first], rows, strict=False) if any(row))
-    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks)
-    _check_one_row_a_sample(layout)
+    double_spaced = line_numbers[-1] - line_numbers[first] > 1.8 * (len(lines) - 1 - first)
+    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks, len(kinds) == 1 and not double_spaced)
+    _check_commas(layout)
     return layout
 
 
@@ -145,16 +170,12 @@ def _likely_mark(columns: Sequence[Sequence[str]], dialect: Dialect) -> str:
     )
 
 
-def _check_one_row_a_sample(layout: Layout) -> None:
-    """Refuse a table whose rows take turns between channels, as reading down its columns would mix them."""
-    rows = [row for row in layout.rows if len(row) > max(layout.columns_of(*VALUES, Cell.TEXT)[:3], default=0)]
-    values = layout.columns_of(*VALUES)
-    for column in layout.columns_of(Cell.TEXT):
-        labels = [row[column] for row in rows if column < len(row)]
-        turn = list(dict.fromkeys(labels))
-        if 1 < len(turn) <= len(labels) / 3 and labels[len(turn) :] == labels[: -len(turn)]:
-            same_time = rows[0][values[0]] == rows[1][values[0]]
-            if same_time or len(values) == 1 or layout.dialect.log:
-                raise InputError(
-                    f"Its rows take turns between {turn[0]!r} and {turn[1]!r}; save it with a column for each."
-                )
+def _check_commas(layout: Layout) -> None:
+    """Refuse "0,5,1,25" under two names: which of its commas are decimal cannot be told."""
+    names = pattern_of(COMMAS.split(layout.header[-1])) if layout.header else ()
+    cells = [cell for row in layout.rows for cell in row if cell]
+    fewer_names = set(names) == {Cell.TEXT} and 1 < len(names) < len(layout.filled) <= 2 * len(names)
+    if layout.dialect != COMMAS or not fewer_names or any("." in cell for cell in cells):
+        return
+    if any(re.fullmatch(r"0\d+|-0", cell) for cell in cells):
+        raise InputError("It has decimal commas and commas between its columns; save it with semicolons or tabs.")

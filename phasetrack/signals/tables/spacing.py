@@ -91,14 +91,21 @@ def _resolution(stamps: Floats) -> float:
     """The coarsest rounding at either end, as a fixed number of digits rounds large stamps more."""
     largest = float(np.abs(stamps[[0, -1]]).max())
     noise = 4 * float(np.spacing(largest))
-    single = largest < 1e30 and np.allclose(stamps[-100:].astype(np.float32), stamps[-100:], rtol=1e-8, atol=0)
-    found = float(np.spacing(np.float32(largest))) if single and np.any(stamps[-100:] % 1) else noise
+    found = max(noise, _single_precision(stamps[-100:]))
     for end in (stamps[:100], stamps[-100:]):
         grid = 10.0 ** np.ceil(np.log10(stamps[-1] - stamps[0]))
         while grid > 10 * noise and np.abs(end - grid * np.rint(end / grid)).max() > noise:
             grid /= 10
         found = max(found, grid)
     return found
+
+
+def _single_precision(stamps: Floats) -> float:
+    """The gap between neighbouring float32 values, if the stamps were once stored as such."""
+    single = stamps.astype(np.float32)
+    gap = float(np.spacing(np.abs(single).max()))
+    kept_apart = np.array_equal(np.diff(single) > 0, np.diff(stamps) > 0)
+    return gap if kept_apart and np.ptp(single) and np.abs(single - stamps).max() < gap / 4 else 0.0
 
 
 def _ordinary_step(steps: Floats, long: float) -> float:

@@ -11,13 +11,15 @@ from phasetrack.signals.tables.units import SECONDS_IN, time_unit_of
 LONGEST_STATEMENT = 20_000
 RATE_KEY = (
     r"sampl(?:e|es|ing)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond)?|sampled at|recorded at"
-    r"|(?:scan|data|frame|acquisition)[ _]?rate|abtast(?:rate|frequenz)|f_?s|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
+    r"|(?:scan|data|frame|acquisition)[ _]?rate|abtast(?:rate|frequenz)|f_?s(?:amp(?:le)?)?|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
 )
 STEP_KEY = (
     r"(?:sampl(?:e|ing)|time|x)[ _.-]?(?:interval|period|step|incr?(?:ement)?)|(?<![a-z][ _])(?:interval|increment)"
     r"|delta[ _]?[xt]|dt|tinc"
 )
-NUMBER = r"(?P<number>\d{1,3}(?:[, ]\d{3})+(?= ?hz)|(?:\d+(?:[.MARK]\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\d/:-])"
+NUMBER = (
+    r"(?P<number>(?:\d{1,3}(?:[, ]\d{3})+|\d+,\d+)(?= ?k?hz)|(?:\d+(?:[.MARK]\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\d/:-])"
+)
 KEYED = (
     rf"(?<![a-z])(?:(?P<rate>{RATE_KEY})|{STEP_KEY})"
     r"(?:[ _]?[(\[]?(?:in )?(?P<unit_before>[a-zµμ/]{1,12})[)\]]?)??[\s:=,;|\"']+(?:[a-z]+\d?[_:])?\+?"

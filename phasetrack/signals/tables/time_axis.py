@@ -20,6 +20,7 @@ COUNTER_NAME = re.compile(
     r"|^[inx#]$"
 )
 GIVEN = "in the unit you gave"
+LARGEST_STAMP = 1e20
 INSPECTED_ROWS = 20_000
 UNIX_TIMES = (6e8, 2.3e9)
 SUBSECOND_UNITS = ("s", "ms", "us", "ns")
@@ -46,7 +47,7 @@ def tells_time(column: Column, first: bool) -> bool:
         return first and _named_as_time(column, first)
     one_way = max(np.mean(steps >= 0), np.mean(steps <= 0))
     if _named_as_time(column, first):
-        return bool(one_way > 0.8) or (first and len(_words(column.name)) == 1 and column.name != "T")
+        return bool(one_way > 0.8) or (first and column.name != "T" and _is_plainly_time(column.name))
     if not first or steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
         return False
     usual = np.median(steps)
@@ -59,11 +60,16 @@ def counts_samples(column: Column, first: bool) -> bool:
 
 
 def _known(values: Floats) -> Floats:
-    return np.asarray(values[np.isfinite(values)], float)
+    return np.asarray(values[np.abs(values, dtype=float) < LARGEST_STAMP], float)
 
 
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
+
+
+def _is_plainly_time(name: str) -> bool:
+    words = _words(name)
+    return bool(words and TIME_WORD.fullmatch(words[0]) and all(map(time_unit_of, words[1:])))
 
 
 def _named_as_time(column: Column, first: bool) -> bool:
@@ -75,22 +81,23 @@ def _named_as_time(column: Column, first: bool) -> bool:
     words = _words(column.name)
     if len(words) == 1 and len(words[0]) == 1:
         return column.name == "t" or (first and column.name in ("T", "s"))
-    return any(len(word) > 1 and (TIME_WORD.fullmatch(word) or time_unit_of(word)) for word in words) or (
-        len(words) == 2 and words[0] == "t" and time_unit_of(words[1]) is not None
-    )
+    telling = (TIME_WORD.fullmatch(word) or time_unit_of(word) for word in words if len(word) > 1)
+    return _is_plainly_time(column.name) or any(telling)
 
 
 def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
-    axis = TimeAxis(column.name, np.where(np.isfinite(column.values), column.values, np.nan).astype(float), None)
+    stamps = np.array(column.values, float)
+    stamps[np.abs(stamps) >= LARGEST_STAMP] = np.nan
+    axis = TimeAxis(column.name, stamps, None)
     known = _known(axis.stamps[:INSPECTED_ROWS])
-    steps = np.abs(np.diff(known))
+    steps = np.diff(np.unique(known))
     if column.unit == DATE:
         return _dated(axis)
     if column.unit == CLOCK:
         return replace(axis, unit="s", how="hours, minutes and seconds")
     if given_unit or not steps.any():
         return replace(axis, unit=given_unit, how=GIVEN)
-    step = float(np.mean(steps[steps <= 10 * np.median(steps[steps > 0])]))
+    step = float(np.mean(steps[steps <= 10 * np.median(steps)]))
     if (as_dates := _numbers_as_dates(column, known, axis)) is not None:
         return as_dates
     stated = time_unit_of(column.unit) or next(filter(None, map(time_unit_of, reversed(_words(column.name)))), None)

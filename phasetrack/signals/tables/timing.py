@@ -1,6 +1,8 @@
 """Settle a table's rate, and the place of each of its rows in time."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -16,7 +18,7 @@ from phasetrack.signals.tables.units import SECONDS_IN
 
 # Two clocks that time the same samples agree to within this.
 CLOCK_TOLERANCE = 0.005
-LARGEST_STAMP = 1e30
+SHORTEST_SPAN = 1e-20
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,8 @@ def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timi
     """`has_data` tells the rows in which any channel has a value."""
     try:
         rows, stamps = _stamped_rows(axis.stamps, has_data)
-        rows, stamps, spacing, notes = _in_order(rows, stamps)
+        with _arithmetic_checked():
+            rows, stamps, spacing, notes = _in_order(rows, stamps)
         if not gaps_fit(len(rows), spacing.placement.size):
             jump = np.argmax(np.diff(stamps))
             raise _UnusableError(f"leaps from {stamps[jump]:.12g} to {stamps[jump + 1]:.12g}, too far to be a gap")
@@ -67,9 +70,18 @@ def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timi
     )
 
 
+@contextmanager
+def _arithmetic_checked() -> Iterator[None]:
+    try:
+        with np.errstate(all="raise", under="ignore"):
+            yield
+    except FloatingPointError as error:
+        raise _UnusableError("has steps of wildly different sizes") from error
+
+
 def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]:
     """Leaves out events and remarks between the samples, and rows without a time above or below them."""
-    stamped = np.abs(stamps) < LARGEST_STAMP
+    stamped = np.isfinite(stamps)
     if stamped.all() and has_data.all():
         return np.arange(len(stamps)), stamps
     samples = np.flatnonzero(stamped & has_data)
@@ -89,7 +101,7 @@ def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]
 
 
 def _in_order(rows: Integers, stamps: Floats) -> tuple[Integers, Floats, Spacing, tuple[str, ...]]:
-    if len(stamps) < 2 or stamps.min() == stamps.max():
+    if len(stamps) < 2 or np.ptp(stamps) < SHORTEST_SPAN:
         raise _UnusableError("never changes")
     steps = np.diff(stamps)
     if steps.min() >= 0:

@@ -1,0 +1,161 @@
+"""NPY, NPZ, MAT and HDF5 files."""
+
+import h5py
+import numpy as np
+import pytest
+from scipy.io import savemat
+
+from phasetrack import InputError, read
+from phasetrack.signals import limits
+
+MATRIX = np.random.default_rng(0).normal(size=(3, 400))
+TIME = np.arange(400) / 200
+
+
+def save_hdf5(path, arrays):
+    with h5py.File(path, "w") as file:
+        for name, array in arrays.items():
+            file.create_dataset(name, data=array, compression="gzip" if np.ndim(array) else None)
+
+
+SAVERS = {
+    "a.npz": lambda path, arrays: np.savez_compressed(path, **arrays),
+    "v4.mat": lambda path, arrays: savemat(path, arrays, format="4"),
+    "v7.mat": lambda path, arrays: savemat(path, arrays, do_compression=True),
+    "a.h5": save_hdf5,
+}
+
+
+@pytest.fixture(params=SAVERS)
+def read_arrays(request, tmp_path):
+    def save_and_read(arrays, **corrections):
+        SAVERS[request.param](tmp_path / request.param, arrays)
+        return read(tmp_path / request.param, **corrections)
+
+    return save_and_read
+
+
+def values(recording):
+    return np.array([channel.data for channel in recording])
+
+
+@pytest.mark.parametrize("timing", [{"fs": 200}, {"Fs": 200.0}, {"dt": 0.005}, {"t": TIME}, {"time_ms": TIME * 1000}])
+@pytest.mark.parametrize("matrix", [MATRIX, MATRIX.T], ids=["rows", "columns"])
+def test_the_largest_array_is_read_at_the_rate_beside_it(read_arrays, matrix, timing):
+    recording = read_arrays({"events": np.array([5.0, 9, 2]), "eeg": matrix, "gain": 4.0, **timing})
+    assert (recording.names, recording[0].fs) == (["0", "1", "2"], 200)
+    np.testing.assert_array_equal(values(recording), MATRIX)
+
+
+def test_vectors_of_one_length_are_channels(read_arrays):
+    recording = read_arrays({"a": MATRIX[0], "b": MATRIX[1], "t": TIME})
+    assert (recording.names, recording[0].fs) == (["a", "b"], 200)
+
+
+def test_the_variable_and_orientation_can_be_corrected(read_arrays):
+    arrays = {"big": MATRIX, "small": MATRIX[:, :40]}
+    assert set(read_arrays(arrays).choices.variables) == {"big", "small"}
+    recording = read_arrays(arrays, variable="small", orientation="columns")
+    np.testing.assert_array_equal(values(recording), MATRIX[:, :40].T)
+    assert recording[0].fs is None
+    with pytest.raises(InputError, match="no array 'other'"):
+        read_arrays(arrays, variable="other")
+
+
+@pytest.mark.parametrize("name", ["a.npz", "v7.mat", "a.h5"])
+def test_a_small_file_that_expands_hugely_is_refused(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED_BYTES", 10**6)
+    zeros = np.zeros(10**6)
+    SAVERS[name](tmp_path / name, {"x": {"nested": zeros} if name == "v7.mat" else zeros})
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(tmp_path / name)
+
+
+@pytest.mark.parametrize("dtype", ["<f8", ">f4", "i2", "u1", "f2"])
+def test_npy_holds_no_rate(tmp_path, dtype):
+    array = np.abs(40 * MATRIX).astype(dtype)
+    np.save(tmp_path / "a.npy", array)
+    recording = read(tmp_path / "a.npy")
+    assert recording[0].fs is None
+    np.testing.assert_array_equal(values(recording), array)
+
+
+def test_npy_with_a_first_column_of_times_or_named_fields(tmp_path):
+    np.save(tmp_path / "a.npy", np.column_stack([TIME, MATRIX[0]]))
+    np.save(tmp_path / "b.npy", np.rec.fromarrays([MATRIX[0], TIME], names="volts,time"))
+    for name, channel in (("a.npy", "1"), ("b.npy", "volts")):
+        assert [(c.name, c.fs) for c in read(tmp_path / name)] == [(channel, 200)]
+
+
+class Trap:
+    def __reduce__(self):
+        return pytest.fail, ("the file was unpickled",)
+
+
+def test_nothing_is_unpickled(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([Trap()]))
+    with pytest.raises(InputError, match="pickled"):
+        read(tmp_path / "a.npy")
+    np.savez(tmp_path / "a.npz", info=np.array([Trap()]), x=MATRIX[0])
+    assert read(tmp_path / "a.npz").names == ["x"]
+
+
+def test_a_stack_of_trials_is_refused(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((4, 5, 600)))
+    with pytest.raises(InputError, match=r"shape \(4, 5, 600\); save one trial"):
+        read(tmp_path / "a.npy")
+
+
+def cells(*items):
+    array = np.empty(len(items), object)
+    array[:] = items
+    return array
+
+
+def test_matlab_structures_give_their_labels_and_rate(tmp_path):
+    trials = {"trial": cells(MATRIX, MATRIX[:, :50].ravel()), "label": cells("Fz", "Cz", "Pz"), "fsample": 500.0}
+    savemat(tmp_path / "a.mat", {"data": trials})
+    recording = read(tmp_path / "a.mat")
+    assert (recording.names, recording[0].fs, recording.choices.variable) == (["Fz", "Cz", "Pz"], 500, "data.trial{1}")
+
+
+def test_matlab_7_3_is_turned_back_and_its_text_decoded(tmp_path):
+    def put(name, array, kind):
+        file[name] = array
+        file[name].attrs["MATLAB_class"] = np.bytes_(kind)
+        return file[name].ref
+
+    with h5py.File(tmp_path / "a.mat", "w", userblock_size=512) as file:
+        put("s/data", MATRIX.T, "double")
+        put("s/srate", [[128.0]], "double")
+        put("s/comment", np.full((5000, 1), 65, "u2"), "char")
+        labels = [put(f"#refs#/{n}", np.array([[ord(n)], [ord("z")]], "u2"), "char") for n in "FCP"]
+        put("s/labels", np.array([labels], h5py.ref_dtype), "cell")
+    with (tmp_path / "a.mat").open("r+b") as header:
+        header.write(b"MATLAB 7.3 MAT-file")
+    recording = read(tmp_path / "a.mat")
+    assert (recording.names, recording[0].fs, recording.choices.orientation) == (["Fz", "Cz", "Pz"], 128, "rows")
+
+
+def test_each_hdf5_group_has_its_own_rate_and_unit(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["ecg/data"], file["breath/data"], file["other/data"] = MATRIX[0], MATRIX[1, :100], MATRIX[2, :50]
+        file["ecg/data"].attrs.update(sampling_rate=250, unit="mV")
+        file["ecg"].attrs["fs"], file["breath"].attrs["fs"] = 1, 25
+    assert [(c.unit, c.fs) for c in read(tmp_path / "a.h5")] == [("mV", 250)]
+    assert [(c.unit, c.fs) for c in read(tmp_path / "a.h5", variable="/breath/data")] == [("", 25)]
+    assert read(tmp_path / "a.h5", variable="other/data")[0].fs is None
+
+
+def test_hdf5_never_reads_another_file(tmp_path):
+    save_hdf5(tmp_path / "private.h5", {"x": MATRIX[0]})
+    MATRIX.tofile(tmp_path / "private.bin")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["link"] = h5py.ExternalLink(str(tmp_path / "private.h5"), "x")
+        file["soft"] = h5py.SoftLink("/link")
+        file.create_dataset("raw", (400,), "f8", external=[(str(tmp_path / "private.bin"), 0, 3200)])
+        layout = h5py.VirtualLayout((400,), "f8")
+        layout[:] = h5py.VirtualSource(str(tmp_path / "private.h5"), "x", (400,))
+        file.create_virtual_dataset("virtual", layout)
+    with pytest.raises(InputError, match="no array of numbers"):
+        read(tmp_path / "a.h5")

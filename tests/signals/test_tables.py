@@ -1,0 +1,182 @@
+"""Tables as people, Windows and spreadsheets save them."""
+
+import numpy as np
+import pytest
+
+from phasetrack import InputError
+from phasetrack.signals.tables import body
+
+A = np.round(3000 * np.sin(np.arange(200) / 3 + 1), 2)
+B = np.round(np.cos(np.arange(200) / 5), 4)
+ROWS = [f"{n / 100},{a},{b}" for n, (a, b) in enumerate(zip(A, B, strict=True))]
+CLEAN = "\n".join(["Time (s),Höhe (µV),b", *ROWS]) + "\n"
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+
+
+def with_cells(form, separator=","):
+    lines = (separator.join(form(float(cell)) for cell in row.split(",")) for row in ROWS)
+    return "\n".join([separator.join(["Time (s)", "Höhe (µV)", "b"]), *lines])
+
+
+def with_row(position, row):
+    return "\n".join(["Time (s),Höhe (µV),b", *ROWS[:position], row, *ROWS[position + 1 :]])
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "Windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled line ends": CLEAN.replace("\n", "\r\r\n"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": with_cells("{:12.4f}".format, "  "),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "trailing separators": CLEAN.replace("\n", ",,\n") + ",,,,\n,,,,\n",
+    "semicolons at line ends": CLEAN.replace("\n", ";\n"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "decimal commas and spaces": with_cells(lambda x: f"{x}".replace(".", ","), "  "),
+    "decimal commas in quotes": with_cells(lambda x: f'"{x}"'.replace(".", ",")),
+    "thousands": with_cells('"{:,.4f}"'.format),
+    "European thousands": with_cells(lambda x: f"{x:,.4f}".translate(str.maketrans(",.", ".,")), ";"),
+    "French thousands": with_cells(lambda x: f"{x:,.4f}".translate(str.maketrans(",.", "\u202f,")), ";"),
+    "typographic minus": CLEAN.replace("-", "−"),
+    "a line for Excel": "sep=;\n" + EUROPEAN,
+    "a title": "Run 7, 12 March\n\nOperator,A\nGain,20,30\n,,\n" + CLEAN,
+    "a row of units": CLEAN.replace("Time (s),Höhe (µV),b", "Time,Höhe,b\ns,µV,-"),
+    "a row of groups": ",Inputs,\n" + CLEAN,
+    "a commented header": "# made today\n# " + CLEAN,
+    "comments between rows": CLEAN.replace("\n0.02,", "\n# touched, twice\n0.02,").replace("\n1.5,", "\n#\n\n1.5,"),
+    "the header again": CLEAN.replace("\n1.0,", "\nTime (s),Höhe (µV),b\n1.0,"),
+    "a footer": CLEAN + "\nTotal,12.5,3\nEnd of data\n",
+    "totals without a label": CLEAN + ",12.5,3\n",
+    "a cut-off last line": CLEAN + "1.",
+    "padding from a logger": CLEAN + "\0" * 500,
+    "a stray quote": CLEAN.replace("\n0.5,", '\n"oops\n0.5,'),
+    "no final line end": CLEAN.strip(),
+}
+
+
+def assert_as_clean(recording):
+    assert [(c.name, c.unit, c.fs) for c in recording] == [("Höhe", "µV", 100), ("b", "", 100)]
+    np.testing.assert_allclose([channel.data for channel in recording], [A, B], rtol=1e-12)
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_each_way_of_saving_reads_as_the_clean_table(read_text, way):
+    assert_as_clean(read_text(SAVED_AS[way]))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings_of_windows(read_text, encoding):
+    assert_as_clean(read_text(CLEAN, encoding=encoding))
+    np.testing.assert_array_equal(read_text("\n".join(map(str, A)), encoding=encoding)[0].data, A)
+
+
+def test_blocks_join_up(read_text, monkeypatch):
+    monkeypatch.setattr(body, "BLOCK_CHARACTERS", 500)
+    assert_as_clean(read_text(SAVED_AS["European thousands"] + "\nSumme;1;2\n"))
+
+
+@pytest.mark.parametrize("cell", ["", "NaN", "n/a", "#DIV/0!", "inf", "-", '""'])
+@pytest.mark.parametrize("position", [0, 50, 199])
+def test_a_missing_cell_is_a_missing_sample(read_text, cell, position):
+    recording = read_text(with_row(position, f"{position / 100},{cell},{B[position]}"))
+    np.testing.assert_array_equal(recording[0].data, np.where(np.arange(200) == position, np.nan, A))
+    assert recording.notes == ()
+
+
+@pytest.mark.parametrize("position", [0, 50])
+def test_a_spoiled_cell_is_missing_and_reported(read_text, position):
+    recording = read_text(with_row(position, f"{position / 100},about 7,{B[position]}"))
+    assert np.flatnonzero(np.isnan(recording[0].data)).tolist() == [position]
+    assert f"'about 7', not a number, in data row {position + 1}" in recording.notes[0]
+
+
+def test_a_row_with_too_many_numbers_is_not_read_into_the_wrong_columns(read_text):
+    recording = read_text(with_row(50, "0.5,1,234.5,0.25"))
+    assert recording.gaps == ((50, 51),)
+    assert "more numbers" in recording.notes[0]
+
+
+def test_many_spoiled_cells_are_refused(read_text):
+    with pytest.raises(InputError, match=r"table.csv: Column b holds 'high', not a number, in data row 151"):
+        read_text("a,b\n" + "1.5,2\n" * 150 + "1.5,high\n" * 50)
+
+
+@pytest.mark.parametrize("cell", ["nan", '""', ""])
+def test_one_column_keeps_its_missing_samples_in_place(read_text, cell):
+    values = [cell if n in (1, 100, 101) else str(a) for n, a in enumerate(A)]
+    data = read_text("x\n" + "\n".join(values) + "\n\n")[0].data
+    np.testing.assert_array_equal(data, np.where(np.isin(np.arange(200), (1, 100, 101)), np.nan, A))
+
+
+def test_one_column_with_a_blank_line_after_every_sample_has_none_missing(read_text):
+    np.testing.assert_array_equal(read_text("\r\r\n".join(map(str, A)))[0].data, A)
+
+
+@pytest.mark.parametrize("header", ["", "x\n"])
+def test_one_column_of_decimal_commas_is_not_two_columns(read_text, header):
+    (channel,) = read_text(header + "\n".join(str(b).replace(".", ",") for b in B))
+    np.testing.assert_array_equal(channel.data, B)
+
+
+def test_two_columns_of_whole_numbers_are_not_decimals(read_text):
+    assert len(read_text("\n".join(f"{500 + n**2 % 7},{300 + n**2 % 11}" for n in range(100)))) == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "as_comma", "as_point"),
+    [("a\tb\n" + "1,234\t5\n2,345\t7\n" * 20, 1.234, 1234), ("12,5\n17,3\n" * 20, 12.5, 12)],
+)
+def test_an_ambiguous_comma_is_asked_about(read_text, text, as_comma, as_point):
+    with pytest.raises(InputError, match="set the decimal mark") as caught:
+        read_text(text)
+    assert caught.value.setting == "decimal"
+    assert read_text(text, decimal="comma")[0].data[0] == as_comma
+    assert read_text(text, decimal="point")[0].data[0] == as_point
+
+
+def test_decimal_commas_between_commas_are_refused(read_text):
+    with pytest.raises(InputError, match="decimal commas"):
+        read_text(CLEAN.replace(".", ","))
+
+
+def test_names_stay_text_and_become_unique(read_text):
+    recording = read_text("=1+1,<img src=x>,a,a,NA\n" + "1.5,2,3,4,5\n2.5,1,2,3,4\n" * 10)
+    assert recording.names == ["=1+1", "<img src=x>", "a", "a (2)", "NA"]
+
+
+def test_a_column_of_words_is_left_out_and_reported(read_text):
+    recording = read_text("x,state\n" + "".join(f'{a},"eyes, closed"\n' for a in A))
+    assert (recording.names, recording.notes) == (["x"], ("Left out as text: state.",))
+
+
+def test_a_column_that_starts_late_is_kept(read_text):
+    recording = read_text("a,b\n" + "1.5,\n2.5,\n" * 1000 + "1.5,7\n")
+    assert recording["b"].data[-1] == 7
+
+
+def test_rows_that_take_turns_between_channels_become_columns(read_text):
+    rows = (f"{n / 100},{name},{x[n]}\n" for n in range(200) for name, x in (("Cz", A), ("Pz", B)))
+    recording = read_text("time,channel,value\n" + "".join(rows))
+    assert (recording.names, recording[0].fs) == (["Cz", "Pz"], 100)
+    np.testing.assert_array_equal([channel.data for channel in recording], [A, B])
+
+
+def test_a_log_with_a_line_for_each_channel_becomes_columns(read_text):
+    recording = read_text("".join(f"X: {a}\nY: {b}\n" for a, b in zip(A, B, strict=True)) + "X: 1\n")
+    assert recording.names == ["X", "Y"]
+    np.testing.assert_array_equal(recording["Y"].data, [*B, np.nan])
+
+
+def test_orientation_can_be_corrected(read_text):
+    text = "1,5,2,7\n4,3,9,8\n"
+    assert len(read_text(text)) == 4
+    assert read_text(text, orientation="rows")[1].data.tolist() == [4, 3, 9, 8]
+
+
+@pytest.mark.parametrize("text", ["time,x\n", "Dear reader,\nthere is nothing here.\n", " \n\n"])
+def test_text_without_numbers_is_refused(read_text, text):
+    with pytest.raises(InputError, match=r"^table.csv: (No table of numbers|It is empty)"):
+        read_text(text)
