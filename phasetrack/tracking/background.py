@@ -11,6 +11,7 @@ FIT_OCTAVES = 2.0  # the background is fitted this far either side of the band
 POINTS_PER_OCTAVE = 6
 FEWEST_BINS = 8
 SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
+NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
 GREATEST_BOOST = 4.0  # whitening amplifies no frequency more than this, in power, beyond the band's own gain
 
 
@@ -81,14 +82,11 @@ def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats
     return np.asarray(smooth * np.exp(ndimage.uniform_filter1d(np.log(excess), width // 2 | 1)))
 
 
-def fit_background(samples: Floats, band: Band, floor: float) -> Background:
-    """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
-
-    `floor` is the least power believed, which keeps a noise-free signal from being infinitely precise.
-    """
+def fit_background(samples: Floats, band: Band) -> Background:
+    """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise."""
     frequency, power = periodogram(samples)
-    power += floor
     low, high = (int(edge) for edge in np.searchsorted(frequency, band))
+    power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-30 * power.max() + 1e-200
     last = min(len(power), max(round(high * 2**FIT_OCTAVES), 6 * FEWEST_BINS))
     first = max(1, int(low / 2**FIT_OCTAVES))
     centres, levels, errors = log_binned(np.log(power[:last]), first, last)

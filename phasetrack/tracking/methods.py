@@ -65,6 +65,9 @@ def track(
     count = checked_particles(particles, method)
     if method == "published":
         return track_published(samples, fs, band, count, checked_seed(seed))
+    if causal:
+        from phasetrack.tracking.live import Tracker
+        return Tracker(fs, band, count, seed).update(samples)
     return track_offline(samples, fs, [band], count, checked_seed(seed), model)[0]
 
 

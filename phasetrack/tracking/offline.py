@@ -20,7 +20,7 @@ NOISE_FLOOR = 1e-6  # of the power in the band
 
 def _whitener(residual: Floats, span: Band, present: Floats) -> Whitener:
     filled = bridged(np.where(present > 0, residual, np.nan))
-    return Whitener(fit_background(filled, span, NOISE_FLOOR), present)
+    return Whitener(fit_background(filled, span), present)
 
 
 def track_offline(

@@ -1,0 +1,47 @@
+"""Causal whitening: filters that flatten the background and notch loud neighbours, and whose delay is known exactly."""
+
+import numpy as np
+from scipy import fft
+
+from phasetrack.arrays import TAU, Band, Floats
+from phasetrack.tracking.background import fit_background
+from phasetrack.tracking.live_kernel import MARGIN, Lens
+
+RESPONSE_POINTS = 65
+
+
+def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
+    """A minimum-phase filter, newest tap first, that whitens the noise in `recent` and blocks any offset."""
+    scale = np.ptp(recent)
+    if not scale:
+        return np.ones(1)
+    size = 2 * fft.next_fast_len(2 * length, real=True)
+    background = fit_background(recent / scale, band)
+    log_gain = -0.5 * np.log(background.power_at(fft.rfftfreq(size)))
+    cepstrum = fft.irfft(log_gain)
+    cepstrum[1 : size // 2] *= 2
+    cepstrum[size // 2 + 1 :] = 0
+    fade = np.cos(np.linspace(0, np.pi / 2, length, endpoint=False)) ** 2
+    taps = fft.irfft(np.exp(fft.rfft(cepstrum)))[:length] * np.minimum(2 * fade, 1)
+    return np.asarray((taps - taps.sum() * fade / fade.sum()) * np.sqrt(background.power_at(np.array(sum(band) / 2))))
+
+
+def lens_for(whitening: Floats, band: Band, step_length: int) -> Lens:
+    """Whiten, then project each step's samples on a cosine and a sine at the band's centre, which are orthogonal."""
+    centre, width = np.pi * sum(band), TAU * (band[1] - band[0])
+    angles = centre * (np.arange(step_length) - (step_length - 1) / 2)
+    views = [np.cos(angles), np.sin(angles)][:step_length]
+    size = fft.next_fast_len(len(whitening) + step_length, real=True)
+    spectra = fft.rfft([view / np.linalg.norm(view) for view in views], size) * fft.rfft(whitening, size)
+    taps = fft.irfft(spectra, size)[:, : len(whitening) + step_length - 1]
+
+    # The response and its derivative by frequency, in radians per step, at evenly spaced frequencies.
+    delays = np.arange(taps.shape[1])
+    rows = np.concatenate([taps[[0, -1]], taps[[0, -1]] * (-1j * delays / step_length)])
+    turn = np.exp(-1j * (centre - MARGIN * width) * delays)
+    onward = np.exp(-2j * MARGIN * width / (RESPONSE_POINTS - 1) * delays)
+    response = np.empty((RESPONSE_POINTS, 4), complex)
+    for point in range(RESPONSE_POINTS):
+        response[point] = rows @ turn
+        turn *= onward
+    return Lens(np.ascontiguousarray(taps[:, ::-1]), response.view(float))
