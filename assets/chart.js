@@ -47,7 +47,8 @@ phasetrack.Chart = class {
   }
 
   // Colours are named as in theme.css.
-  use(colour) {
+  use(colour, opacity = 1) {
+    this.pen.globalAlpha = opacity;
     this.pen.fillStyle = this.pen.strokeStyle = this.style.getPropertyValue(`--${colour}`);
     this.pen.beginPath();
   }
@@ -59,22 +60,20 @@ phasetrack.Chart = class {
   }
 
   // A null among the [x, y] points lifts the pen.
-  line(points, colour, width) {
-    this.use(colour);
+  line(points, colour, width, opacity = 1) {
+    this.use(colour, opacity);
     points.forEach((point, i) => point && this.pen[points[i - 1] ? "lineTo" : "moveTo"](this.x(point[0]), this.y(point[1])));
     this.pen.lineWidth = width;
     this.pen.stroke();
   }
 
   discs(points, colour, opacity) {
-    this.use(colour);
-    this.pen.globalAlpha = opacity;
+    this.use(colour, opacity);
     for (const [x, y, radius] of points) {
       this.pen.beginPath();
       this.pen.arc(this.x(x), this.y(y), radius, 0, 2 * Math.PI);
       this.pen.fill();
     }
-    this.pen.globalAlpha = 1;
   }
 
   // A named symbol, outlined in the page's colour so that it shows on top of anything. `side` is -1 or 1.

@@ -5,7 +5,7 @@ window.phasetrack ??= {};
   const ARRAYS = { f8: Float64Array, u4: Uint32Array, i2: Int16Array, u1: Uint8Array };
   const RING = "M6 0A6 6 0 1 0-6 0A6 6 0 1 0 6 0";
   const CROSS = "M-7 0H7M0-7V7";
-  const WIDTHS = { baseline: 1.2, truth: 3.5, estimate: 1.6 };
+  const STYLES = { truth: [5, 0.45], baseline: [1.3, 1], estimate: [1.5, 1] }; // width and opacity
   const element = (id) => document.getElementById(id);
   const degrees = (hundredths) => hundredths / 100;
   let moments;
@@ -40,8 +40,8 @@ window.phasetrack ??= {};
     const y = { title: "Phase (°)", range: [-180, 180], ticks: [-180, 0, 180] };
     const chart = new phasetrack.Chart(element("close-up"), { title: `Time (${units.time})`, range }, y);
     chart.line([[now, -180], [now, 180]], "muted", 1);
-    for (const [name, width] of Object.entries(WIDTHS)) {
-      if (closeUp.phases[name]) chart.line(sawtooth(times, closeUp.phases[name].subarray(first, last)), name, width);
+    for (const [name, style] of Object.entries(STYLES)) {
+      if (closeUp.phases[name]) chart.line(sawtooth(times, closeUp.phases[name].subarray(first, last)), name, ...style);
     }
   }
 
@@ -111,7 +111,9 @@ window.phasetrack ??= {};
       const kept = before >= start && before <= start + time.at(-1);
       element("cloud-count").textContent = cloud ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight` : "This method has none";
       document.querySelector(".close-up .truth").hidden = !truth;
-      transport().load(time.length, FRAMES_PER_SECOND, kept ? frameAt(before) : time.length >> 1);
+      moments.now = kept ? before : start + time[time.length >> 1];
+      // Drawing measures the page, which is cheapest once everything else has changed.
+      requestAnimationFrame(() => element("cloud") && transport().load(moments.time.length, FRAMES_PER_SECOND, frameAt(moments.now)));
     },
 
     moveCursor: (time) => transport().seek(frameAt(time)),

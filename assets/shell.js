@@ -1,4 +1,4 @@
-// Routing without a reload, and names for the widgets that Dash leaves unnamed.
+// Routing without a reload, and Dash's widgets mended for screen readers.
 window.phasetrack ??= {};
 {
   phasetrack.route = () => ({ path: location.pathname, query: location.search.slice(1), opened: Date.now() });
@@ -16,12 +16,34 @@ window.phasetrack ??= {};
     phasetrack.navigate(link.href);
   });
 
-  const UNNAMED = ".field :is([role=slider], input[type=number], input[type=text], .dash-dropdown):not([data-named])";
-  new MutationObserver(() => {
-    for (const widget of document.querySelectorAll(UNNAMED)) {
-      const names = [widget.closest(".field").getAttribute("aria-labelledby"), widget.getAttribute("aria-labelledby")];
-      widget.setAttribute("aria-labelledby", names.join(" ").trim());
-      widget.dataset.named = "";
-    }
-  }).observe(document.body, { childList: true, subtree: true });
+  // Dash's number box ignores the arrow keys, and a value that it held before a script changed it.
+  addEventListener("change", ({ target }) => {
+    if (!target.matches(".dash-input-element[type=number]")) return;
+    dash_clientside.set_props(target.id, { value: target.value === "" ? null : target.valueAsNumber });
+  });
+
+  // Dash leaves its sliders and boxes unnamed, hides the part of a menu that takes the focus, and nests radio buttons
+  // in list options, where screen readers cannot reach them.
+  const nameOf = (widget) => widget.closest(".field").getAttribute("aria-labelledby");
+  const MENDS = {
+    ".field :is([role=slider], input[type=number], input[type=text]):not([aria-labelledby])": (widget) => {
+      widget.setAttribute("aria-labelledby", nameOf(widget));
+    },
+    ".field .dash-dropdown-focus-target[aria-hidden]": (target) => {
+      const menu = target.nextElementSibling;
+      const name = `${nameOf(menu)} ${menu.getAttribute("aria-labelledby")}`;
+      for (const part of [target, menu]) part.setAttribute("aria-labelledby", name);
+      target.removeAttribute("aria-hidden");
+    },
+    ".field :is(.segments, .ticks) [aria-selected], .field :is(.segments, .ticks)[role]": (part) => {
+      for (const attribute of ["role", "aria-selected"]) part.removeAttribute(attribute);
+    },
+  };
+  const mend = () => Object.entries(MENDS).forEach(([faulty, cure]) => document.querySelectorAll(faulty).forEach(cure));
+  let pending;
+  new MutationObserver((changes) => {
+    if (changes.every(({ target }) => target.closest(".graph, .transport"))) return;
+    cancelAnimationFrame(pending);
+    pending = requestAnimationFrame(mend);
+  }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });
 }

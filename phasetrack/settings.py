@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field, model_validator
 from phasetrack.arrays import Band
 from phasetrack.errors import InputError
 from phasetrack.links import FORMAT_VERSION, check_version, parsed_json
-from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
+from phasetrack.modes.decomposition import Method as DecompositionMethod
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
@@ -49,7 +49,7 @@ class Settings(Validated):
     stop: float | None = Field(default=None, gt=0, le=1e15, title="end")
     added_snr_db: float | None = Field(default=None, ge=-100, le=300, title="SNR of the added noise")
 
-    decomposition: Annotated[str, _one_of(DECOMPOSITIONS)] = "emd"
+    decomposition: DecompositionMethod = "emd"
     observed: Observed = Field(default="all", title="choice of modes")
     imfs: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=64, title="list of IMFs")
 

@@ -35,6 +35,8 @@ def create_app() -> Dash:
     server = Flask(__name__, static_folder=None)
     # A reply is compressed on every move of a slider, so speed matters more than the last few per cent.
     server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=1, COMPRESS_ZSTD_LEVEL=1)
+    # flask-compress never closes a file that it streams.
+    server.config.update(COMPRESS_STREAMS=False)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]

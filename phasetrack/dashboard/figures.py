@@ -85,7 +85,7 @@ def shading(x: ArrayLike, y: ArrayLike, level: ArrayLike, colour: str = SIGNAL, 
 
 def axis(title: str = "", **extra: Any) -> dict[str, Any]:
     """An axis in the house style. Put the unit in its title."""
-    style = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "showline": True, "automargin": True}
+    style = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "showline": True, "ticks": "", "automargin": True}
     return {"title": {"text": title, "standoff": 6, "font": {"size": 12}}, **style, **extra}
 
 

@@ -65,4 +65,4 @@ def _first_movement(source: Source) -> int:
     """About where any opening silence or gap ends."""
     overview = source.channel.overview(SEARCH_BINS)
     moved = np.fmax.accumulate(overview.high) > np.fmin.accumulate(overview.low)
-    return int(overview.start[max(np.argmax(moved) - 1, 0)])
+    return int(overview.start[max(int(np.argmax(moved)) - 1, 0)])

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.errors import InputError
-from phasetrack.modes.decomposition import decompose, sample_limit
+from phasetrack.modes.decomposition import Method, decompose, sample_limit
 from phasetrack.modes.spectra import modes_in_band, strongest_in_band
 from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.source import Excerpt
@@ -68,6 +68,6 @@ def observed_modes(modes: Decomposition, settings: Settings, bands: Sequence[Ban
 
 
 @stage
-def _modes(x: Floats, method: str, seed: int) -> tuple[Floats, Floats]:
+def _modes(x: Floats, method: Method, seed: int) -> tuple[Floats, Floats]:
     modes = decompose(x, method=method, trials=TRIALS, seed=seed)
     return modes.imfs, modes.residue

@@ -17,7 +17,7 @@ from phasetrack.dashboard.application import create_app
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 # Long enough for the first test of a run, which may compile the kernels.
-TIMEOUT_MS = 90_000
+TIMEOUT_MS = 60_000
 SETTLED = """() => document.querySelector('#page > *')
     && [...document.querySelectorAll('[data-view]')].every(view => ['current', 'failed'].includes(view.dataset.state))
     && [...document.querySelectorAll('.graph')].every(graph => graph.querySelector('.main-svg'))
@@ -87,6 +87,23 @@ class Site:
             field = self.page.locator(".dash-dropdown-content")
         field.locator("label", has=self.page.get_by_text(label, exact=True)).click()
         self.settle()
+
+    def upload(self, path, store=None):
+        """Pick a file in the first file panel, or in the one around the store with this id."""
+        panel = self.page.locator(f".files[data-store='{store}']" if store else ".files").first
+        with self.page.expect_file_chooser() as chooser:
+            panel.locator(".drop-zone").click()
+        with self.page.expect_response("**/upload"):
+            chooser.value.set_files(path)
+        self.settle()
+
+    def export(self, label):
+        """Press a button of the Export menu, such as "Report as HTML", and return the path of the file it saves."""
+        if not self.page.locator(".export[open]").count():
+            self.page.locator(".export summary").click()
+        with self.page.expect_download() as download:
+            self.page.get_by_label(label, exact=True).click()
+        return download.value.path()
 
     def traces(self, graph_id):
         """What a graph has drawn: the name, axis, x and y of each trace."""

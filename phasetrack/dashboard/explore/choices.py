@@ -42,7 +42,7 @@ def mode_buttons(scene: Scene) -> Component:
 
 def band_suggestions(scene: Scene) -> list[Component]:
     unit, number = scene.frequency_unit, scene.focus + 1
-    return [
+    chips = [
         action(
             f"{rounded(found.frequency)} {unit}{' mains hum' if found.is_mains else ''}",
             _edges(found.band, number),
@@ -51,6 +51,7 @@ def band_suggestions(scene: Scene) -> list[Component]:
         )
         for found in _suggestions(scene)[:MOST_SUGGESTIONS]
     ]
+    return [html.Span("Peaks" if chips else "No peak stands out.", className="help"), *chips]
 
 
 def band_buttons(scene: Scene) -> list[Component]:
@@ -59,11 +60,11 @@ def band_buttons(scene: Scene) -> list[Component]:
         # The clearest oscillation not yet tracked, or else a twin of the last band, for the user to move.
         spare = (found.band for found in _suggestions(scene) if not any(_holds(band, found) for band in bands))
         values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(next(spare, bands[-1]), len(bands) + 1)}
-        buttons.append(action("Add a band", values))
+        buttons.append(action("Add a band", values, class_name="inline"))
     if len(bands) > 1:
-        buttons.append(action("Remove the last", {"bands": len(bands) - 1, "focus": 0}))
+        buttons.append(action("Remove the last", {"bands": len(bands) - 1, "focus": 0}, class_name="inline"))
     elif scene.asked.bands:
-        buttons.append(action("Choose for me", {"low1": None, "high1": None}))
+        buttons.append(action("Choose for me", {"low1": None, "high1": None}, class_name="inline"))
     return buttons
 
 

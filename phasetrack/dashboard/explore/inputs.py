@@ -51,7 +51,7 @@ _SIGNAL = [
     _setting(Choice, "add_noise", "Added noise", {False: "None", True: "Add some"}),
     _setting(Slider, "added_snr", "SNR", -25, 40, 0.5, unit="dB", help="The recording's power over the added noise."),
     _setting(Choice, "noise", "Noise", NOISES, menu=True),
-    _setting(Number, "noise_seed", "Draw", 0, whole=True),
+    _setting(Number, "noise_seed", "Noise seed", 0, whole=True),
     _setting(Choice, "components", "Components", {n: str(n) for n in COMPONENTS}),
     _setting(Number, "fs", "Sampling rate", unit="Hz"),
     _setting(Number, "duration", "Duration", unit="s"),
@@ -87,7 +87,7 @@ _TRACK = [
     ),
     _setting(Choice, "causal", "Samples used", {False: "All (smoothed)", True: "Past (causal)"}),
     _setting(Choice, "model", "Model", MODELS, menu=True, help="Left automatic, the evidence chooses."),
-    _setting(Number, "seed", "Seed", 0, whole=True, help="Of the particles, and of EEMD's and CEEMDAN's noise."),
+    _setting(Number, "seed", "Analysis seed", 0, whole=True),
 ]
 _DISPLAY = [
     Stored("focus", "Band shown", 0, Annotated[int, Field(ge=0)]),

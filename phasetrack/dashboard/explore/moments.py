@@ -9,7 +9,7 @@ from phasetrack.dashboard.explore.scene import Scene
 from phasetrack.dashboard.figures import packed
 from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
 
-CLOSE_UP_CYCLES = 3
+CLOSE_UP_CYCLES = 2.5
 POINTS_PER_CYCLE = 16
 PHASE_LIMITS = (15, 30, 60, 90, 180)
 # Phases travel as 16-bit whole numbers, in hundredths of a degree.
@@ -24,7 +24,7 @@ def moments(scene: Scene) -> dict[str, Any]:
     nearest = np.clip(np.rint(time * fs).astype(int), 0, len(track.time) - 1)
     period = fs / np.mean(track.band)
     near = _samples_near(nearest, period, len(track.time))
-    phases = {"baseline": score.baseline.phase, "truth": truth and truth.phase, "estimate": track.phase}
+    phases = {"baseline": score.baseline.phase, "estimate": track.phase} | ({"truth": truth.phase} if truth else {})
     # A filter step may fall between two samples.
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
     return {
@@ -43,7 +43,7 @@ def moments(scene: Scene) -> dict[str, Any]:
             "width": CLOSE_UP_CYCLES * period / fs,
             "fs": fs,
             "samples": packed(near, "u4"),
-            "phases": {name: _phases(phase[near]) for name, phase in phases.items() if phase is not None},
+            "phases": {name: _phases(phase[near]) for name, phase in phases.items()},
         },
     }
 

@@ -61,7 +61,7 @@ def _timeline(fields: Fields) -> Component:
 
 def _spectrum() -> Component:
     heading = _heading("Spectrum", html.Span("Drag to set the band"))
-    return card("", heading, graph("spectrum", "brush", staticPlot=True), html.Div(id="suggestions", className="chips"))
+    return card("", heading, graph("spectrum", "brush", staticPlot=True))
 
 
 def _moment() -> list[Component]:

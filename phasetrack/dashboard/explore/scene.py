@@ -4,17 +4,19 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from phasetrack.arrays import Band
+from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import Decomposition
 from phasetrack.pipeline.source import Source
 from phasetrack.settings import Settings
+from phasetrack.tracking.result import Track
 
 Span = tuple[float, float]
 
 # Below this probability of an oscillation, the track is drawn faint.
 PRESENT = 0.5
+SIGMAS_95 = 1.96
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,11 @@ class Scene(Run):
 def origin(source: Source) -> float:
     """The time axis at the first sample. Calendar years mean something to a reader; a device's clock does not."""
     return source.recording.start if source.recording.time_unit == "year" else 0.0
+
+
+def phase_interval(track: Track) -> Floats:
+    """Half the width of the 95% interval, in degrees."""
+    return np.asarray(np.minimum(np.degrees(SIGMAS_95 * track.phase_sd), 180))
 
 
 def rounded(value: float, digits: int = 3) -> str:

@@ -26,15 +26,15 @@ class Scored:
 
     @property
     def errors(self) -> Errors | None:
-        return self.truth and errors(self.track, self.truth)
+        return errors(self.track, self.truth) if self.truth else None
 
     @property
     def baseline_errors(self) -> Errors | None:
-        return self.truth and errors(self.baseline, self.truth)
+        return errors(self.baseline, self.truth) if self.truth else None
 
     @property
     def forward_errors(self) -> Errors | None:
-        return self.truth and forward_errors(self.track, self.truth)
+        return forward_errors(self.track, self.truth) if self.truth else None
 
 
 def scored(analysis: Analysis) -> list[Scored]:

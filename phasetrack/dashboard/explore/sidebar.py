@@ -29,7 +29,7 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         fold("Span to analyse", html.Div(row(fields["start"], fields["stop"]), className="times"), _SPAN_HELP),
         html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
     )
-    modes = group("Modes", row(fields["decomposition"], fields["backdrop"]), fields["observed"], fields["imfs"])
+    modes = group("Modes", *(fields[key] for key in ("decomposition", "observed", "imfs", "backdrop")))
     return html.Div([signal, modes, _track(fields)], id="explore-controls")
 
 
@@ -43,7 +43,7 @@ def _about(name: str) -> Component:
 
 def _recording(fields: Fields) -> list[Component]:
     return [
-        error_line("file", "fs"),
+        error_line("file"),
         fields["channel"],
         error_line("signal"),
         fields["add_noise"],
@@ -53,7 +53,7 @@ def _recording(fields: Fields) -> list[Component]:
 
 def _noise(fields: Fields) -> Component:
     redraw = html.Button("Redraw", id="redraw", title="Draw new noise; it stays the same while other controls move")
-    return html.Div(row(fields["noise"], fields["noise_seed"], redraw), className="noise")
+    return html.Div(row(fields["noise"], redraw), className="noise")
 
 
 def _synthesis(fields: Fields) -> Component:
@@ -67,14 +67,16 @@ def _synthesis(fields: Fields) -> Component:
 
 def _track(fields: Fields) -> Component:
     bands = [when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"])) for n in BANDS]
+    seeds = row(fields["noise_seed"], fields["seed"]), html.P("The same seeds give the same result.", className="help")
     return group(
         "Track",
         html.Div(bands, className="when frequencies"),
         error_line("band"),
+        html.Div(id="suggestions", className="chips"),
         html.Div(id="band-buttons", className="chips"),
         fields["bands"],
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": ["rbpf"]}, fields["causal"]),
-        fold("Model and seed", when({"method": ["rbpf"], "bands": [1]}, fields["model"]), fields["seed"]),
+        fold("Model and seeds", when({"method": ["rbpf"], "bands": [1]}, fields["model"]), *seeds),
     )

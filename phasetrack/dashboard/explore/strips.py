@@ -31,7 +31,7 @@ def spectrum(excerpt: Excerpt, unit: str, bands: Sequence[Band], focus: int) -> 
         [figures.line(frequency, decibels, "Spectrum", SIGNAL, 1.2)],
         margin={"l": 44, "r": 8, "t": 4, "b": 34, "autoexpand": False},
         xaxis=figures.axis(f"Frequency ({unit})", type="log", range=decades, exponentformat="SI", **ticks),
-        yaxis=figures.axis("Power (dB)", nticks=4),
+        yaxis=figures.axis("Power (dB)", nticks=5),
         shapes=[_window(band, 0.25 if index == focus else 0.1) for index, band in enumerate(bands)],
         meta=brush,
     )

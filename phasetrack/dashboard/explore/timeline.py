@@ -8,7 +8,7 @@ from phasetrack.analysis.accuracy import phase_error
 from phasetrack.arrays import Floats, wrap
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import Curves
-from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, Span, origin, rounded
+from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, origin, phase_interval, rounded
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, Figure, Trace
 from phasetrack.modes.spectra import energy_shares, mode_frequencies
@@ -22,9 +22,8 @@ DOMAINS = {
     PHASE_AXIS: (0.105, 0.26),
     HEALTH_AXIS: (0.0, 0.08),
 }
-MARGIN = {"l": 136, "r": 10, "t": 26, "b": 36, "autoexpand": False}
+MARGIN = {"l": 142, "r": 10, "t": 26, "b": 36, "autoexpand": False}
 PHASE_LIMITS = (2, 5, 10, 20, 45, 90, 180)
-SIGMAS_95 = 1.96
 FAINT = 0.25
 OTHER_BAND = figures.PALETTE[6]
 
@@ -42,7 +41,7 @@ def timeline(scene: Scene, zoom: Span | None, backdrop: list[Trace]) -> Figure:
         revision=revision(scene),
         margin=MARGIN,
         hovermode="x",
-        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "itemwidth": 30},
+        legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"},
         xaxis=figures.axis(f"Time ({scene.time_unit})", anchor=HEALTH_AXIS, **whole)
         | ({"range": zoom, "autorange": False} if zoom else {}),
         shapes=[*_gaps(scene, window), *(_band_edge(edge) for band in scene.analysis.bands for edge in band)],
@@ -82,7 +81,7 @@ def _signal(scene: Scene, window: Span) -> list[Trace]:
     level = np.nanmean(excerpt.data)
     envelope = level - track.amplitude, level + track.amplitude
     return [
-        Curves(scene.span[0], excerpt.fs, window).line(excerpt.data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8, legendrank=1),
+        Curves(scene.span[0], excerpt.fs, window).line(excerpt.data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
         curves.ribbon(*envelope, ESTIMATE, SIGNAL_AXIS, 0.16, name="Envelope", legendgroup="Estimate"),
         *_faded(curves, level + track.reconstruction, track, ESTIMATE, SIGNAL_AXIS, 1.1),
     ]
@@ -107,7 +106,7 @@ def _modes(scene: Scene, window: Span) -> list[Trace]:
 
 def _frequency(scene: Scene, window: Span) -> list[Trace]:
     curves, axis = _curves(scene, window), FREQUENCY_AXIS
-    traces = [curves.line(scene.focused.baseline.frequency, "Hilbert", BASELINE, axis, 1, legendrank=4)]
+    traces = [curves.line(scene.focused.baseline.frequency, "Hilbert", BASELINE, axis, 1, opacity=0.7, legendrank=4)]
     if pinned := scene.pinned:
         frequency = pinned.focused.track.frequency
         traces.append(_curves(pinned, window).line(frequency, "Pinned", PINNED, axis, legendrank=6))
@@ -118,14 +117,14 @@ def _frequency(scene: Scene, window: Span) -> list[Trace]:
         traces.append(curves.ribbon(low, high, colour, axis, name="95% interval", legendgroup="Estimate"))
         if score.truth:
             frequency = np.where(np.isnan(phase_error(track.phase, score.truth)), np.nan, score.truth.frequency)
-            traces.append(curves.line(frequency, "Truth", TRUTH, axis, 2.6, legendrank=3))
-        traces += _faded(curves, track.frequency, track, colour, axis, 1.6)
+            traces.append(curves.line(frequency, "Truth", TRUTH, axis, 5, opacity=0.45, legendrank=3))
+        traces += _faded(curves, track.frequency, track, colour, axis, 1.5)
     return traces
 
 
 def _phase(scene: Scene, window: Span) -> list[Trace]:
     curves, axis, score = _curves(scene, window), PHASE_AXIS, scene.focused
-    interval = _interval(score.track)
+    interval = phase_interval(score.track)
     traces = []
     if (pinned := scene.pinned) and bool(pinned.focused.truth) == bool(score.truth):
         traces.append(_curves(pinned, window).line(_phase_curve(pinned.focused), "Pinned", PINNED, axis))
@@ -139,13 +138,9 @@ def _phase(scene: Scene, window: Span) -> list[Trace]:
     return [*traces, *_faded(curves, _phase_curve(score), score.track, ESTIMATE, axis, 1.6)]
 
 
-def _interval(track: Track) -> Floats:
-    return np.asarray(np.minimum(np.degrees(SIGMAS_95 * track.phase_sd), 180))
-
-
 def _phase_curve(score: Scored) -> Floats:
     """In degrees: the error where the truth is known, and otherwise half the width of the 95% interval."""
-    return np.degrees(phase_error(score.track.phase, score.truth)) if score.truth else _interval(score.track)
+    return np.degrees(phase_error(score.track.phase, score.truth)) if score.truth else phase_interval(score.track)
 
 
 def _health(scene: Scene, window: Span) -> list[Trace]:
@@ -166,12 +161,17 @@ def _axes(scene: Scene) -> dict[str, Any]:
     typical = np.quantile(np.abs(np.nan_to_num(curves)), 0.95, axis=1).max()
     limit = next((limit for limit in PHASE_LIMITS if limit > 1.2 * typical), 180)
     ticks = [-limit, 0, limit] if score.truth else [0, limit / 2, limit]
-    rows = {"tickvals": [-1 - row for row in range(len(labels))], "ticktext": labels, "tickfont": {"size": 10}}
-    axes = {
-        SIGNAL_AXIS: {"nticks": 4, "exponentformat": "SI"},
+    rows = {
+        "tickvals": [-1 - row for row in range(len(labels))],
+        "ticktext": labels,
+        "tickfont": {"size": 10},
+        "ticklabelstandoff": 4,
+    }
+    axes: dict[str, dict[str, Any]] = {
+        SIGNAL_AXIS: {"nticks": 5, "exponentformat": "SI"},
         MODES_AXIS: {"range": [-len(labels) - 0.5, -0.5], "showgrid": False, **rows},
         FREQUENCY_AXIS: {"range": scene.frequency_range, "nticks": 6, "hoverformat": ".5~g"},
-        PHASE_AXIS: {"range": [ticks[0] - limit / 20, 1.05 * limit], "tickvals": ticks, "hoverformat": ".1f"},
+        PHASE_AXIS: {"range": [ticks[0] - limit / 20, 1.05 * limit], "tickvals": ticks, "hoverformat": ".1~f"},
         HEALTH_AXIS: {"range": [-5, 105], "tickvals": [0, 100], "hoverformat": ".0f"},
     }
     return {

@@ -6,7 +6,7 @@ from dash.development.base_component import Component
 
 from phasetrack.analysis.accuracy import Errors
 from phasetrack.dashboard.elements import action, readout
-from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, band_label, rounded
+from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, band_label, phase_interval, rounded
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.settings_links import to_query
 from phasetrack.tracking.methods import METHODS
@@ -63,7 +63,7 @@ def _measurements(scene: Scene) -> list[Component]:
     present = track.presence >= PRESENT
     frequency = _typical_frequency(track)
     period = f"period {rounded(1 / frequency)} {scene.time_unit}" if present.any() else "no oscillation found"
-    uncertainty = f"±{np.degrees(1.96 * np.median(track.phase_sd[present])):.0f}°" if present.any() else "–"
+    uncertainty = f"±{np.median(phase_interval(track)[present]):.0f}°" if present.any() else "–"
     amplitude = f"{rounded(float(track.amplitude.mean()))} {scene.source.channel.unit}"
     return [
         readout("Frequency", f"{rounded(frequency, 4)} {scene.frequency_unit}" if present.any() else "–", period),

@@ -1,0 +1,161 @@
+import base64
+import io
+
+import numpy as np
+import plotly.graph_objects as go
+import pytest
+import soundfile
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from phasetrack.arrays import TAU
+from phasetrack.dashboard import audio, figures
+from phasetrack.dashboard.explore import rendering
+from phasetrack.dashboard.explore.curves import MOST_POINTS, Curves
+from phasetrack.dashboard.explore.presets import PRESETS
+from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.dashboard.explore.running import run
+from phasetrack.dashboard.explore.scoring import scored
+from phasetrack.dashboard.jobs import Progress
+from phasetrack.errors import InputError
+from phasetrack.settings_links import OPENING, to_flat, to_query
+from phasetrack.signals.recording import Channel, Recording
+from phasetrack.signals.synthesis import Component, Synthesis
+
+
+def shown(**values):
+    return VIEW.render(VIEW.checked(VIEW.defaults | values), Progress())
+
+
+def unpacked(array):
+    return np.frombuffer(base64.b64decode(array["bdata"]), array["dtype"])
+
+
+def score(name):
+    return scored(run(PRESETS[name].settings))[0]
+
+
+@pytest.fixture
+def recorded(monkeypatch):
+    """Shows the page for these samples, as if they had been uploaded."""
+
+    def show(samples, fs=200.0, **values):
+        recording = Recording("test", (Channel.of("x", "V", fs, samples),), "")
+        monkeypatch.setattr(rendering, "recording_of", lambda settings: recording)
+        return shown(**values)
+
+    return show
+
+
+def test_every_setting_has_a_control():
+    assert to_flat(OPENING).keys() <= VIEW.defaults.keys()
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_every_preset_is_drawn(name):
+    outputs = shown(**to_flat(PRESETS[name].settings))
+    assert outputs.keys() <= VIEW.outputs.keys()
+    assert {"Signal", "IMF 1", "Estimate", "Hilbert"} <= {trace["name"] for trace in outputs["timeline"]["data"]}
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        {"pinned": to_query(OPENING), "bands": 2, "low2": 15, "high2": 25, "zoom": ["0 to 8", 1, 2]},
+        {"method": "pll", "backdrop": "hilbert", "example": "co2", "low1": 0.6, "high1": 1.4},
+    ],
+)
+def test_the_figures_are_valid_plotly(values):
+    outputs = shown(**values)
+    for figure in (
+        outputs["timeline"],
+        outputs["spectrum"],
+        *([graph.figure] if (graph := outputs["overview"]) is not None else []),
+    ):
+        assert len(go.Figure(figure).data) == len(figure["data"])
+
+
+def test_the_presets_show_what_they_say():
+    assert score("repair").errors.phase < score("mixing").errors.phase / 5
+    assert score("published7").errors.phase < score("published3").errors.phase
+    assert score("published3").errors.frequency < score("published3").baseline_errors.frequency / 1.5
+    assert score("chirp").errors.phase < score("chirp").baseline_errors.phase / 2
+    (more,) = scored(run(PRESETS["few"].settings.replace(particles=1000)))
+    assert more.forward_errors.phase < score("few").forward_errors.phase / 1.5
+    assert np.mean(score("noise").track.presence > 0.5) < 0.05
+    assert np.median(score("bursts").track.presence[score("bursts").truth.amplitude == 0]) < 0.5
+
+
+def test_overlapping_bands_get_a_truth_each():
+    synthesis = Synthesis(components=(Component(frequency=9, amplitude=1.5), Component(frequency=13)), snr_db=15)
+    scores = scored(run(OPENING.replace(synthesis=synthesis, bands=((7, 14), (8.5, 16)))))
+    assert sorted(score.truth.frequency[0] for score in scores) == [9, 13]
+
+
+def test_gaps_are_shaded_and_break_the_signal(recorded):
+    samples = np.cos(TAU * 10 * np.arange(2000) / 200)
+    samples[:40] = samples[800:900] = np.nan
+    figure = recorded(samples)["timeline"]
+    gaps = [(shape["x0"], shape["x1"]) for shape in figure["layout"]["shapes"] if shape.get("name") == "Gap"]
+    np.testing.assert_allclose(gaps, [(0, 0.2), (4, 4.5)], atol=0.03)
+    (signal,) = (unpacked(trace["y"]) for trace in figure["data"] if trace["name"] == "Signal")
+    np.testing.assert_array_equal(np.isnan(signal), np.isnan(samples))
+
+
+@pytest.mark.parametrize("scale", [1e-21, 1e9])
+def test_the_unit_of_the_signal_changes_no_shape(recorded, scale):
+    samples = OPENING.synthesis.render().data
+    plain, scaled = (recorded(samples * factor, 250.0) for factor in (1, scale))
+    for name, part in (("Backdrop", "z"), ("IMF 2", "y")):
+        a, b = (next(t[part] for t in view["timeline"]["data"] if t["name"] == name) for view in (plain, scaled))
+        np.testing.assert_allclose(unpacked(a), unpacked(b), atol=1 if part == "z" else 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("samples", "cause"),
+    [(np.zeros(2000), "constant"), (np.full(2000, np.nan), "missing"), (np.arange(5.0), "too short")],
+)
+def test_a_useless_channel_is_explained(recorded, samples, cause):
+    with pytest.raises(InputError, match=cause):
+        recorded(samples)
+
+
+def test_a_ramp_has_no_imfs_but_is_still_drawn(recorded):
+    names = [trace["name"] for trace in recorded(np.arange(100.0), backdrop="hilbert")["timeline"]["data"]]
+    assert "Residue" in names
+    assert "IMF 1" not in names
+
+
+def test_the_page_says_what_it_left_out_and_what_looks_ahead(recorded):
+    samples = np.cos(TAU * 440 * np.arange(600_000) / 48_000) + np.random.default_rng(0).normal(size=600_000)
+    notes = recorded(samples, 48_000.0, low1=430, high1=450, causal=True)["notes"].children
+    for phrase in ("0 to 5.4613 s of 12.5 s", "decimated to 12,000 Hz", "Hilbert curves use later samples"):
+        assert phrase in notes
+
+
+def test_a_huge_synthesis_is_refused():
+    with pytest.raises(InputError, match="at most 500,000") as raised:
+        shown(duration=30_000)
+    assert raised.value.setting == "duration"
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(length=st.integers(20, 300_000), place=st.floats(0, 1), height=st.sampled_from([-3.0, 5.0]))
+def test_a_reduced_line_keeps_a_lone_peak_in_its_place(length, place, height):
+    samples = np.zeros(length)
+    samples[peak := round(place * (length - 1))] = height
+    trace = Curves(0, 1, (0, length)).line(samples, "", "", "y")
+    points = unpacked(trace["y"])
+    assert len(points) <= MOST_POINTS
+    assert abs(trace["x0"] + np.flatnonzero(points == height)[0] * trace["dx"] - peak) <= length / 500 + 1e-9
+
+
+def test_users_text_cannot_become_markup():
+    assert not set(figures.plain("<a href=x>%{y} $x$")) & set("<>{$")
+
+
+@pytest.mark.parametrize("fs", [1000, 44_100, 192_000])
+def test_audio_keeps_pitch_and_duration(fs):
+    samples, rate = soundfile.read(io.BytesIO(audio.wav(1e-9 * np.cos(TAU * 220 * np.arange(fs) / fs), fs)))
+    assert len(samples) == rate
+    assert np.argmax(np.abs(np.fft.rfft(samples))) == 220
