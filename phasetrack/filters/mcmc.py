@@ -74,7 +74,8 @@ def projection_filter(
     """The subgradient filter without its chain: keep every projected sample.
 
     In many dimensions the chain keeps little but the one best candidate, and with it one guess at each ambiguous
-    coordinate. Keeping them all averages over those guesses. The cloud is then no longer a sample of the posterior.
+    coordinate. Keeping them all averages over those guesses. The cloud is then no longer a sample of the posterior,
+    and nothing discards a sample thrown far by a near-zero gradient, which is a real risk with only one or two states.
     """
     states = model.start(count, rng)
     for step, measurement in enumerate(measurements, start=1):

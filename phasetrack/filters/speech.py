@@ -17,7 +17,7 @@ ORDER = 10
 FORMANTS = ((730, 80), (1090, 90), (2440, 120))
 
 
-def vowel(frames: int = 20) -> Floats:
+def vowel(frames: int = 24) -> Floats:
     """Glottal pulses at a falling pitch, through a vocal tract, at unit variance."""
     time = np.arange(frames * FRAME) / RATE
     pitch = 130 - 25 * time / time[-1] + 2 * np.sin(TAU * 5 * time)

@@ -1,0 +1,108 @@
+// Lessons (phasetrack/dashboard/learn): playback of animated traces, keys, fresh noise, and drawing with a pointer.
+window.phasetrack ??= {};
+{
+  const ARRAYS = { f4: Float32Array, f8: Float64Array };
+  const unpack = ({ dtype, bdata }) => new ARRAYS[dtype](Uint8Array.from(atob(bdata), (c) => c.charCodeAt(0)).buffer);
+
+  // Each of these turns a trace into a function from a frame number to the trace as that frame shows it.
+  function revealing(trace, counts) {
+    const [x, y] = [unpack(trace.x), unpack(trace.y)];
+    // A ribbon's outline runs out along one edge and back along the other.
+    const first = (values, n) =>
+      trace.fill === "toself" ? [...values.slice(0, n), ...values.slice(values.length - n)] : values.slice(0, n);
+    return (frame) => ({ ...trace, x: first(x, counts[frame]), y: first(y, counts[frame]) });
+  }
+
+  function changing(trace, frames) {
+    const tables = Object.entries(frames).map(([name, table]) => [name, unpack(table), +table.shape.split(",")[1]]);
+    return (frame) => {
+      const rows = tables.map(([name, values, width]) => [name, values.slice(frame * width, (frame + 1) * width)]);
+      const { size, ...points } = Object.fromEntries(rows);
+      return { ...trace, ...points, ...(size && { marker: { ...trace.marker, size } }) };
+    };
+  }
+
+  function player({ meta, ...trace }) {
+    if (!meta) return () => trace;
+    return meta.counts ? revealing(trace, meta.counts) : changing(trace, meta.frames);
+  }
+
+  phasetrack.showScene = (view, scene) => {
+    const element = document.getElementById(`${view}-show-transport`);
+    if (!scene || !element) return;
+    const painters = [];
+    for (const [area, { data, layout }] of Object.entries(scene.figures)) {
+      const players = data.map(player);
+      const paint = (frame) =>
+        dash_clientside.set_props(`${view}-show-graph-${area}`, {
+          figure: { data: players.map((at) => at(frame)), layout },
+        });
+      if (data.some((trace) => trace.meta)) painters.push(paint);
+      else paint(0);
+    }
+    if (!scene.film) return;
+    const { captions, frames_per_second: speed, opening } = scene.film;
+    const transport = element.transport ?? new phasetrack.Transport(element);
+    transport.draw = (frame) => {
+      for (const paint of painters) paint(frame);
+      return captions[frame];
+    };
+    const sameFilm = transport.frames === captions.length;
+    transport.load(captions.length, speed, sameFilm ? transport.frame : (opening + captions.length) % captions.length);
+  };
+
+  const viewOf = (element) => element.closest("[data-view]").dataset.view;
+
+  addEventListener("click", ({ target }) => {
+    if (!target.matches(".lesson .redraw")) return;
+    phasetrack.set(viewOf(target), { seed: phasetrack.values(viewOf(target)).seed + 1 });
+  });
+
+  // Page Up and Page Down are what a presenter's clicker sends.
+  const TURNS = { n: "next", PageDown: "next", p: "previous", PageUp: "previous" };
+  addEventListener(
+    "keydown",
+    (event) => {
+      const turn = TURNS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+      const link = turn && document.querySelector(`:is(.lesson, .course) a.${turn}`);
+      if (!link || event.altKey || event.ctrlKey || event.metaKey || event.target.closest("[role=dialog]")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      link.click();
+    },
+    { capture: true },
+  );
+
+  // A lesson with a "stroke" control takes a line drawn on its first panel, as x, y pairs in thousandths of the plot.
+  const MOST_STROKE_POINTS = 100;
+  addEventListener("pointerdown", (start) => {
+    const plot = start.target.closest?.(".lesson:has([data-error-for=stroke]) .panels > :first-child .nsewdrag");
+    if (!plot || start.button) return;
+    const box = plot.getBoundingClientRect();
+    const ink = document.createElementNS(plot.namespaceURI, "polyline");
+    const points = [];
+    const share = (offset, length) => Math.round(1000 * Math.max(0, Math.min(offset / length, 1)));
+    const extend = ({ clientX, clientY }) => {
+      const [x, y] = [share(clientX - box.left, box.width), share(box.bottom - clientY, box.height)];
+      if (x <= points.at(-1)?.[0]) return;
+      points.push([x, y]);
+      const point = plot.ownerSVGElement.createSVGPoint();
+      point.x = plot.x.baseVal.value + (x / 1000) * box.width;
+      point.y = plot.y.baseVal.value + (1 - y / 1000) * box.height;
+      ink.points.appendItem(point);
+    };
+    const drawing = new AbortController();
+    const finish = () => {
+      drawing.abort();
+      ink.remove();
+      const stride = Math.ceil(points.length / MOST_STROKE_POINTS);
+      const stroke = points.filter((_, i) => (points.length - 1 - i) % stride === 0).flat();
+      if (points.length > 1) phasetrack.set(viewOf(plot), { shape: "drawn", stroke });
+    };
+    ink.classList.add("ink");
+    plot.ownerSVGElement.append(ink);
+    extend(start);
+    addEventListener("pointermove", extend, { signal: drawing.signal });
+    for (const end of ["pointerup", "pointercancel"]) addEventListener(end, finish, { signal: drawing.signal });
+  });
+}

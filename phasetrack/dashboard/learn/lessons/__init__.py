@@ -1,0 +1,1 @@
+"""One module for each lesson; `course` finds them."""

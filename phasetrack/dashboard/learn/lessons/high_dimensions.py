@@ -1,0 +1,137 @@
+"""The subgradient-projection MCMC filter against its rivals, as the state grows."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    HALVES,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.filters.contest import enter
+from phasetrack.filters.models import AdditiveModel, RandomWalk, SquaredGrowth, rms
+
+STEPS, SETTLING = 30, 10
+SYSTEMS = {
+    "walk": RandomWalk(size=100, process_variance=1, noise_variance=1),
+    "growth": SquaredGrowth(size=40, process_variance=10, noise_variance=1),
+}
+SIZES = {"walk": [1, 3, 10, 30, 100], "growth": [1, 3, 10, 40]}
+PARTICLE_METHODS = {
+    "sir": ("SIR", fig.WARNING),
+    "mcmc": ("Plain MCMC", fig.SIGNAL),
+    "uniform": ("Subgradient, uniform", fig.ESTIMATE),
+    "alternating": ("Subgradient, alternating", fig.FILTER),
+    "keep-all": ("Projection, all kept", fig.PINNED),
+}
+# On the walk both of these are the Kalman filter itself, which nothing can beat.
+METHODS = {
+    "walk": PARTICLE_METHODS | {"ekf": ("Kalman = EKF = UKF", fig.BASELINE)},
+    "growth": PARTICLE_METHODS
+    | {
+        "ukf": ("UKF", fig.BASELINE),
+        "ekf": ("EKF", fig.BASELINE),
+        "sir-by-coordinate": ("SIR per coordinate", fig.TRUTH),
+    },
+}
+SWEPT = {"walk": ("sir", "uniform", "ekf"), "growth": ("sir", "uniform", "ukf")}
+
+
+@dataclass(frozen=True)
+class Score:
+    relative_error: float
+    rms_error: float
+    acceptance: float | None
+
+
+@lru_cache(maxsize=1024)
+def _score(method: str, model: AdditiveModel, particles: int, projections: int, seed: int) -> Score:
+    rng = np.random.default_rng(seed)
+    # Few states need more steps for an equally steady figure.
+    trial = model.simulate(STEPS + 60 // model.size**2, rng)
+    entry = enter(method, model, trial.measurements, rng, particles, projections)
+    relative = trial.relative_errors(entry.estimates)[SETTLING:].mean()
+    return Score(relative, rms((entry.estimates - trial.states)[SETTLING:]), entry.acceptance)
+
+
+def draw(values: Values, report: Report) -> Scene:
+    system = values["system"]
+    jobs = [(method, SYSTEMS[system].size) for method in METHODS[system]]
+    jobs += [(method, size) for size in SIZES[system][-2::-1] for method in SWEPT[system]]
+    scores: dict[tuple[str, int], Score] = {}
+    for method, size in jobs:
+        report(len(scores) / len(jobs), f"Running {METHODS[system][method][0]}", _scene(system, scores))
+        model = replace(SYSTEMS[system], size=size)
+        scores[method, size] = _score(method, model, values["particles"], values["projections"], values["seed"])
+    return _scene(system, scores)
+
+
+def _scene(system: str, scores: dict[tuple[str, int], Score]) -> Scene:
+    methods, full = METHODS[system], SYSTEMS[system].size
+    at_full = {method: score for (method, size), score in scores.items() if size == full}
+    readings = [
+        Reading(methods[method][0], score.acceptance, "{:.1%}", "of proposals accepted")
+        for method, score in at_full.items()
+        if score.acceptance is not None
+    ]
+    curves = []
+    for method in SWEPT[system]:
+        sizes = [size for size in SIZES[system] if (method, size) in scores]
+        curves.append(plots.joined_points(sizes, [scores[method, size].rms_error for size in sizes], *methods[method]))
+    x = plots.log_axis("Number of states", SIZES[system], range=plots.around(np.log10(SIZES[system])))
+    sweep = plots.panel("Error as the state grows", curves, x, fig.axis("RMS error per state", rangemode="tozero"))
+    return Scene([sweep, _ranking(system, at_full)], readings)
+
+
+def _ranking(system: str, scores: dict[str, Score]) -> Panel:
+    names, colours = zip(*METHODS[system].values(), strict=True)
+    errors, rows = [score.relative_error for score in scores.values()], list(range(len(names)))
+    labels = {"texttemplate": "%{x:.2f}", "textposition": "outside", "textfont": {"color": fig.SIGNAL, "size": 13}}
+    bars = plots.bars(errors, rows[: len(errors)], "", "", orientation="h", marker={"color": colours}, **labels)
+    x = fig.axis("|x − estimate| / |x|; guessing zero scores 1", range=[0, 1.1 * max([1, *errors])])
+    y = fig.axis(tickvals=rows, ticktext=names, range=[len(rows) - 0.5, -0.5], showgrid=False)
+    return plots.panel(f"Every method on all {SYSTEMS[system].size} states", [bars], x, y, showlegend=False)
+
+
+LESSON = Lesson(
+    number=9,
+    title="High dimensions",
+    question="Why do particles fail in 100 dimensions?",
+    before="No blind sample is good in every coordinate at once. The subgradient filter pushes each sample up the "
+    "log-likelihood ℓ, then picks among them with a Markov chain:",
+    equation="x ← x − λ ℓ(x) ∇ℓ / |∇ℓ|^{2}",
+    after="The relaxation λ is uniform on (0, 2), or alternates between 1 and 2.",
+    finding="As the paper says, it nearly matches Kalman on the walk. Unlike the paper, it does not beat the UKF on"
+    " the growth model unless we drop the chain and keep every sample, and alternating λ neither errs less "
+    "nor accepts more.",
+    controls=[
+        Choice("system", "System", "walk", {"walk": "Walk, 100 states", "growth": "Growth, 40 states"}),
+        Slider("particles", "Particles", 200, 10, 1000, 0.1, log=True),
+        Slider("projections", "Projections", 1, 1, 10, 1),
+    ],
+    prompts=(
+        Prompt(
+            "Cut to 20 particles",
+            {"particles": 20},
+            "The subgradient filter hardly notices, and still errs under a third as much as SIR.",
+        ),
+        Prompt(
+            "Hide the signs",
+            {"system": "growth"},
+            "The growth model measures only x^{2}. Only keeping all samples, or filtering each coordinate alone, "
+            "clearly beats guessing zero.",
+        ),
+    ),
+    arrangement=HALVES,
+    draw=draw,
+)

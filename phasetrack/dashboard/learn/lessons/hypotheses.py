@@ -1,0 +1,179 @@
+"""Beliefs with several peaks: Condensation in clutter, and a ball that may or may not have bounced."""
+
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    HALVES,
+    Film,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.filters.bouncing import TIME_STEP, BouncingBall
+from phasetrack.filters.clutter import Clutter, is_on_target, nearest_detection_filter
+from phasetrack.filters.models import means, rms
+from phasetrack.filters.particle import ParticleStep, particle_filter
+
+FRAMES = np.arange(1, 31)
+TRIALS = 40
+BALL_TIME = TIME_STEP * np.arange(1, 116)
+STAGES = ("select by weight", "drift: each keeps its velocity", "diffuse: add random acceleration", "measure")
+
+
+def draw(values: Values, report: Report) -> Scene:
+    return _in_clutter(values) if values["scene"] == "clutter" else _bouncing(values)
+
+
+def _in_clutter(values: Values) -> Scene:
+    model, rng = Clutter(values["clutter"]), np.random.default_rng(values["seed"])
+    positions, detections = model.simulate(len(FRAMES), rng)
+    run = list(particle_filter(model, detections, values["particles"], rng))
+    kalman = means(nearest_detection_filter(model, detections))[:, 0]
+    span = plots.around(positions - 5, positions + 5, -7, 7, margin=0)
+    edges = np.linspace(span[0], span[1], 81)
+    belief = np.array([plots.histogram(step.states[:, 0], step.weights, edges) for step in run]).T
+    frame_shown = np.repeat(FRAMES, len(STAGES))[len(STAGES) - 1 :]
+    traces = [
+        fig.shading(FRAMES, plots.centres(edges), np.sqrt(belief), fig.ESTIMATE, zsmooth=False),
+        fig.markers(
+            np.repeat(FRAMES, list(map(len, detections))), np.concatenate(detections), "Detections", fig.SIGNAL
+        ),
+        fig.line(FRAMES, positions, "Target", fig.TRUTH, 2, "dot"),
+        fig.line(FRAMES, kalman, "Kalman, nearest detection", fig.BASELINE, 2.5),
+        plots.upright(frame_shown, span),
+    ]
+    title = "The particles' belief, in blue, frame by frame"
+    overview = plots.panel(title, traces, fig.axis("Frame", range=[0.5, 30.5]), fig.axis("Position", range=span))
+    particles_kept, kalman_kept = _share_kept(model, values["particles"])
+    readings = [
+        Reading("Particles hold the target", particles_kept, "{:.0%}", f"of {TRIALS} other runs", "estimate"),
+        Reading("Kalman holds the target", kalman_kept, "{:.0%}", "of the same runs", "baseline"),
+    ]
+    captions = [f"Frame {frame}: {stage}" for frame in FRAMES for stage in STAGES][len(STAGES) - 1 :]
+    seen = [detections[frame - 1] for frame in frame_shown]
+    return Scene([overview, _condensation(model, run, seen, span)], readings, Film(captions, 3, opening=8))
+
+
+def _condensation(model: Clutter, run: list[ParticleStep], seen: list[Floats], span: list[float]) -> Panel:
+    equal = np.full(len(run[0].weights), 1 / len(run[0].weights))
+    clouds, weights = [run[0].states], [run[0].weights]
+    for before, step in pairwise(run):
+        selected = before.states[step.parents]
+        clouds += [selected, model.drift(selected), step.states, step.states]
+        weights += [equal, equal, equal, step.weights]
+    states = np.array(clouds)
+    speeds = plots.around(states[:, :, 1])
+    marks = np.full((len(seen), max(map(len, seen))), np.nan)
+    for row, frame in zip(marks, seen, strict=True):
+        row[: len(frame)] = frame
+    uprights = np.tile([*speeds, np.nan], marks.shape[1])
+    traces = [
+        plots.moving_line(np.repeat(marks, 3, axis=1), uprights, "Detections", fig.SIGNAL),
+        plots.cloud(states[:, :, 0], states[:, :, 1], weights),
+    ]
+    x, y = fig.axis("Position", range=span, showgrid=False), fig.axis("Velocity per frame", range=speeds)
+    return plots.panel("The cloud now", traces, x, y)
+
+
+@lru_cache(maxsize=256)
+def _share_kept(model: Clutter, particles: int) -> tuple[float, float]:
+    kept = []
+    for trial in range(TRIALS):
+        rng = np.random.default_rng([trial, TRIALS])
+        positions, detections = model.simulate(len(FRAMES), rng)
+        runs = particle_filter(model, detections, particles, rng), nearest_detection_filter(model, detections)
+        kept.append([is_on_target(means(run)[:, 0], positions) for run in runs])
+    by_particles, by_kalman = np.mean(kept, axis=0)
+    return by_particles, by_kalman
+
+
+def _bouncing(values: Values) -> Scene:
+    model, rng = BouncingBall(values["bounce"]), np.random.default_rng(values["seed"])
+    trial = model.simulate(len(BALL_TIME), rng)
+    run = list(particle_filter(model, trial.measurements, values["particles"], rng))
+    height, _, bounced = means(run).T
+    span = [-0.3, 2.2]
+    traces = [
+        fig.markers(BALL_TIME, trial.measurements[:, 0], "Measured", fig.SIGNAL, 5),
+        fig.line(BALL_TIME, trial.states[:, 0], "Ball", fig.TRUTH, 2),
+        fig.line(BALL_TIME, height, "Particles", fig.ESTIMATE, 2),
+        plots.bars(BALL_TIME, bounced, "Bounce probability, 0 to 1", fig.PINNED),
+        plots.upright(BALL_TIME, span),
+    ]
+    x, y = fig.axis("Time (s)", range=[0, BALL_TIME[-1]]), fig.axis("Height (m)", range=span)
+    states = np.array([step.states for step in run])
+    cloud = plots.cloud(states[:, :, 1], states[:, :, 0], [step.weights for step in run])
+    orbit = fig.markers(trial.states[:, 1], trial.states[:, 0], "Ball's path", fig.TRUTH, 3)
+    panels = [
+        plots.panel("Each particle is either in flight or bouncing", traces, x, y),
+        plots.panel(
+            "The cloud now",
+            [orbit, cloud],
+            fig.axis("Velocity (m/s)", range=[-8, 6]),
+            fig.axis("Height (m)", range=span),
+        ),
+    ]
+    readings = [
+        Reading("Particles' error", 100 * rms(height - trial.states[:, 0]), "{:.1f} cm", "RMS", "estimate"),
+        Reading(
+            "Measurements' error", 100 * rms(trial.measurements - trial.states[:, :1]), "{:.1f} cm", "RMS", "signal"
+        ),
+        Reading(
+            "Bounces found",
+            bounced.sum(),
+            "{:.1f}",
+            f"summed probability; truly {trial.states[:, 2].sum():.0f}",
+            "pinned",
+        ),
+    ]
+    captions = [
+        f"{time:.2f} s: bounce probability {chance:.2f}" for time, chance in zip(BALL_TIME, bounced, strict=True)
+    ]
+    return Scene(panels, readings, Film(captions, 12, opening=int(trial.states[:, 2].argmax())))
+
+
+LESSON = Lesson(
+    number=3,
+    title="Many hypotheses",
+    question="What if you cannot yet tell which story is true?",
+    before="Among false detections of density c, any detection z_{j} may be the target, or it may have been missed. "
+    "The likelihood has a peak for each story:",
+    equation="1 − P_{d} + (P_{d} / c) Σ_{j} N(z_{j}; x, R)",
+    after="A Kalman filter has one peak, so it must bet on one detection. Condensation keeps particles on all of "
+    "them until later frames decide. A particle can also carry a discrete mode, such as flight or bounce; the "
+    "probability of a mode is the sum of its weights.",
+    controls=[
+        Choice("scene", "Scene", "clutter", {"clutter": "Target in clutter", "ball": "Bouncing ball"}),
+        Slider("particles", "Particles", 1000, 10, 1000, 0.1, log=True),
+        Slider("clutter", "Clutter density c", 0.15, 0.01, 0.4, 0.01),
+        Slider("bounce", "Chance of a bounce", 0.3, 0, 1, 0.05),
+    ],
+    shown_when={"clutter": {"scene": ["clutter"]}, "bounce": {"scene": ["ball"]}},
+    prompts=(
+        Prompt(
+            "Cut to 10 particles",
+            {"particles": 10},
+            "Too few to keep every story alive: they now hold the target less often than the Kalman filter.",
+        ),
+        Prompt(
+            "Drop a ball",
+            {"scene": "ball"},
+            "At the floor the cloud splits into falling and rising particles, and the bounce probability peaks at "
+            "all three impacts.",
+        ),
+    ),
+    arrangement=HALVES,
+    draw=draw,
+    seed=22,
+)

@@ -1,0 +1,131 @@
+"""A phase-locked loop, a hidden Markov model and a particle filter on one noisy phase."""
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Floats, wrap
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Slider
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    ONE_OVER_TWO,
+    Film,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.filters import hmm
+from phasetrack.filters.models import rms
+from phasetrack.filters.particle import ParticleStep, particle_filter
+from phasetrack.filters.phase import PhaseWalk, circular_mean, cycle_slips, first_order_loop, mean_phase, noisy_phasor
+
+SAMPLES = np.arange(240)
+EDGES = np.linspace(-np.pi, np.pi, 61)
+GRID = plots.centres(EDGES)
+STEP_SD = 0.2
+SETTLING = 60
+COLOURS = {"Loop": fig.BASELINE, "Grid": fig.PINNED, "Particles": fig.ESTIMATE, "Viterbi": fig.SIGNAL}
+DEGREES = {"range": [-180, 180], "tickvals": [-180, -90, 0, 90, 180]}
+
+
+def draw(values: Values, report: Report) -> Scene:
+    rng, model = np.random.default_rng(values["seed"]), PhaseWalk(STEP_SD, 10 ** (-values["snr"] / 10))
+    truth = values["offset"] * SAMPLES
+    analytic = noisy_phasor(truth, model.noise_variance, rng)
+    measurements = np.column_stack([analytic.real, analytic.imag])
+    on_grid = model.on_grid(GRID, measurements)
+    posterior = hmm.forward(*on_grid).filtered
+    run = list(particle_filter(model, measurements, values["particles"], rng))
+    phases = {
+        "Loop": first_order_loop(analytic, values["gain"]),
+        "Grid": circular_mean(GRID, posterior),
+        "Particles": np.array([mean_phase(step) for step in run]),
+        "Viterbi": GRID[hmm.viterbi(*on_grid)],
+    }
+    errors = {name: np.degrees(wrap(phase - truth))[SETTLING:] for name, phase in phases.items()}
+    slips = {name: cycle_slips(phase, truth) for name, phase in phases.items()}
+    readings = [
+        Reading("Loop's slips", slips["Loop"], "{:.0f}", "whole cycles", "baseline"),
+        Reading("Loop's error", rms(errors["Loop"]), "{:.0f}°", "RMS, once settled", "baseline"),
+        *(
+            Reading(f"{name} error", rms(errors[name]), "{:.0f}°", f"RMS; {slips[name]} slips", role)
+            for name, role in (("Grid", "pinned"), ("Particles", "estimate"), ("Viterbi", "signal"))
+        ),
+    ]
+    panels = [_overview(truth, phases, posterior), _lag(truth, phases), _moment(truth, phases, posterior, run)]
+    return Scene(panels, readings, Film([f"Sample {sample}" for sample in SAMPLES], 15, opening=150))
+
+
+def _sawtooth(phase: Floats, name: str, colour: str) -> fig.Trace:
+    degrees = np.degrees(wrap(phase))
+    jumps = np.flatnonzero(np.abs(np.diff(degrees)) > 180) + 1
+    return fig.line(np.insert(SAMPLES, jumps, jumps), np.insert(degrees, jumps, np.nan), name, colour, 2)
+
+
+def _overview(truth: Floats, phases: dict[str, Floats], posterior: Floats) -> Panel:
+    traces = [
+        fig.shading(SAMPLES, np.degrees(GRID), 0.7 * posterior.T / posterior.max(), fig.PINNED),
+        _sawtooth(truth, "Truth", fig.TRUTH),
+        *(_sawtooth(phases[name], name, COLOURS[name]) for name in ("Loop", "Particles")),
+        plots.upright(SAMPLES, [-180, 180]),
+    ]
+    x = fig.axis("Sample", range=[0, len(SAMPLES) - 1])
+    return plots.panel("The phase, over the grid's posterior in pink", traces, x, fig.axis("Phase (°)", **DEGREES))
+
+
+def _lag(truth: Floats, phases: dict[str, Floats]) -> Panel:
+    traces = [
+        fig.line(SAMPLES, np.unwrap(wrap(truth - phase)) / TAU, name, COLOURS[name]) for name, phase in phases.items()
+    ]
+    lag = fig.axis("Lag (cycles)", autorangeoptions={"include": [-0.25, 0.25]})
+    return plots.panel("Lag behind the truth: each stair is a slip", traces, fig.axis("Sample"), lag, showlegend=False)
+
+
+def _moment(truth: Floats, phases: dict[str, Floats], posterior: Floats, run: list[ParticleStep]) -> Panel:
+    span, width = [0, 1.1 * posterior.max()], EDGES[1] - EDGES[0]
+    clouds = [width * plots.histogram(wrap(step.states[:, 0]), step.weights, EDGES) for step in run]
+    traces = [
+        plots.animated(plots.bars(np.degrees(GRID), [], "Particles", fig.ESTIMATE), y=clouds),
+        plots.moving_line(np.degrees(GRID), posterior, "Grid", fig.PINNED, width=2.5),
+        plots.upright(np.degrees(wrap(truth)), span, colour=fig.TRUTH, width=2),
+        plots.upright(np.degrees(wrap(phases["Loop"])), span, colour=fig.BASELINE, width=2),
+    ]
+    x, y = fig.axis("Phase (°)", **DEGREES), fig.axis("Probability", range=span)
+    return plots.panel("The belief now", traces, x, y, bargap=0.1)
+
+
+LESSON = Lesson(
+    number=4,
+    title="Three ways to follow a phase",
+    question="When does a tracker lose count of the cycles?",
+    before="A phase-locked loop keeps one guess θ, and nudges it towards the input u. It can follow a frequency "
+    "offset of Δ radians a sample only while Δ < K:",
+    equation="θ ← θ + K Im(u e^{−jθ})\nsteady lag = arcsin(Δ / K)",
+    after="A hidden Markov model keeps a probability for each of 60 phases, and predicts and updates them all. A "
+    "particle filter runs the same cycle on samples, and so reaches the same belief without a grid. Viterbi's path "
+    "uses later samples too, so it hardly lags.",
+    controls=[
+        Slider("offset", "Offset Δ", 0.05, 0, 0.3, 0.01),
+        Slider("gain", "Gain K", 0.1, 0.02, 1, 0.02),
+        Slider("snr", "SNR", 5, -10, 20, 1, unit="dB"),
+        Slider("particles", "Particles", 500, 10, 1000, 0.1, log=True),
+    ],
+    prompts=(
+        Prompt(
+            "Raise the offset past the gain",
+            {"offset": 0.15},
+            "The loop, which lagged by about 30°, now slips again and again. Grid and particles stay locked.",
+        ),
+        Prompt(
+            "Raise the gain, in heavy noise",
+            {"gain": 0.8, "snr": -5},
+            "A fast loop follows the noise and slips at random. The grid and particles weigh each sample by its "
+            "noise, and err about half as much.",
+        ),
+    ),
+    arrangement=ONE_OVER_TWO,
+    draw=draw,
+)

@@ -1,0 +1,161 @@
+"""Weighted samples, their collapse, and four ways to resample them."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Floats
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    TWO_BY_TWO,
+    Film,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.filters.kalman import Gaussian, kalman_filter, stacked
+from phasetrack.filters.models import RandomWalk, means, rms
+from phasetrack.filters.particle import ParticleStep, particle_filter
+from phasetrack.filters.resampling import SCHEMES, copy_variance
+
+WALK = RandomWalk(process_variance=1, noise_variance=1)
+STEPS = np.arange(1, 41)
+PATHS_SHOWN = 10
+WEIGHTS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The cloud part of the way through step `index`, and the exact belief that it should stand for."""
+
+    index: int
+    caption: str
+    states: Floats
+    weights: Floats
+    exact: Gaussian
+
+
+def draw(values: Values, report: Report) -> Scene:
+    rng = np.random.default_rng(values["seed"])
+    trial = WALK.simulate(len(STEPS), rng)
+    scheme, swapped = SCHEMES.get(values["scheme"]), values["order"] == "predict"
+    run = list(particle_filter(WALK, trial.measurements, values["particles"], rng, scheme, swapped))
+    kalman = list(kalman_filter(WALK.linear, WALK.prior, trial.measurements))
+    exact = stacked(step.filtered for step in kalman)
+    stages = [Stage(0, "weight by the likelihood", run[0].states[:, 0], run[0].weights, kalman[0].filtered)]
+    for index, (before, step) in enumerate(pairwise(run), start=1):
+        equal = np.full(len(step.weights), 1 / len(step.weights))
+        if scheme and not swapped:
+            copies = before.states[step.parents, 0]
+            stages.append(Stage(index - 1, "resample by weight", copies, equal, kalman[index - 1].filtered))
+        moving = "predict, then resample" if scheme and swapped else "predict: each particle moves"
+        stages += [
+            Stage(index, moving, step.states[:, 0], equal if scheme else before.weights, kalman[index].predicted),
+            Stage(index, "weight by the likelihood", step.states[:, 0], step.weights, kalman[index].filtered),
+        ]
+    readings = [
+        Reading("Particles' error", rms(means(run) - trial.states), note="RMS", role="estimate"),
+        Reading("Kalman's error", rms(exact.mean - trial.states), note="RMS; the best on average", role="baseline"),
+        Reading("Effective size", fmean(step.effective_size for step in run[-10:]), "{:.1f}", "last ten steps"),
+    ]
+    panels = [_history(run, exact, stages), _moment(stages), _effective_size(run, stages), _schemes(run[0], rng)]
+    return Scene(panels, readings, Film([f"Step {stage.index + 1}: {stage.caption}" for stage in stages], 3))
+
+
+def _history(run: list[ParticleStep], exact: Gaussian, stages: list[Stage]) -> Panel:
+    mean, sd, paths = exact.mean[:, 0], exact.sd[:, 0], _ancestry(run)
+    growing = [
+        *(fig.line(STEPS, path, "Paths", fig.SIGNAL, 1, showlegend=not row) for row, path in enumerate(paths)),
+        fig.ribbon(STEPS, mean - 2 * sd, mean + 2 * sd, fig.BASELINE, 0.25),
+        fig.line(STEPS, mean, "Kalman", fig.BASELINE, 2.5),
+        fig.line(STEPS, means(run)[:, 0], "Particles", fig.ESTIMATE, 2.5),
+    ]
+    traces = [plots.revealed(trace, [stage.index + 1 for stage in stages]) for trace in growing]
+    state = fig.axis("State", range=plots.around(paths, mean - 2 * sd, mean + 2 * sd))
+    return plots.panel("The estimates, and ten particles' ancestry", traces, fig.axis("Step", range=[0, 41]), state)
+
+
+def _ancestry(run: list[ParticleStep]) -> Floats:
+    members, path = np.linspace(0, len(run[0].weights) - 1, PATHS_SHOWN).astype(int), []
+    for step in reversed(run):
+        path.append(step.states[members, 0])
+        members = step.parents[members]
+    return np.array(path[::-1]).T
+
+
+def _moment(stages: list[Stage]) -> Panel:
+    edges, offsets = np.linspace(-8, 8, 33), np.linspace(-8, 8, 81)
+    spreads = np.array([stage.exact.sd for stage in stages])
+    relative = np.array([stage.states - stage.exact.mean for stage in stages])
+    weights = np.array([stage.weights for stage in stages])
+    densities = [plots.histogram(row, weight, edges) for row, weight in zip(relative, weights, strict=True)]
+    exact = np.exp(-((offsets / spreads) ** 2) / 2) / (spreads * np.sqrt(TAU))
+    traces = [
+        plots.animated(plots.bars(plots.centres(edges), [], "Particles", fig.FILTER), y=densities),
+        plots.moving_line(offsets, exact, "Kalman", fig.BASELINE, width=2.5),
+        plots.cloud(relative, np.linspace(-0.26, -0.06, weights.shape[1]), weights, showlegend=False),
+    ]
+    x, y = fig.axis("State − Kalman mean", range=[-8, 8]), fig.axis("Density", range=[-0.32, 1], tickvals=[0, 0.5, 1])
+    return plots.panel("The cloud now", traces, x, y, bargap=0.1)
+
+
+def _effective_size(run: list[ParticleStep], stages: list[Stage]) -> Panel:
+    line = fig.line(STEPS, [step.effective_size for step in run], "", fig.ESTIMATE, 2, fill="tozeroy")
+    traces = [plots.revealed(line, [stage.index + 1 for stage in stages])]
+    x, y = fig.axis("Step", range=[0, 41]), fig.axis("Particles", range=[0, len(run[0].weights)])
+    return plots.panel("Effective sample size", traces, x, y, showlegend=False)
+
+
+def _schemes(step: ParticleStep, rng: np.random.Generator) -> Panel:
+    weights = step.weights[:WEIGHTS_SHOWN] / step.weights[:WEIGHTS_SHOWN].sum()
+    ends, rows = np.append(0, np.cumsum(weights)), range(len(SCHEMES))
+    stripes = np.tile(0.15 + 0.3 * (np.arange(len(weights)) % 2), (len(rows), 1))
+    traces, labels = [fig.shading(ends, rows, stripes, zsmooth=False, ygap=4)], []
+    for row, (name, scheme) in enumerate(SCHEMES.items()):
+        traces.append(fig.markers(scheme(weights, rng), np.full(len(weights), row), name, fig.ESTIMATE, 7))
+        labels.append(f"{name} {copy_variance(step.weights, scheme, rng):.2f}")
+    x = fig.axis("Ten weights, end to end", range=[0, 1], showticklabels=False, showgrid=False)
+    y = fig.axis(tickvals=list(rows), ticktext=labels, autorange="reversed", showgrid=False)
+    return plots.panel("Schemes: noise added, and picks", traces, x, y, showlegend=False)
+
+
+LESSON = Lesson(
+    number=2,
+    title="Weighted samples",
+    question="Why does a cloud of weighted samples collapse?",
+    before="A particle filter holds its belief as N samples with weights. To predict, it moves each at random. To "
+    "update, it multiplies each weight by the likelihood of the measurement:",
+    equation="w_{i} ∝ w_{i} p(y | x_{i})\neffective size = 1 / Σ w_{i}^{2}",
+    after="Left alone, the samples wander off and the least bad one takes all the weight. Resampling copies heavy "
+    "particles and drops light ones; the more even a scheme's picks, the less noise it adds. This random walk is "
+    "linear, so the Kalman filter shows the exact answer.",
+    controls=[
+        Choice("scheme", "Resampling", "none", {"none": "None"} | {name: name.capitalize() for name in SCHEMES}),
+        Slider("particles", "Particles", 100, 10, 10_000, 0.1, log=True),
+        Choice("order", "Which comes first", "resample", {"resample": "Resample", "predict": "Predict"}),
+    ],
+    shown_when={"order": {"scheme": list(SCHEMES)}},
+    prompts=(
+        Prompt(
+            "Use 10,000 particles",
+            {"particles": 10_000},
+            "A hundred times the work only delays the collapse: the effective size still ends below five.",
+        ),
+        Prompt(
+            "Resample 100 instead",
+            {"scheme": "systematic"},
+            "The error is within 10% of Kalman's. Press ← and → to step through resample, predict and weight.",
+        ),
+    ),
+    arrangement=TWO_BY_TWO,
+    draw=draw,
+    seed=7,
+)

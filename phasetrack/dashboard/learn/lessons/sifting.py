@@ -1,0 +1,130 @@
+"""Empirical mode decomposition one sift at a time, and what noise and bursts do to its Hilbert frequencies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.signal import hilbert
+
+from phasetrack.arrays import TAU, Floats
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    ONE_OVER_TWO,
+    Film,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.filters.models import rms
+from phasetrack.modes.decomposition import decompose
+from phasetrack.modes.sifting import Envelopes, envelopes
+from phasetrack.signals.synthesis import add_noise
+
+RATE = 250
+TIME = np.arange(2 * RATE) / RATE
+INNER = slice(RATE // 5, -RATE // 5)
+SLOW_HZ, FAST_HZ = 4, 20
+SLOW = np.cos(TAU * SLOW_HZ * TIME)
+FAST = 0.5 * np.cos(TAU * FAST_HZ * TIME)
+BURST = np.clip(5 - 12 * np.abs(TIME - 1), 0, 1)
+MOST_MODES = 6
+CLEAN_DB = 40
+SIFTS_SHOWN = 3
+
+
+def draw(values: Values, report: Report) -> Scene:
+    clean = SLOW + FAST * (BURST if values["signal"] == "burst" else 1)
+    x = add_noise(clean, values["snr"], seed=values["seed"]) if values["snr"] < CLEAN_DB else clean
+    imfs = decompose(x, values["method"], MOST_MODES, values["sifts"]).imfs
+    shares = np.maximum(imfs[:, INNER] @ SLOW[INNER], 0) / (SLOW[INNER] @ SLOW[INNER])
+    best = int(shares.argmax())
+    frequency = np.gradient(np.unwrap(np.angle(hilbert(imfs[best]))), TIME) / TAU
+    readings = [
+        Reading("Slow tone kept together", min(shares[best], 1), "{:.0%}", f"in mode {best + 1}"),
+        Reading("Frequency error", rms(frequency[INNER] - SLOW_HZ), "{:.2f} Hz", "RMS, away from the ends", "baseline"),
+    ]
+    traces = [fig.line(TIME[[0, -1]], [SLOW_HZ] * 2, "Truth", fig.TRUTH, 2)]
+    traces.append(fig.line(TIME, frequency, "Hilbert", fig.BASELINE, 2))
+    y = fig.axis("Frequency (Hz)", range=[-5, 20])
+    estimate = plots.panel(f"Instantaneous frequency of mode {best + 1}", traces, _time_axis(), y)
+    sifting, film = _sifting(x, values["sifts"])
+    return Scene([sifting, _modes(imfs, best), estimate], readings, film)
+
+
+def _time_axis() -> fig.Figure:
+    return fig.axis("Time (s)", range=[0, 2])
+
+
+def _sifts(x: Floats, count: int) -> Iterator[tuple[str, Floats, Envelopes | None]]:
+    """Plain EMD's working signal at the first few sifts of each mode, and as each mode is finished."""
+    for number in range(1, MOST_MODES + 1):
+        mode = x
+        for sift in range(1, count + 1):
+            if (found := envelopes(mode)) is None:
+                return
+            if sift <= SIFTS_SHOWN:
+                yield f"Mode {number}, sift {sift}: join the extrema, subtract the mean", mode, found
+            mode = mode - found.mean
+        yield f"Mode {number} after sift {count}: take it away, and start on the rest", mode, None
+        x = x - mode
+
+
+def _sifting(x: Floats, count: int) -> tuple[Panel, Film]:
+    captions, signals, sifts = zip(*_sifts(x, count), strict=True)
+    blank = np.full(len(TIME), np.nan)
+    upper, lower = np.array([(sift.upper, sift.lower) if sift else (blank, blank) for sift in sifts]).swapaxes(0, 1)
+    traces = [
+        plots.moving_line(TIME, upper, "Envelopes", fig.FILTER),
+        plots.moving_line(TIME, lower, "", fig.FILTER, showlegend=False),
+        plots.moving_line(TIME, signals, "Signal being sifted", fig.SIGNAL, width=2.5),
+        plots.moving_line(TIME, (upper + lower) / 2, "Their mean", fig.WARNING, width=2.5),
+    ]
+    y = fig.axis("Value", range=plots.around(x, margin=0.15))
+    return plots.panel("Plain EMD, one sift at a time", traces, _time_axis(), y), Film(captions, 1, opening=0)
+
+
+def _modes(imfs: Floats, best: int) -> Panel:
+    spacing, numbers = 2.2, range(1, len(imfs) + 1)
+    traces = [
+        fig.line(TIME, imf - spacing * row, "", fig.BASELINE if row == best else fig.SIGNAL)
+        for row, imf in enumerate(imfs)
+    ]
+    y = fig.axis("Mode", tickvals=[spacing * (1 - number) for number in numbers], ticktext=list(numbers))
+    return plots.panel("The modes", traces, _time_axis(), y, showlegend=False)
+
+
+LESSON = Lesson(
+    number=7,
+    title="Sifting and Hilbert",
+    question="Why not just split the signal and read off its phase?",
+    before="Empirical mode decomposition (EMD) joins the maxima and the minima by splines, and subtracts their mean "
+    "until only the fastest oscillation is left. The Hilbert transform H then gives that mode c a phase:",
+    equation="φ = arg(c + j H c)\nf = (dφ / dt) / 2π",
+    after="On two clean tones that works. But a derivative magnifies noise, above all where the amplitude dips. And "
+    "“fastest” is a local matter: where a fast part pauses, a slower one moves up a mode. That is mode mixing.",
+    controls=[
+        Choice("signal", "Fast tone", "steady", {"steady": "Steady", "burst": "One burst"}),
+        Slider("snr", "SNR", CLEAN_DB, 0, CLEAN_DB, 1, unit=f"dB, {CLEAN_DB} = clean"),
+        Slider("sifts", "Sifts", 10, 1, 20, 1),
+        Choice("method", "Method", "emd", {"emd": "EMD", "masked": "Masked"}),
+    ],
+    prompts=(
+        Prompt(
+            "Add noise at 5 dB",
+            {"snr": 5},
+            "The noise takes the first modes and leaks into the rest. The frequency error grows over tenfold.",
+        ),
+        Prompt(
+            "Let the fast tone pause",
+            {"signal": "burst"},
+            "The slow tone is torn between two modes. Now choose Masked: a helper tone fills the pauses, and mends it.",
+        ),
+    ),
+    arrangement=ONE_OVER_TWO,
+    draw=draw,
+)

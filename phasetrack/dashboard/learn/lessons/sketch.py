@@ -1,0 +1,129 @@
+"""A signal drawn by the user, tracked by linear prediction, a Kalman filter and particles."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from phasetrack.arrays import TAU, Floats, Integers
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider, Stored
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    STACKED,
+    Film,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.view import Values
+from phasetrack.errors import InputError
+from phasetrack.filters.autoregressive import Autoregression, NoisyAutoregression
+from phasetrack.filters.kalman import KalmanStep, stacked
+from phasetrack.filters.models import means, rms
+from phasetrack.filters.particle import particle_filter
+
+SAMPLES = np.arange(80)
+REACH = 2.0
+# A stroke is x, y pairs in thousandths of the plot's width and height.
+STROKE_SCALE = 1000
+FEWEST_DRAWN_SAMPLES = 8
+KEEP_GOING = np.array([1.9, -0.9])
+SHAPES = {"wave": np.sin(TAU * SAMPLES / 50), "step": np.where(SAMPLES < 30, -1.0, 1.0)}
+
+
+def draw(values: Values, report: Report) -> Scene:
+    time, truth = (SAMPLES, SHAPES[values["shape"]]) if values["shape"] in SHAPES else _evenly_spaced(values["stroke"])
+    rng = np.random.default_rng(values["seed"])
+    noisy = rng.normal(truth, values["noise"])
+    rule = Autoregression(KEEP_GOING, values["agility"] ** 2)
+    model = NoisyAutoregression([rule], len(time), values["noise"] ** 2, start_variance=1)
+    kalman, run = list(model.kalman(noisy)), list(particle_filter(model, noisy, values["particles"], rng))
+    estimates = (
+        ("Prediction", model.linear_prediction(noisy), fig.PINNED, "pinned"),
+        ("Kalman", means(step.filtered for step in kalman)[:, 0], fig.BASELINE, "baseline"),
+        ("Particles", means(run)[:, 0], fig.ESTIMATE, "estimate"),
+    )
+    counts = np.repeat(np.arange(len(time)), 2) + np.tile([0, 1], len(time))
+    growing = [fig.markers(time, noisy, "Measured", fig.SIGNAL, 5)]
+    growing += [fig.line(time, y, name, colour, 1 if name == "Prediction" else 2.5) for name, y, colour, _ in estimates]
+    weights = np.array(
+        [row for step in run for row in (np.full_like(step.weights, 1 / len(step.weights)), step.weights)]
+    )
+    states = np.repeat([step.states[:, 0] for step in run], 2, axis=0)
+    traces = [fig.line(time, truth, "Signal", fig.TRUTH, 2.5), *(plots.revealed(trace, counts) for trace in growing)]
+    traces.append(plots.cloud(np.repeat(time, 2)[:, None], states, weights, showlegend=False))
+    x = fig.axis("Sample", range=[0, len(SAMPLES) - 1], fixedrange=True)
+    y = fig.axis("Value", range=[-REACH, REACH], fixedrange=True)
+    panels = [
+        plots.panel("Draw here, from left to right", traces, x, y, dragmode=False),
+        _moment(kalman, states, weights, noisy),
+    ]
+    readings = [Reading("Measured", rms(noisy - truth), note="RMS error", role="signal")]
+    readings += [
+        Reading(name, rms(estimate - truth), note="RMS error", role=role) for name, estimate, _, role in estimates
+    ]
+    captions = [f"Sample {sample}: {stage}" for sample in time for stage in ("predict", "update by the measurement")]
+    return Scene(panels, readings, Film(captions, 6))
+
+
+def _evenly_spaced(stroke: list[int]) -> tuple[Integers, Floats]:
+    x, y = np.reshape(stroke[: len(stroke) // 2 * 2], (-1, 2)).T / STROKE_SCALE
+    x, first = np.unique(x * SAMPLES[-1], return_index=True)
+    time = SAMPLES[(x.min(initial=np.inf) <= SAMPLES) & (x.max(initial=0) >= SAMPLES)]
+    if len(time) < FEWEST_DRAWN_SAMPLES:
+        raise InputError("Draw a longer line on the plot, from left to right.", "shape")
+    return time, np.interp(time, x, REACH * (2 * y[first] - 1))
+
+
+def _moment(kalman: list[KalmanStep], states: Floats, weights: Floats, noisy: Floats) -> Panel:
+    beliefs = stacked(belief for step in kalman for belief in (step.predicted, step.filtered))
+    grid, mean, sd = np.linspace(-REACH, REACH, 201), beliefs.mean[:, :1], beliefs.sd[:, :1]
+    span = [-0.45, 1.1]
+    measured = np.column_stack([np.full(len(noisy), np.nan), noisy])
+    traces = [
+        plots.moving_line(grid, np.exp(-(((grid - mean) / sd) ** 2) / 2), "Kalman", fig.BASELINE, width=2.5),
+        plots.cloud(states, np.linspace(-0.35, -0.1, states.shape[1]), weights),
+        plots.upright(np.vecdot(states, weights), span, "Their mean", fig.ESTIMATE, width=2),
+        plots.upright(measured, span, "Measurement", width=2, dash="dot"),
+    ]
+    y = fig.axis("Relative density", range=span, tickvals=[0, 0.5, 1])
+    return plots.panel("The belief now", traces, fig.axis("Value", range=[-REACH, REACH]), y)
+
+
+LESSON = Lesson(
+    number=5,
+    title="Draw a signal",
+    question="Can you draw a signal that fools the filters?",
+    before="Draw on the upper plot. Your line is sampled evenly and noise of variance R is added. All three trackers "
+    "expect it to keep going much as it was:",
+    equation="x_{t} = 1.9 x_{t−1} − 0.9 x_{t−2} + N(0, Q)",
+    after="Linear prediction applies that rule to the raw measurements, and so magnifies their noise. The Kalman "
+    "filter applies it to its own estimates. Particles approach the Kalman answer, as long as some of them land "
+    "near the truth. Press ← and → to see each prediction, then its update.",
+    controls=[
+        Choice("shape", "Signal", "wave", {"wave": "Wave", "step": "Step", "drawn": "Mine"}),
+        Slider("agility", "Process √Q", 0.04, 0.001, 1, 0.1, log=True),
+        Slider("noise", "Noise √R", 0.2, 0.01, 1, 0.1, log=True),
+        Slider("particles", "Particles", 100, 10, 1000, 0.1, log=True),
+        Stored("stroke", "Drawing", [], list[Annotated[int, Field(ge=0, le=STROKE_SCALE)]]),
+    ],
+    prompts=(
+        Prompt(
+            "Surprise them with a step",
+            {"shape": "step"},
+            "The Kalman filter is pulled across. No particle foresaw the jump, so the cloud must crawl there, and "
+            "errs more.",
+        ),
+        Prompt(
+            "Expect surprises: √Q = 0.5",
+            {"shape": "step", "agility": 0.5},
+            "Both take the step at once and the particles catch up with Kalman, but both now chase the noise.",
+        ),
+    ),
+    arrangement=STACKED,
+    draw=draw,
+)

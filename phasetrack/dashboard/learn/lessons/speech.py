@@ -1,0 +1,174 @@
+"""Speech enhancement by frame-wise autoregressive models, on a synthetic vowel or the user's own clip."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from dash import Dash, Input, html
+from dash.development.base_component import Component
+from pydantic import Field
+from scipy.signal import spectrogram
+
+from phasetrack.arrays import Floats
+from phasetrack.dashboard import audio
+from phasetrack.dashboard import elements as el
+from phasetrack.dashboard import figures as fig
+from phasetrack.dashboard.controls import Choice, Slider, Stored
+from phasetrack.dashboard.learn import plots
+from phasetrack.dashboard.learn.lesson import (
+    ONE_OVER_TWO,
+    Lesson,
+    Panel,
+    Prompt,
+    Reading,
+    Report,
+    Scene,
+)
+from phasetrack.dashboard.uploads.panel import file_panel
+from phasetrack.dashboard.uploads.store import open_upload
+from phasetrack.dashboard.view import Values, View
+from phasetrack.errors import InputError
+from phasetrack.filters import speech
+from phasetrack.filters.particle import particle_filter
+from phasetrack.signals.synthesis import add_noise
+
+LONGEST_SECONDS = 10
+CLOSE_UP_SAMPLES = 200
+SHADED_DB = 35
+FILE_STORE = "learn-speech-file"
+STYLES = {
+    "Linear prediction": (fig.PINNED, "pinned"),
+    "Kalman": (fig.BASELINE, "baseline"),
+    "Particles": (fig.ESTIMATE, "estimate"),
+}
+
+
+@dataclass(frozen=True)
+class Clip(Stored):
+    """The id of an upload, or None for the synthetic vowel."""
+
+    def field(self, component_id: str, value: str | None, error: str = "") -> Component:
+        back = el.when({self.key: [None]}, el.action("Back to the vowel", {self.key: None}), otherwise=True)
+        chooser = file_panel(FILE_STORE, label="Use my own clip…", preview=False)
+        return html.Div([chooser, back, super().field(component_id, value, error)], className="field clip")
+
+
+def wire(app: Dash, view: View) -> None:
+    script = f"chosen => phasetrack.set('{view.name}', {{clip: chosen?.upload ?? null}})"
+    app.clientside_callback(script, Input(FILE_STORE, "data"), prevent_initial_call=True)
+
+
+def draw(values: Values, report: Report) -> Scene:
+    clean = _uploaded(values["clip"]) if values["clip"] else speech.vowel()
+    noisy = clean if values["snr"] == "none" else add_noise(clean, float(values["snr"]), seed=values["seed"])
+    model = speech.fit_speech(noisy, refit=values["fit"] == "refit")
+
+    def enhanced(states: Iterable[Floats], start: float, share: float, stage: str) -> Floats:
+        def reported() -> Iterator[Floats]:
+            for index, state in enumerate(states):
+                if index % speech.FRAME == 0:
+                    report(start + share * index / len(noisy), stage)
+                yield state
+
+        return speech.delayed(reported())
+
+    kalman = enhanced((step.filtered.mean for step in model.kalman(noisy)), 0, 0.3, "Kalman filtering")
+    run = particle_filter(model, noisy, values["particles"], np.random.default_rng([values["seed"], 1]))
+    particles = enhanced((step.mean for step in run), 0.3, 0.7, "Particle filtering")
+    return _scene(clean, noisy, dict(zip(STYLES, (model.linear_prediction(noisy), kalman, particles), strict=True)))
+
+
+def _uploaded(upload: str) -> Floats:
+    try:
+        recording = open_upload(upload)
+        channel = recording.default
+        if channel.fs is None or recording.time_unit != "s":
+            raise InputError("This file is not a sound; choose a WAV, FLAC, OGG or MP3 file.")
+        return speech.at_speech_rate(
+            channel.span(0, min(channel.size, round(LONGEST_SECONDS * channel.fs))), channel.fs
+        )
+    except InputError as error:
+        raise InputError(str(error), "clip") from error
+
+
+def _scene(clean: Floats, noisy: Floats, estimates: dict[str, Floats]) -> Scene:
+    known = noisy is not clean
+    note = "SNR gain" if known else "add noise to measure it"
+    readings = [
+        Reading(name, speech.snr_gain_db(clean, noisy, x) if known else np.nan, "{:+.1f} dB", note, STYLES[name][1])
+        for name, x in estimates.items()
+    ]
+    ceiling = _decibels(noisy)[2].max()
+    panels = [
+        _close_up(clean, noisy, estimates),
+        _spectrogram(f"Before: {len(noisy) / speech.RATE:.1f} s at 8 kHz", noisy, ceiling),
+        _spectrogram("After the Kalman filter", estimates["Kalman"], ceiling),
+    ]
+    sounds = {"Before": noisy, "Kalman": estimates["Kalman"], "Particles": estimates["Particles"]}
+    return Scene(panels, readings, extras=[_player(name, x, np.abs(noisy).max()) for name, x in sounds.items()])
+
+
+def _close_up(clean: Floats, noisy: Floats, estimates: dict[str, Floats]) -> Panel:
+    loudest = np.convolve(clean**2, np.ones(CLOSE_UP_SAMPLES), "valid").argmax()
+    shown = np.arange(loudest, loudest + CLOSE_UP_SAMPLES)
+    time = 1000 * shown / speech.RATE
+    traces = [
+        fig.markers(time, noisy[shown], "Noisy", fig.SIGNAL, 4),
+        fig.line(time, clean[shown], "Original", fig.TRUTH, 2.5),
+    ]
+    for name, x in estimates.items():
+        traces.append(
+            fig.line(time, x[shown], name, STYLES[name][0], visible=name != "Linear prediction" or "legendonly")
+        )
+    return plots.panel("The loudest 25 ms", traces, fig.axis("Time (ms)"), fig.axis("Sound (RMS units)"))
+
+
+def _decibels(x: Floats) -> tuple[Floats, Floats, Floats]:
+    frequency, time, power = spectrogram(x, speech.RATE, "hann", speech.FRAME, speech.FRAME // 2)
+    return time, frequency / 1000, 10 * np.log10(power + 1e-30)
+
+
+def _spectrogram(title: str, x: Floats, ceiling: float) -> Panel:
+    time, frequency, level = _decibels(x)
+    shading = fig.shading(time, frequency, 1 + (level - ceiling) / SHADED_DB, fig.ESTIMATE)
+    return plots.panel(title, [shading], fig.axis("Time (s)"), fig.axis("Frequency (kHz)"), showlegend=False)
+
+
+def _player(name: str, x: Floats, peak: float) -> Component:
+    source = audio.source(x, speech.RATE, peak)
+    download = html.A("download", href=source, download=f"{name.lower()}.wav", title=f"Download “{name}” as WAV")
+    return html.Figure([html.Figcaption([f"{name} · ", download]), audio.player(name, source)])
+
+
+LESSON = Lesson(
+    number=6,
+    title="Speech enhancement",
+    question="Can a filter learn its model from the noisy sound itself?",
+    before="Over 32 ms, each sample of speech nearly follows from the last ten:",
+    equation="x_{t} = Σ_{i} a_{i} x_{t−i} + N(0, Q)\ny_{t} = x_{t} + N(0, R)",
+    after="White noise spoils only lag 0 of the autocorrelation, so the modified Yule-Walker equations fit a, Q and R "
+    "from the other lags. We keep their R, take it off each frame's spectrum and fit again. The model is linear and "
+    f"Gaussian, so particles can only approach Kalman. Of your own clip, the first {LONGEST_SECONDS} s are used.",
+    controls=[
+        Choice("snr", "Added noise, SNR", "5", {"none": "None", "15": "15", "5": "5", "-5": "−5"}, unit="dB"),
+        Choice("fit", "Model", "refit", {"textbook": "First fit", "refit": "Refit"}),
+        Slider("particles", "Particles", 100, 1, 1000, 0.1, log=True),
+        Clip("clip", "Clip", None, Annotated[str, Field(max_length=100)] | None),
+    ],
+    prompts=(
+        Prompt(
+            "Use five particles",
+            {"particles": 5},
+            "They lose over 4 dB against the Kalman filter. Listen to the difference.",
+        ),
+        Prompt(
+            "Trust the first fit, in light noise",
+            {"fit": "textbook", "snr": "15"},
+            "One frame gives poor high lags. The filter believes its wrong model and makes the sound worse.",
+        ),
+    ),
+    arrangement=ONE_OVER_TWO,
+    draw=draw,
+    wire=wire,
+)
