@@ -18,12 +18,12 @@ window.phasetrack ??= {};
     },
 
     openFile(file) {
-      const page = document.querySelector("[data-view=explore]");
-      const before = page.dataset.upload;
-      page.dataset.upload = file?.upload ?? "";
-      if (before === undefined || !file || file.upload === before) return;
-      // A file that replaces one which has expired, or could not be used, takes over its settings.
-      const replacing = before && page.querySelector("[data-error-for~=file]").textContent;
+      const { dataset } = document.querySelector("[data-upload]");
+      const before = dataset.upload;
+      dataset.upload = file?.upload ?? "";
+      if (!file || file.upload === before) return;
+      // A file that replaces an expired one takes over its settings.
+      const replacing = before && document.querySelector("[data-error-for=file]").textContent;
       set({ preset: "own", example: null, ...(replacing ? {} : FRESH) });
     },
 

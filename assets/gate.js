@@ -114,12 +114,10 @@ window.phasetrack ??= {};
   }
 
   phasetrack.changed = (name, wiring, positions) => {
-    // Opening a page again brings a new wiring, though React may keep the same elements.
-    if (gates.get(name)?.wiring !== wiring) {
-      clearTimeout(gates.get(name)?.timer);
-      gates.set(name, new Gate(name, wiring, document.querySelector(`[data-view="${name}"]`)));
-    }
+    const root = document.querySelector(`[data-view="${name}"]`);
+    if (gates.get(name)?.root !== root) gates.set(name, new Gate(name, wiring, root));
     gates.get(name).change(positions);
+    return dash_clientside.no_update;
   };
   phasetrack.replied = (name, reply) => void (reply && gates.get(name).receive(reply));
   phasetrack.set = (name, values) => gates.get(name).set(values);

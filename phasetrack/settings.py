@@ -13,7 +13,7 @@ from phasetrack.modes.decomposition import Method as DecompositionMethod
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
-from phasetrack.tracking.methods import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
+from phasetrack.tracking.options import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
 from phasetrack.validated import Validated
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]

@@ -12,7 +12,7 @@ from phasetrack.links import FORMAT_VERSION, check_version, from_text, query_str
 from phasetrack.settings import MOST_BANDS, Settings
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
-from phasetrack.tracking.methods import DEFAULT_PARTICLES
+from phasetrack.tracking.options import DEFAULT_PARTICLES
 from phasetrack.validated import Validated
 
 # What the page shows first. A link lists only its differences from this, so changing it needs a new format version.

@@ -1,34 +1,22 @@
 """The shell around the pages: server, security headers, navigation and routing."""
 
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import parse_qsl
 
-from dash import Dash, Input, Output, dcc, html
+from dash import Dash, Input, Output, dcc, html, remount
 from dash.development.base_component import Component
 from flask import Flask, Response
 
+from phasetrack.dashboard import channels, compare, downloads, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
 
 TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
-PACKAGES = {"": "explore", "compare": "compare", "channels": "channels", "learn": "learn"}
+PAGES = {"": explore, "compare": compare, "channels": channels, "learn": learn}
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
 <body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
 </html>"""
-
-
-def _present(name: str):  # type: ignore[no-untyped-def]
-    import logging
-
-    try:
-        module = import_module(f"phasetrack.dashboard.{name}") if find_spec(f"phasetrack.dashboard.{name}") else None
-    except Exception:
-        logging.exception("%s does not import", name)
-        return None
-    return module if hasattr(module, "register") else None
 
 
 def create_app() -> Dash:
@@ -53,9 +41,8 @@ def create_app() -> Dash:
     app.layout = html.Div([dcc.Store(id="route"), _masthead(), html.Main(id="page")], id="shell")
     app.clientside_callback("() => phasetrack.route()", Output("route", "data"), Input("shell", "id"))
     app.callback(Output("navigation", "children"), Output("page", "children"), Input("route", "data"))(_open_page)
-    for name in (*PACKAGES.values(), "uploads", "downloads"):
-        if part := _present(name):
-            part.register(app)
+    for part in (*PAGES.values(), uploads, downloads):
+        part.register(app)
     _add_security_headers(app)
     return app
 
@@ -75,9 +62,10 @@ def _open_page(route: dict[str, str]) -> tuple[list[html.A], Component]:
     path = route["path"].removeprefix(prefix().rstrip("/")).strip("/")
     section = path.partition("/")[0]
     navigation = [link(title, f"/{name}", current=name == section) for name, title in TITLES.items()]
-    if section not in PACKAGES or not (page := _present(PACKAGES[section])):
+    if section not in PAGES:
         return navigation, html.Div([html.H1("There is no such page"), link("Go to Explore", "/")], className="prose")
-    return navigation, page.layout(f"/{path}", dict(parse_qsl(route["query"], keep_blank_values=True)))
+    page = PAGES[section].layout(f"/{path}", dict(parse_qsl(route["query"], keep_blank_values=True)))
+    return navigation, remount(page)
 
 
 def _add_security_headers(app: Dash) -> None:

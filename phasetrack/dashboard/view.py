@@ -84,6 +84,8 @@ class View:
         request, reply = f"{self.name}-request", f"{self.name}-reply"
         app.clientside_callback(
             f"(wiring, ...positions) => phasetrack.changed('{self.name}', wiring, positions)",
+            # Never changed, but Dash makes no first call to a callback without an output.
+            Output(f"{self.name}-wiring", "clear_data"),
             Input(f"{self.name}-wiring", "data"),
             *(Input(self.id(control.key), control.prop) for control in self.controls),
         )

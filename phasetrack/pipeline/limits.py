@@ -1,5 +1,8 @@
 """How much of a signal one request to a shared server may track."""
 
+from contextlib import AbstractContextManager, nullcontext
+from threading import RLock
+
 import numpy as np
 
 from phasetrack.errors import InputError
@@ -7,16 +10,18 @@ from phasetrack.pipeline.analysis import chosen_bands
 from phasetrack.pipeline.source import Excerpt, Source, open_source
 from phasetrack.settings import Settings
 from phasetrack.signals.recording import Recording
-from phasetrack.tracking.methods import DEFAULT_PARTICLES
+from phasetrack.tracking.options import DEFAULT_PARTICLES
 
 MOST_SYNTHESIZED = 500_000
 MOST_PARTICLE_STEPS = 2e9
 # The default filter's work follows band width x duration, here called cycles, and its memory follows the samples.
 # Until the user selects a span, the first limits apply, which keep the first view quick.
-FIRST_SAMPLES, MOST_SAMPLES = 2**18, 2_000_000
+FIRST_SAMPLES, MOST_SAMPLES = 2**18, 1_500_000
 FIRST_CYCLES, MOST_CYCLES = 2_500, 60_000
 STEPS_PER_CYCLE = 2
 SEARCH_BINS = 1_000
+
+_long_spans = RLock()
 
 
 def bounded_source(settings: Settings, recording: Recording | None) -> Source:
@@ -28,6 +33,12 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
             "duration",
         )
     return open_source(settings, recording)
+
+
+def turn(settings: Settings, source: Source) -> AbstractContextManager[object]:
+    """Long spans take turns, which bounds the server's memory. Short ones never wait."""
+    samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
+    return _long_spans if samples > FIRST_SAMPLES else nullcontext()
 
 
 def bounded(settings: Settings, source: Source) -> Settings:

@@ -95,6 +95,7 @@ class Site:
             panel.locator(".drop-zone").click()
         with self.page.expect_response("**/upload"):
             chooser.value.set_files(path)
+        expect(panel.locator(".sending")).to_be_hidden()
         self.settle()
 
     def export(self, label):

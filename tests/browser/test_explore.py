@@ -51,15 +51,6 @@ def drag(site, selector, start, stop, down=0.4):
     site.settle()
 
 
-def upload(site, path):
-    with site.page.expect_file_chooser() as chooser:
-        site.page.locator(".drop-zone").click()
-    with site.page.expect_response("**/upload"):
-        chooser.value.set_files(path)
-    expect(site.page.locator(".files .sending")).to_be_hidden()
-    site.settle()
-
-
 @pytest.fixture
 def table(tmp_path):
     """Two tones in noise, under names that a page or a plot could take for markup."""
@@ -178,7 +169,7 @@ def test_presets_pins_and_bands(site):
 
 def test_an_upload_is_tracked_at_once_and_outlives_a_bad_file(site, table, tmp_path):
     site.open()
-    upload(site, table)
+    site.upload(table)
     assert np.nanmedian(frequency(site)) == pytest.approx(19.735, abs=0.02)
     expect(site.page.locator("#timeline .annotation", has_text="<img src=x>")).to_be_visible()
     assert site.page.locator("img").count() == 0
@@ -191,19 +182,19 @@ def test_an_upload_is_tracked_at_once_and_outlives_a_bad_file(site, table, tmp_p
     assert np.nanmedian(good) == pytest.approx(7, abs=0.02)
 
     (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.7\n")
-    upload(site, tmp_path / "paper.pdf")
+    site.upload(tmp_path / "paper.pdf")
     expect(site.page.locator(".files .refusal")).to_contain_text("paper.pdf")
     assert (state(site), differ(good, frequency(site))) == ("current", False)
     site.problems[:] = [problem for problem in site.problems if "status of 4" not in problem]
 
-    upload(site, table)
+    site.upload(table)
     assert np.nanmedian(frequency(site)) == pytest.approx(19.735, abs=0.02)
 
 
 def test_a_link_to_an_expired_upload_keeps_its_settings(site, table):
     site.open('/?v=1&preset=own&file={"upload":"' + "0" * 32 + '"}&channel==1%2B1&low1=5&high1=9')
     expect(site.page.locator("[data-error-for=file]")).to_contain_text("expired")
-    upload(site, table)
+    site.upload(table)
     expect(site.page.locator("#high1")).to_have_value("9")
     assert np.nanmedian(frequency(site)) == pytest.approx(7, abs=0.02)
 
@@ -213,7 +204,7 @@ def test_a_short_burst_shows_from_afar_and_in_full_on_zoom(site, tmp_path):
     samples[150_000:150_050] = 0.5 * np.cos(TAU * np.arange(50) / 10)
     soundfile.write(tmp_path / "burst.wav", samples, 8000, subtype="FLOAT")
     site.open()
-    upload(site, tmp_path / "burst.wav")
+    site.upload(tmp_path / "burst.wav")
     assert max(site.traces("whole-signal")[0]["y"]) == curve(site, "Signal", "y").max() == 0.5
 
     site.page.locator("#timeline .js-plotly-plot").evaluate(

@@ -10,7 +10,7 @@ from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings import MOST_BANDS
 from phasetrack.settings_links import OPENING, PARTICLE_KEYS, to_flat
 from phasetrack.signals.synthesis import FM_SHAPES, MOST_COMPONENTS, NOISES
-from phasetrack.tracking.methods import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
+from phasetrack.tracking.options import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
 
 COMPONENTS = range(1, MOST_COMPONENTS + 1)
 BANDS = range(1, MOST_BANDS + 1)

@@ -4,13 +4,14 @@ from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.downloads.menu import menu
-from phasetrack.dashboard.elements import attributes, card, error_line
+from phasetrack.dashboard.elements import action, attributes, card, error_line, when
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.sidebar import Fields, sidebar
 from phasetrack.dashboard.explore.timeline import MARGIN
 from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.uploads.panel import file_panel, register_panel
 from phasetrack.errors import InputError
+from phasetrack.settings import Settings
 from phasetrack.settings_links import from_query
 
 
@@ -27,6 +28,7 @@ def register(app: Dash) -> None:
     register_panel(app, VIEW.id("file"))
     for handler, cause in {
         "choosePreset": Input("preset", "value"),
+        "openFile": Input("file", "data"),
         "redrawNoise": Input("redraw", "n_clicks"),
         "zoom": Input("timeline", "relayoutData"),
         "showMoments": Input("moments", "data"),
@@ -34,21 +36,24 @@ def register(app: Dash) -> None:
         app.clientside_callback(
             f"value => {{ phasetrack.explore.{handler}(value); }}", cause, prevent_initial_call=True
         )
-    app.clientside_callback("file => { phasetrack.explore.openFile(file); }", Input("file", "data"))
 
 
 def _file_panel(query: dict[str, str]) -> Component:
     try:
-        chosen = from_query({key: query[key] for key in query.keys() & {"v", "file"}})
+        linked, fault = from_query({key: query[key] for key in query.keys() & {"v", "file"}}), ""
     except InputError as error:
-        return html.Div([file_panel("file"), error_line(message=f"The link's file was left out. {error}")])
-    return file_panel("file", chosen.upload, chosen.corrections)
+        linked, fault = Settings(), f"The link cannot be read in full. {error}"
+    parts = [file_panel("file", linked.upload, linked.corrections), error_line(message=fault)]
+    return html.Div(parts, **attributes(data_upload=linked.upload or ""))
 
 
 def _verdict(fields: Fields) -> Component:
     figures = html.Div([html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")])
-    tools = html.Div([fields["focus"], fields["pinned"], html.Div(id="pin"), menu()], className="chips")
-    return html.Div([html.Div(figures, className="result"), tools], id="top", className="card")
+    unpin = when({"pinned": [None]}, action("Unpin", {"pinned": None}), otherwise=True)
+    tools = html.Div([html.Div(id="next-steps", className="chips"), unpin, menu()], className="chips")
+    return html.Div(
+        [html.Div([figures, fields["focus"], fields["pinned"]], className="result"), tools], id="top", className="card"
+    )
 
 
 def _timeline(fields: Fields) -> Component:

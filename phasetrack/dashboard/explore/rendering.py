@@ -16,8 +16,10 @@ from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import analyse
-from phasetrack.pipeline.limits import bounded, bounded_source
+from phasetrack.pipeline.limits import bounded, bounded_source, turn
 from phasetrack.pipeline.modes import decomposed
+from phasetrack.pipeline.source import Source
+from phasetrack.settings import Settings
 from phasetrack.settings_links import from_flat, from_query
 
 OUTPUTS = {
@@ -28,7 +30,7 @@ OUTPUTS = {
     "mode_buttons": Output("mode-buttons", "children"),
     "verdict": Output("verdict", "children"),
     "band_chips": Output("band-chips", "children"),
-    "pin": Output("pin", "children"),
+    "next_steps": Output("next-steps", "children"),
     "suggestions": Output("suggestions", "children"),
     "band_buttons": Output("band-buttons", "children"),
     "notes": Output("notes", "children"),
@@ -48,16 +50,22 @@ def render(values: Values, progress: Progress) -> Outputs:
     recording = recording_of(asked)
     # Shown even if a later stage fails, since another channel may be the cure.
     early = choices.channel_menu(recording, asked.channel) if recording else {}
-    progress(0.05, "Reading the signal", early)
+    progress(0.0, "Waiting for the server", early)
     source = bounded_source(asked, recording)
+    with turn(asked, source):
+        scene = _scene(asked, source, values, progress)
+        progress(0.9, "Drawing")
+        return early | _figures(scene, values) | _words(scene) | choices.listening(scene, values["listen"])
+
+
+def _scene(asked: Settings, source: Source, values: Values, progress: Progress) -> Scene:
+    progress(0.05, "Looking at the signal")
     analysis = analyse(bounded(asked, source), source, progress)
     progress(0.7, "Sifting the modes")
     modes = decomposed(analysis.excerpt, asked, analysis.bands)
     progress(0.8, "Comparing")
     focus = min(values["focus"], len(analysis.tracks) - 1)
-    scene = Scene(analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus))
-    progress(0.9, "Drawing")
-    return early | _figures(scene, values) | _words(scene) | choices.listening(scene, values["listen"])
+    return Scene(analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus))
 
 
 def _pinned(query: str | None, focus: int) -> Run | None:
@@ -96,7 +104,7 @@ def _words(scene: Scene) -> Outputs:
         "mode_buttons": choices.mode_buttons(scene),
         "verdict": verdict.verdict(scene),
         "band_chips": verdict.band_chips(scene),
-        "pin": verdict.pin_button(scene),
+        "next_steps": verdict.next_steps(scene),
         "suggestions": choices.band_suggestions(scene),
         "band_buttons": choices.band_buttons(scene),
         "notes": html.P(" ".join(notes(scene))),

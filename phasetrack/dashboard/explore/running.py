@@ -3,7 +3,7 @@
 from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.dashboard.view import Values
 from phasetrack.pipeline.analysis import Analysis, analyse
-from phasetrack.pipeline.limits import bounded, bounded_source
+from phasetrack.pipeline.limits import bounded, bounded_source, turn
 from phasetrack.pipeline.source import example_recording
 from phasetrack.settings import Settings
 from phasetrack.settings_links import from_flat
@@ -18,7 +18,8 @@ def recording_of(settings: Settings) -> Recording | None:
 
 def run(settings: Settings) -> Analysis:
     source = bounded_source(settings, recording_of(settings))
-    return analyse(bounded(settings, source), source)
+    with turn(settings, source):
+        return analyse(bounded(settings, source), source)
 
 
 def analysis_of(values: Values) -> Analysis:

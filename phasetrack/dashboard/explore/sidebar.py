@@ -25,7 +25,7 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         when(SYNTHETIC, fields["snr"]),
         when(SYNTHETIC, *_recording(fields), otherwise=True),
         _noise(fields),
-        when(SYNTHETIC, _synthesis(fields)),
+        when(SYNTHETIC, signal_designer(fields)),
         fold("Span to analyse", html.Div(row(fields["start"], fields["stop"]), className="times"), _SPAN_HELP),
         html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
     )
@@ -56,7 +56,7 @@ def _noise(fields: Fields) -> Component:
     return html.Div(row(fields["noise"], redraw), className="noise")
 
 
-def _synthesis(fields: Fields) -> Component:
+def signal_designer(fields: Fields) -> Component:
     components = []
     for n in COMPONENTS:
         carrier, depth, *others = (fields[control.key] for control in COMPONENT_CONTROLS[n])

@@ -5,11 +5,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.analysis.accuracy import Errors
+from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.elements import action, readout
 from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, band_label, phase_interval, rounded
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.settings_links import to_query
-from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.options import METHODS
 from phasetrack.tracking.result import Track
 
 
@@ -38,10 +39,10 @@ def band_chips(scene: Scene) -> list[Component]:
     ]
 
 
-def pin_button(scene: Scene) -> Component:
-    if scene.pinned:
-        return action("Unpin", {"pinned": None})
-    return action("Pin", {"pinned": to_query(scene.asked)}, "Pin this run, to compare it with the next")
+def next_steps(scene: Scene) -> list[Component]:
+    query = to_query(scene.asked)
+    sweep = [link("Compare methods", f"/compare?{query}", class_name="button")] if scene.focused.truth else []
+    return [*sweep, action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
 
 
 def _errors(scene: Scene) -> list[Component]:
