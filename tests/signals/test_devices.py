@@ -72,7 +72,7 @@ EXPORTS = {
         *("CH1", "", FS, 2),
     ),
     "OpenSignals": (
-        '# OpenSignals Text File Format\n# {"20:16": {"sensor": ["ECG"], "sampling rate": 250, "resolution": [4, 1, 10], '
+        '# OpenSignals Text File Format\n# {"20:16": {"sensor": ["ECG"], "sampling rate": 250, "bits": [4, 10], '
         '"column": ["nSeq", "I1", "A2"], "time": "9:40:49.3", "sync interval": 2}}\n# EndOfHeader\n'
         + rows("{wrap}\t0\t{x}\t"),
         *("A2", "", FS, 2),
@@ -93,7 +93,7 @@ EXPORTS = {
         *("RAW_TP9", "", FS, 2),
     ),
     "LabChart": (
-        "Interval=\t0.004 s\nExcelDateTime=\t4.5356e+04\t05/03/2024 23:59:59\nTimeFormat=\tStartOfBlock\nDateFormat=\t\n"
+        "Interval=\t0.004 s\nExcelDateTime=\t4.5356e+04\t05/03/2024 23:59:59\nTimeFormat=\tStartOfBlock\n"
         "ChannelTitle=\tPulse\tFlow\nRange=\t10.000 V\t2.000 V\nUnitName=\tmV\tL/s\nTopValue=\t10\t2\n"
         + rows("{t}\t{x}\t{y}").replace("\n0.2\t", "\t#* Stimulus 1\n0.2\t"),
         *("Pulse", "mV", FS, 2),

@@ -53,6 +53,8 @@ SAVED_AS = {
     "a cut-off last line": CLEAN + "1.",
     "padding from a logger": CLEAN + "\0" * 500,
     "a stray quote": CLEAN.replace("\n0.5,", '\n"oops\n0.5,'),
+    "full-width characters": CLEAN.replace("(s)", "（s）").replace("\n0.0,", "\n０．０,"),
+    "a missing first time": CLEAN.replace("\n0.0,", "\n,"),
     "no final line end": CLEAN.strip(),
 }
 
@@ -127,7 +129,11 @@ def test_two_columns_of_whole_numbers_are_not_decimals(read_text):
 
 @pytest.mark.parametrize(
     ("text", "as_comma", "as_point"),
-    [("a\tb\n" + "1,234\t5\n2,345\t7\n" * 20, 1.234, 1234), ("12,5\n17,3\n" * 20, 12.5, 12)],
+    [
+        ("a\tb\n" + "1,234\t5\n2,345\t7\n" * 20, 1.234, 1234),
+        ("12,5\n17,3\n" * 20, 12.5, 12),
+        ("1.234\n987\n" * 20, 1234, 1.234),
+    ],
 )
 def test_an_ambiguous_comma_is_asked_about(read_text, text, as_comma, as_point):
     with pytest.raises(InputError, match="set the decimal mark") as caught:
@@ -140,6 +146,10 @@ def test_an_ambiguous_comma_is_asked_about(read_text, text, as_comma, as_point):
 def test_decimal_commas_between_commas_are_refused(read_text):
     with pytest.raises(InputError, match="decimal commas"):
         read_text(CLEAN.replace(".", ","))
+
+
+def test_a_table_without_times_gains_no_samples_from_its_units_or_empty_last_rows(read_text):
+    assert read_text("a,b\n-,-\n" + "1.5,2\n2.5,1\n" * 10 + ",\n,\n")[0].data.tolist() == [1.5, 2.5] * 10
 
 
 def test_names_stay_text_and_become_unique(read_text):

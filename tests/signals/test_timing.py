@@ -45,6 +45,7 @@ def table(times, values=None, name="time", form="{}", above=""):
         ("when", pd.date_range("2024-02-01 23:50", periods=2000, freq="s"), "{:%m/%d/%Y %H:%M:%S}", 1),
         ("when", pd.date_range("2024-03-31", periods=2000, freq="10s", tz="Europe/Paris"), "{}", 0.1),
         ("when", pd.date_range("2024-01-01 00:59", periods=2000, freq="500ms"), "{:%M:%S.%f}", 2),
+        ("Time", 45000 + N / 864000, "{:.10f}", 10),
         ("DateTime", 45000 + N / 86400, "{:.10f}", 1),
     ],
 )

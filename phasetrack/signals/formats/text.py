@@ -1,10 +1,9 @@
 """Tables in text: CSV, TSV and what instruments export."""
 
-import io
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -14,24 +13,22 @@ import numpy as np
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import READABLE
-from phasetrack.signals.limits import check_channels, check_unpacked
+from phasetrack.signals.limits import check_unpacked
 from phasetrack.signals.recording import listed
 from phasetrack.signals.tables.body import Body, read_body
-from phasetrack.signals.tables.cells import VALUES, Cell, kind_of
-from phasetrack.signals.tables.dialect import find_dialect
+from phasetrack.signals.tables.cells import Cell, kind_of
 from phasetrack.signals.tables.header import Header, read_header
 from phasetrack.signals.tables.layout import Layout, find_layout
+from phasetrack.signals.tables.orientation import runs_across, transposed
 from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 from phasetrack.signals.tables.turns import spread
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 HEAD_BYTES = 2**16
-HEAD_LINES = 1000
-HEAD_CHARACTERS = 2**18
-LONGEST_LINE = 2**16
-FEWEST_SAMPLES_IN_A_ROW = 32
-MOST_CHARACTERS_IN_ROWS = 50_000_000
+LONGEST_LINE = 2**17
+# Enough to get well past any header, with little to examine however wide the table is.
+ENOUGH_LINES_AND_CHARACTERS = ((1000, 0), (100, 40_000), (20, 1_000_000))
 
 
 def read_table(path: Path, corrections: Corrections) -> Table:
@@ -40,19 +37,21 @@ def read_table(path: Path, corrections: Corrections) -> Table:
         # Ends the sample between characters: at a line's end, and on an even byte for the sake of UTF-16.
         rest = file.readline(HEAD_BYTES)
         head += rest[: len(rest) // 2 * 2]
-    decoded = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0).best()
-    if decoded is None or any(control in str(decoded).rstrip("\0") for control in "\0\1\2\3\4"):
+    matches = charset_normalizer.from_bytes(head, cp_isolation=ENCODINGS, threshold=1.0)
+    # Its own ranking goes by natural language, of which a table has too little.
+    decoded = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
+    if decoded is None or len(re.findall(r"[\0-\x08]", str(decoded).rstrip("\0"))) > 1 + len(head) / 200:
         raise InputError(f"It is not in a format that can be read here; {READABLE}.")
     with path.open(encoding=decoded.encoding, errors="replace") as text:
         return parse_text(text, corrections, partial(check_unpacked, path=path))
 
 
 def parse_text(text: TextIO, corrections: Corrections, check_size: Callable[[int], None]) -> Table:
-    head = _head(text)
-    orientation = corrections.orientation or ("rows" if _runs_across(head) else "columns")
+    head, whole_file = _head(text)
+    orientation = corrections.orientation or ("rows" if runs_across(head, whole_file) else "columns")
     if orientation == "rows":
-        text = _transposed(text, corrections)
-        head = _head(text)
+        text = transposed(text, corrections.decimal)
+        head, _ = _head(text)
     layout = find_layout(head, corrections.decimal)
     header = read_header(layout)
     for _ in range(layout.first_line):
@@ -81,54 +80,24 @@ def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
     return spread(columns, layout.turns, label_numbers)
 
 
-def _head(text: TextIO) -> list[str]:
-    """The first lines, leaving the text at its start."""
+def _head(text: TextIO) -> tuple[list[str], bool]:
+    """The first lines, and whether they are all. Leaves the text at its start."""
+    _rewind(text)
     lines: list[str] = []
     characters = 0
-    while len(lines) < HEAD_LINES and characters < HEAD_CHARACTERS and (line := text.readline(LONGEST_LINE)):
-        lines.append(line.rstrip("\n").removeprefix("\ufeff"))
+    while line := text.readline(LONGEST_LINE):
+        lines.append(line.rstrip("\n"))
         characters += len(line)
+        if any(len(lines) >= count and characters >= size for count, size in ENOUGH_LINES_AND_CHARACTERS):
+            break
     _rewind(text)
-    return lines
+    return lines, not line
 
 
 def _rewind(text: TextIO) -> None:
     text.seek(0)
     if text.read(1) != "\ufeff":
         text.seek(0)
-
-
-def _runs_across(head: list[str]) -> bool:
-    """Whether the table is far wider than it is long, so that each row is a channel."""
-    lines = [line for line in head if line.strip()]
-    if not lines or max(map(len, lines)) < 2 * FEWEST_SAMPLES_IN_A_ROW:
-        return False
-    longest = max(lines, key=len)
-    if len(longest) < LONGEST_LINE and (len(head) == HEAD_LINES or len(longest) < 2 * len(lines)):
-        return False
-    cells = longest[:LONGEST_LINE].replace(",", " " if not set(longest) & set(";\t") else ".").replace(";", " ").split()
-    numbers = sum(kind_of(cell.strip('"')) in VALUES for cell in cells)
-    whole_file = sum(map(len, head)) + len(head) < HEAD_CHARACTERS
-    return numbers > (max(len(lines), FEWEST_SAMPLES_IN_A_ROW - 1) if whole_file else 2048)
-
-
-def _transposed(text: TextIO, corrections: Corrections) -> TextIO:
-    """The table turned so that its rows become columns. Short lines above it stay above it."""
-    content = text.read(MOST_CHARACTERS_IN_ROWS)
-    if text.read(1):
-        raise InputError(
-            f"A table with a row for each channel can be {MOST_CHARACTERS_IN_ROWS // 10**6} MB at most; "
-            "save it with a column for each.",
-            "orientation",
-        )
-    lines = [line for line in content.split("\n") if line.strip()]
-    check_channels(len(lines))
-    dialect = find_dialect([line[:1000] for line in lines] or [""], corrections.decimal)
-    rows = [dialect.split(line) for line in lines]
-    width = max(map(len, rows))
-    titles = [line for line, row in zip(lines, rows, strict=True) if len(row) <= width / 2]
-    turned = zip_longest(*(row for row in rows if len(row) > width / 2), fillvalue="")
-    return io.StringIO("\n".join([*titles, *("\t".join(cells) or "nan" for cells in turned)]))
 
 
 def _without_preamble(table: Table, header: tuple[str, ...]) -> Table:

@@ -1,26 +1,26 @@
-"""Parse the rows of a text table with pandas, a block at a time so that memory stays near the size of the result."""
+"""Read the rows of a text table a block at a time, so that memory stays near the size of the result."""
 
-import io
-import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import islice
 from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
-from phasetrack.arrays import Booleans, Floats
+from phasetrack.arrays import Floats
 from phasetrack.errors import InputError
-from phasetrack.signals.tables.cells import MISSING, SPACING, Cell, grouped_by, kind_of, other_mark
+from phasetrack.signals.tables.block import Block, read_block
+from phasetrack.signals.tables.cells import Cell, kind_of
 from phasetrack.signals.tables.header import Header
-from phasetrack.signals.tables.layout import COMMENT, Layout
+from phasetrack.signals.tables.layout import Layout
 from phasetrack.signals.tables.moments import read_moments
 
-BLOCK_CHARACTERS = 2**22
+BLOCK_CHARACTERS = 2**21
+THREADS = 2
 TOLERATED_SHARE = 0.02
-# Left in, it would swallow the lines after it.
-UNCLOSED_QUOTE = re.compile(r'^((?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+)"', re.MULTILINE)
-SUMMARY = r"(?i:(?:grand )?(?:totals?|sum|summe|mean|average|median|std|min|max)\W*)"
+EMPTY_ROWS = ",;|\t \n\0"
 
 
 @dataclass(frozen=True)
@@ -35,27 +35,13 @@ class Body:
     notes: tuple[str, ...]
 
 
-@dataclass
-class _Block:
-    """Some rows. `unreadable` holds the text of each spoiled cell, by column and row."""
-
-    rows: int
-    numbers: dict[int, Floats] = field(default_factory=dict)
-    moments: "dict[int, pd.Series[str]]" = field(default_factory=dict)
-    unreadable: dict[int, dict[int, str]] = field(default_factory=dict)
-
-
 def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable[[int], None]) -> Body:
     """Reads from the current position, which is the first row of numbers. `check_size` is told the bytes needed."""
-    blocks: list[_Block] = []
-    lines = blanks = 0
-    for chunk in _chunks(text):
-        lines += chunk.count("\n")
-        check_size(8 * lines * len(layout.kinds))
-        if layout.blanks_are_samples and "\n\n" in chunk:
-            chunk, filled = re.subn(r"(?m)^\n", "nan\n", chunk.rstrip())
-            blanks += filled
-        blocks.append(_read_block(_parse(layout.dialect.plain(chunk), layout), layout, header))
+    blocks: list[Block] = []
+    for block in _blocks(text, layout, header):
+        blocks.append(block)
+        check_size(8 * len(layout.kinds) * sum(block.rows for block in blocks))
+    blanks = sum(block.blanks for block in blocks)
     size = _rows_before_footer(blocks)
     notes = _spoiled_cells(blocks, size, header)
     notes += (f"Blank lines among the numbers count as missing samples ({blanks:,} in all).",) if blanks else ()
@@ -68,94 +54,26 @@ def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable
     return Body(dict(sorted(values.items())), units, notes)
 
 
+def _blocks(text: TextIO, layout: Layout, header: Header) -> Iterator[Block]:
+    """pandas parses without Python's lock, so a few blocks are under way at once."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        started = (pool.submit(read_block, chunk, layout, header) for chunk in _chunks(text))
+        waiting = list(islice(started, THREADS))
+        while waiting:
+            waiting += islice(started, 1)
+            yield waiting.pop(0).result()
+
+
 def _chunks(text: TextIO) -> Iterator[str]:
-    while chunk := text.read(BLOCK_CHARACTERS):
-        chunk += text.readline()
-        # Only the last chunk may end in blank lines, as those are no samples.
-        while chunk.endswith("\n\n") and (more := text.read(BLOCK_CHARACTERS) + text.readline()):
-            chunk += more
+    """Whole lines, without the empty rows at the very end."""
+    chunk = text.read(BLOCK_CHARACTERS) + text.readline()
+    while (following := text.read(BLOCK_CHARACTERS) + text.readline()).lstrip(EMPTY_ROWS):
         yield chunk
+        chunk = following
+    yield chunk.rstrip(EMPTY_ROWS)
 
 
-def _parse(chunk: str, layout: Layout) -> pd.DataFrame:
-    """One column more than the table has, which shows the rows that overflow it."""
-    separator, columns = layout.dialect.separator, range(len(layout.kinds) + 1)
-    if '"' in chunk:
-        chunk = UNCLOSED_QUOTE.sub(r"\1", chunk)
-    frame = pd.read_csv(
-        io.BytesIO((separator.join(map(str, columns)) + "\n" + chunk).encode()),
-        sep=r"\s+" if separator == " " else separator,
-        decimal="." if separator == "," else layout.mark,
-        usecols=columns,
-        index_col=False,
-        dtype=dict.fromkeys(map(str, layout.columns_of(Cell.MOMENT)), str),
-        skipinitialspace=True,
-        low_memory=False,
-    )
-    return frame.set_axis(columns, axis="columns")
-
-
-def _read_block(frame: pd.DataFrame, layout: Layout, header: Header) -> _Block:
-    if not _is_numeric(frame[0]):
-        frame = frame[~_is_remark(frame[0], layout)].reset_index(drop=True)
-    block = _Block(len(frame), moments={column: frame[column] for column in layout.columns_of(Cell.MOMENT)})
-    if turns := layout.turns:
-        labels = frame[turns.column].astype("str").str.strip("' ")
-        block.numbers[turns.column] = pd.Index(turns.labels).get_indexer(pd.Index(labels)).astype(float)
-    overflowing = np.flatnonzero(pd.to_numeric(frame[len(layout.kinds)], errors="coerce").notna())
-    for column in layout.columns_of(Cell.NUMBER, Cell.QUANTITY):
-        cells = frame[column]
-        if _is_numeric(cells):
-            block.numbers[column] = cells.to_numpy(float, copy=True)
-        else:
-            block.numbers[column], spoiled = _numbers(cells, layout.marks[column], header.units[column])
-            block.unreadable[column] = dict(
-                zip(np.flatnonzero(spoiled).tolist(), map(str, cells[spoiled]), strict=True)
-            )
-        # Two lines run together, or a stray separator, put a row's numbers in the wrong columns.
-        block.numbers[column][overflowing] = np.nan
-    block.unreadable[len(layout.kinds)] = dict.fromkeys(overflowing.tolist(), "")
-    return block
-
-
-def _is_numeric(cells: "pd.Series[str]") -> bool:
-    return cells.dtype.kind in "fiub"
-
-
-def _is_remark(first_cells: "pd.Series[str]", layout: Layout) -> Booleans:
-    """Which rows are comments, totals, or the header over again."""
-    repeats = {layout.dialect.split(line)[0] for line in layout.header} - {row[0] for row in layout.rows[:3]}
-    words = [re.escape(cell) for cell in repeats if kind_of(cell) is Cell.TEXT]
-    remark = "|".join([rf"(?!{MISSING}$){COMMENT}.*", SUMMARY, *words])
-    return np.asarray(first_cells.astype("str").str.fullmatch(rf"(?:{remark})\s*", na=False))
-
-
-def _numbers(cells: "pd.Series[str]", mark: str, unit: str) -> tuple[Floats, Booleans]:
-    """The values of a column that pandas left as text, and which of its cells hold none that can be read."""
-    text = cells.astype("str")
-    values = np.array(pd.to_numeric(text if mark == "." else _swap_marks(text), errors="coerce"), float)
-    spoiled = np.isnan(values) & np.asarray(text.notna())
-    if spoiled.any():
-        odd = text[spoiled].str.strip().str.removesuffix(unit).str.normalize("NFKC").str.strip("' ")
-        values[spoiled] = pd.to_numeric(_respelled(odd, mark), errors="coerce")
-        spoiled[spoiled] = np.isnan(values[spoiled]) & ~np.asarray(odd.str.fullmatch(f"(?:{MISSING})?"))
-    return values, spoiled
-
-
-def _swap_marks(text: "pd.Series[str]") -> "pd.Series[str]":
-    return text.str.translate(str.maketrans(".,", ",."))
-
-
-def _respelled(text: "pd.Series[str]", mark: str) -> "pd.Series[str]":
-    """Numbers with thousands separators, the other decimal mark, or an unusual sign or exponent, spelled plainly."""
-    other = other_mark(mark)
-    text = text.mask(text.str.fullmatch(grouped_by(other)), text.str.replace(other, ""))
-    text = text.str.replace(rf"(?<=\d)[{SPACING}](?=\d{{3}}(?!\d))", "", regex=True).str.replace(",", ".")
-    text = text.str.replace(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", regex=True)
-    return text.str.replace(r"(?<=\d)[dD](?=[-+]\d)", "e", regex=True)
-
-
-def _rows_before_footer(blocks: list[_Block]) -> int:
+def _rows_before_footer(blocks: list[Block]) -> int:
     """The number of rows, less those at the end that are empty or begin with words."""
     last = blocks[-1]
     first_column = min([*last.numbers, *last.moments])
@@ -165,11 +83,11 @@ def _rows_before_footer(blocks: list[_Block]) -> int:
     return sum(block.rows for block in blocks[:-1]) + end
 
 
-def _ends_in_words(block: _Block, row: int) -> bool:
+def _ends_in_words(block: Block, row: int) -> bool:
     return any(kind_of(str(cells.iloc[row]).strip("' ")) is Cell.TEXT for cells in block.moments.values())
 
 
-def _spoiled_cells(blocks: list[_Block], size: int, header: Header) -> tuple[str, ...]:
+def _spoiled_cells(blocks: list[Block], size: int, header: Header) -> tuple[str, ...]:
     """A few unreadable cells become missing samples, and are reported. Many mean that the table was misunderstood."""
     notes = []
     starts = np.cumsum([0, *(block.rows for block in blocks)]).tolist()

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from enum import Enum
+from enum import StrEnum
 from functools import lru_cache
 
 from phasetrack.signals.tables.units import UNIT
 
 
-class Cell(Enum):
+class Cell(StrEnum):
     EMPTY = "empty"
     NUMBER = "number"
     QUANTITY = "number with a unit"
@@ -36,16 +36,17 @@ MOMENT = re.compile(rf"\[?(?:{DAY}(?:[ T_,]+{TIME_OF_DAY}{ZONE})?|(?:\d+ days? )
 
 
 def unquoted(cell: str) -> str:
-    return re.sub(r"^'(.*)'$", r"\1", cell.strip()).strip()
+    cell = cell.strip()
+    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
-@lru_cache(maxsize=4096)
 def kind_of(cell: str) -> Cell:
     """A mark for a missing value, such as NaN, counts as a number."""
-    if not cell:
-        return Cell.EMPTY
-    if len(cell) > LONGEST_VALUE:
-        return Cell.TEXT
+    return Cell.EMPTY if not cell else Cell.TEXT if len(cell) > LONGEST_VALUE else _kind_of_short(cell)
+
+
+@lru_cache(maxsize=2**14)
+def _kind_of_short(cell: str) -> Cell:
     if NUMBER.fullmatch(cell):
         return Cell.NUMBER
     if MOMENT.fullmatch(cell):

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from phasetrack.signals.tables.cells import VALUES, Cell, kind_of, unquoted
 Pattern = tuple[Cell, ...]
 
 SAMPLED_LINES = 40
+FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
 NO_TABLE = "No table of numbers was found in it; it needs a row for each sample."
 # What programs print around their numbers: "12:00:01.250 -> x: 1.5, y = 2" or "(1.5, 2)".
 LABEL = r"\b([^\W\d]\w*) ?[:=]"
@@ -27,7 +29,9 @@ class Dialect:
     log: bool = False
 
     def plain(self, text: str) -> str:
-        text = text.replace("−", "-").replace("\0", "")
+        text = text.replace("\0", "")
+        if not text.isascii():
+            text = FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text.replace("−", "-"))
         if self.separator != ";" and ";" in text:
             text = re.sub(r"(?m)(?<!;);+$", "", text)
         return LOG_PUNCTUATION.sub(r"\1 ", text) if self.log else text

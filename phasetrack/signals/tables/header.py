@@ -50,9 +50,10 @@ def _cells(line: str, layout: Layout) -> Row:
     """A header line's cells, lined up with the columns."""
     line = re.sub(rf"^\s*{COMMENT}+ *(?=[\w\"'(\[])", "", line)
     width = max(layout.filled) + 1
-    cells = layout.dialect.split(line)
+    cells: Row = layout.dialect.split(line)
     if layout.dialect.separator == " " or len(cells) == 1 < width:
-        cells = next((other for other in _other_splits(line, layout) if len(other) == len(layout.rows[-1])), cells)
+        fitting = (other for other in _other_splits(line, layout) if len(other) == len(layout.rows[-1]))
+        cells = next(fitting, cells if len(cells) <= len(layout.rows[-1]) else [line])
     elif width == 1 and UNITS_KEY.match(line):
         cells = re.split(r"[,:=\t]", line)
     cells = [" ".join(cell.split()) for cell in cells]
@@ -67,15 +68,18 @@ def _other_splits(line: str, layout: Layout) -> Iterator[Row]:
     yield [cell.strip('"') for cell in re.split(r"\s*\t\s*|\s{2,}", line.strip())]
     if layout.dialect.separator == " ":
         yield SPACES.split(re.sub(r"(?<=\w) (?=[(\[])", "\u00a0", line))
+        yield SPACES.split(line)
 
 
 def _names_and_units(rows: Sequence[Row], layout: Layout) -> tuple[Row, Row]:
     """From the nearest rows that label the columns, or else from rows that say what they hold."""
     columns = layout.filled
     keyed_names, keyed_units = (_keyed(key, rows, columns) for key in (NAMES_KEY, UNITS_KEY))
-    # Any line of words would do as the name of a single column, so only the last ones count.
-    nearest = list(takewhile(lambda row: _labels_columns(row, columns), rows[::-1]))[::-1] if columns == [0] else rows
-    labelling = [row for row in nearest if _labels_columns(row, columns)]
+    if columns == [0]:
+        # Any line of words would do as the name of a single column, so only the last ones count.
+        worded = [row for row in rows if row[0].strip("-=_")]
+        rows = list(takewhile(lambda row: _labels_columns(row, columns), reversed(worded)))[::-1]
+    labelling = [row for row in rows if _labels_columns(row, columns)]
     if not labelling:
         return keyed_names, keyed_units
     if _is_units_row(labelling[-1], columns) and (keyed_names or len(labelling) > 1):

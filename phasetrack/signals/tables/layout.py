@@ -95,7 +95,8 @@ def _first_data_row(rows: Sequence[Row], pattern: Pattern) -> int:
             first = above
         elif any(rows[above]) and not _interrupts_data(rows, above, pattern):
             break
-    if first + 1 < len(rows) and _is_numbered_header(rows[first], rows[first + 1 : first + STEADY_ROWS]):
+    below = [row for row in rows[first + 1 : first + STEADY_ROWS] if any(row)]
+    if below and _only_looks_like_data(rows[first], below):
         return first + 1
     # A serial log often starts in the middle of a line, whose numbers would land in the wrong columns.
     return first + (len(rows[first]) < len(pattern))
@@ -120,12 +121,16 @@ def _is_data(row: Row, pattern: Pattern) -> bool:
     )
 
 
-def _is_numbered_header(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a row is the "0,1,2" or ",0,1,2" that pandas writes for columns without names."""
-    labels = list(row[1:] if not row[0] else row)
-    if labels != [str(number) for number in range(len(labels))]:
-        return False
-    return not row[0] or all(any(re.search(r"[.,]", cell) for cell in other[-1:]) for other in below)
+def _only_looks_like_data(row: Row, below: Sequence[Row]) -> bool:
+    """Whether a first row is dashes for no units, pandas's "0,1,2" or ",0,1" for no names, or counts of samples."""
+    cells = [cell for cell in row if cell]
+    if all(set(cell) == {"-"} for cell in cells):
+        return True
+    no_corner = not row[0] and bool(below[0][0])
+    unlike_below = all(re.search(r"\d[.,]\d", "\t".join(other[no_corner:])) for other in below)
+    if cells == [str(number) for number in range(len(cells))]:
+        return no_corner or unlike_below
+    return no_corner and unlike_below and all(cell.isdecimal() for cell in cells)
 
 
 def _column_kinds(data: Sequence[Row], pattern: Pattern, names: Row) -> Pattern:
@@ -159,13 +164,17 @@ def _decimal_marks(data: Sequence[Row], kinds: Pattern, dialect: Dialect, given:
 
 def _likely_mark(columns: Sequence[Sequence[str]], dialect: Dialect) -> str:
     """The mark of a table in which every number with a mark looks like "1,234" or "1.234"."""
-    with_comma = next((cell for cells in columns for cell in cells if "," in cell), None)
-    if with_comma is None:
+    marked = [cells for cells in columns if any(re.search(r"[.,]\d", cell) for cell in cells)]
+    if not marked:
         return "."
-    if dialect.separator == ";":
-        return ","
+    example = next(cell for cell in marked[0] if re.search(r"[.,]\d", cell))
+    mark = "," if "," in example else "."
+    # Decimals fixed at three places would not have whole numbers among them.
+    always_marked = not any(re.fullmatch(r"-?[1-9]\d*", cell) for cells in marked for cell in cells)
+    if always_marked and (mark == "." or dialect.separator == ";"):
+        return mark
     raise InputError(
-        f"In {with_comma!r} the comma could mark decimals or thousands; set the decimal mark to comma or point.",
+        f"In {example!r} the mark could separate decimals or thousands; set the decimal mark to comma or point.",
         "decimal",
     )
 

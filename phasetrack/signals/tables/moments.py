@@ -1,27 +1,45 @@
 """Turn a column of dates or times of day into seconds."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 
-from phasetrack.arrays import Floats
+from phasetrack.arrays import Floats, Integers
 from phasetrack.signals.tables.cells import DAY
 from phasetrack.signals.tables.table import CLOCK, DATE
 
 CLOCK_FIELDS = r"(?i)(\d+):(\d\d?)(?::(\d\d?))?(?:[.,:](\d+))? ?([ap]m)?"
+LONGEST = 40
 HOUR, DAY_LENGTH = 3600.0, 86400.0
 
 
 def read_moments(cells: "pd.Series[str]", example: str) -> tuple[Floats, str]:
     """Seconds since 1970 and `DATE`, or since midnight and `CLOCK`, for cells like `example`; NaN for the others."""
-    if not re.search(DAY, example, re.I):
-        return _elapsed(cells, example), CLOCK
+    minutes, repeats, seconds = _split_off_seconds(cells, example)
+    if re.search(DAY, example, re.I):
+        return np.repeat(_dates(minutes, example), repeats) + seconds, DATE
+    return np.repeat(_elapsed(minutes), repeats) + seconds, CLOCK
+
+
+def _split_off_seconds(cells: "pd.Series[str]", example: str) -> "tuple[pd.Series[str], Integers | int, Floats | int]":
+    """Each minute once, how many rows share it, and the rows' seconds: parsing each row whole is ten times slower."""
+    if re.search(r"(?<![:\d])\d+:\d\d:\d\d(\.\d+)?$", example):
+        with suppress(ValueError):
+            minutes, _, seconds = np.strings.rpartition(np.asarray(cells, object).astype(f"S{LONGEST}"), b":")
+            starts = np.flatnonzero(np.append(True, minutes[1:] != minutes[:-1]))
+            whole_minutes = pd.Series(np.strings.add(minutes[starts], b":00").astype(str))
+            return whole_minutes, np.diff(starts, append=len(cells)), seconds.astype(float)
+    return cells, 1, 0
+
+
+def _dates(cells: "pd.Series[str]", example: str) -> Floats:
     if re.match(r"\d{4}-\d\d", example):
         seconds = _since_1970(pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce"))
         if np.isnan(seconds).mean() < 0.01:
-            return seconds, DATE
-    return _days(cells, example) + np.nan_to_num(_time_of_day(cells, dated=True)[0]), DATE
+            return seconds
+    return np.asarray(_days(cells, example) + np.nan_to_num(_time_of_day(cells, dated=True)[0]))
 
 
 def _since_1970(moments: "pd.Series[pd.Timestamp]") -> Floats:
@@ -57,13 +75,10 @@ def _time_of_day(cells: "pd.Series[str]", dated: bool) -> tuple[Floats, float]:
     return HOUR * hours + 60 * second + np.nan_to_num(third) + fraction, DAY_LENGTH
 
 
-def _elapsed(cells: "pd.Series[str]", example: str) -> Floats:
-    """Times of day, counting on past midnight."""
-    if re.fullmatch(r"(\d+ days? )?\d+:\d\d:\d\d(\.\d+)?", example) and "'" not in str(cells.iloc[0]):
-        seconds = np.array(pd.to_timedelta(cells, errors="coerce").dt.total_seconds())
-        period = DAY_LENGTH
-    else:
-        seconds, period = _time_of_day(cells, dated=False)
+def _elapsed(cells: "pd.Series[str]") -> Floats:
+    """Times of day or durations, counting on past midnight."""
+    seconds, period = _time_of_day(cells, dated=False)
+    seconds += DAY_LENGTH * cells.str.extract(r"^(\d+) day", expand=False).to_numpy(float, na_value=0.0)
     known = ~np.isnan(seconds)
     seconds[known] += period * np.cumsum(np.diff(seconds[known], prepend=0) < -period / 2)
     return seconds

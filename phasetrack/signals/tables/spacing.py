@@ -17,6 +17,8 @@ NEGLIGIBLE = 0.05
 LONG_STEP = 1.5
 LONG_UNEVEN_STEP = 2.5
 RARE = 0.02
+SHORTEST_SPAN = 1e-20
+PIECE = 2**15
 LATENCY_WINDOW = 256
 
 
@@ -27,6 +29,19 @@ class Spacing:
     step: float
     placement: Placement | Resampling
     kind: Literal["even", "packets", "uneven"]
+
+
+def exact_spacing(stamps: Floats) -> Spacing | None:
+    """The commonest case, found in one cheap pass: every stamp lies on the line from the first to the last."""
+    step = float(stamps[-1] - stamps[0]) / max(len(stamps) - 1, 1)
+    if not step > SHORTEST_SPAN:
+        return None
+    ramp = stamps[0] + step * np.arange(min(PIECE, len(stamps)))
+    for start in range(0, len(stamps), PIECE):
+        piece = stamps[start : start + PIECE]
+        if not np.abs(piece - ramp[: len(piece)] - step * start).max() <= NEGLIGIBLE * step:
+            return None
+    return Spacing(step, Placement.from_runs(np.array([0]), np.array([0]), len(stamps)), "even")
 
 
 def find_spacing(stamps: Floats) -> Spacing:

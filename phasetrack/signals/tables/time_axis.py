@@ -22,6 +22,8 @@ COUNTER_NAME = re.compile(
 GIVEN = "in the unit you gave"
 LARGEST_STAMP = 1e20
 INSPECTED_ROWS = 20_000
+# In seconds. Steps of these fractions of 86,400 mean that a column counts days, whatever its name.
+USUAL_LOGGING_STEPS = (0.01, 0.1, 0.2, 0.25, 0.5, 1, 2, 5, 10, 15, 30, 60, 300, 600, 900, 1800, 3600)
 UNIX_TIMES = (6e8, 2.3e9)
 SUBSECOND_UNITS = ("s", "ms", "us", "ns")
 
@@ -86,8 +88,9 @@ def _named_as_time(column: Column, first: bool) -> bool:
 
 
 def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
-    stamps = np.array(column.values, float)
-    stamps[np.abs(stamps) >= LARGEST_STAMP] = np.nan
+    stamps = np.asarray(column.values, float)
+    if not -LARGEST_STAMP < stamps.min() <= stamps.max() < LARGEST_STAMP:
+        stamps = np.where(np.abs(stamps) < LARGEST_STAMP, stamps, np.nan)
     axis = TimeAxis(column.name, stamps, None)
     known = _known(axis.stamps[:INSPECTED_ROWS])
     steps = np.diff(np.unique(known))
@@ -98,7 +101,7 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
     if given_unit or not steps.any():
         return replace(axis, unit=given_unit, how=GIVEN)
     step = float(np.mean(steps[steps <= 10 * np.median(steps)]))
-    if (as_dates := _numbers_as_dates(column, known, axis)) is not None:
+    if (as_dates := _numbers_as_dates(column, known, step, axis)) is not None:
         return as_dates
     stated = time_unit_of(column.unit) or next(filter(None, map(time_unit_of, reversed(_words(column.name)))), None)
     for unit in [stated] if stated else SUBSECOND_UNITS:
@@ -114,16 +117,18 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
     return axis
 
 
-def _numbers_as_dates(column: Column, known: Floats, axis: TimeAxis) -> TimeAxis | None:
+def _numbers_as_dates(column: Column, known: Floats, step: float, axis: TimeAxis) -> TimeAxis | None:
     """Dates written as 20240131, or as the day numbers of Excel or MATLAB."""
-    if not any(word.startswith(("date", "datum")) for word in _words(column.name)):
+    seconds = step * SECONDS_IN["day"]
+    logged_by_the_clock = not column.unit and np.isclose(seconds, USUAL_LOGGING_STEPS, rtol=1e-3).any()
+    if not logged_by_the_clock and not any(word.startswith(("date", "datum")) for word in _words(column.name)):
         return None
     if np.all((known % 1 == 0) & (known > 1e7) & (known < 3e7)):
         digits = np.nan_to_num(np.clip(axis.stamps, 0, 3e7)).astype(int)
         months = (12 * (digits // 10_000 - 1970) + digits // 100 % 100 - 1).astype("datetime64[M]")
         days = months.astype("datetime64[D]").astype(float) + digits % 100 - 1
         return _dated(replace(axis, stamps=np.where(digits, days * SECONDS_IN["day"], np.nan)))
-    for lowest, highest, day_of_1970 in ((1e4, 8e4, 25_569), (6e5, 8e5, 719_529)):
+    for lowest, highest, day_of_1970 in ((2e4, 6e4, 25_569), (6e5, 8e5, 719_529)):
         if lowest < known[0] < highest:
             return _dated(replace(axis, stamps=np.round((axis.stamps - day_of_1970) * SECONDS_IN["day"], 3)))
     return None
@@ -131,11 +136,11 @@ def _numbers_as_dates(column: Column, known: Floats, axis: TimeAxis) -> TimeAxis
 
 def _dated(axis: TimeAxis) -> TimeAxis:
     """Dates count in seconds, or in days or years if they are that far apart."""
-    known = _known(axis.stamps)
+    known = _known(axis.stamps[:INSPECTED_ROWS])
     if len(known) < 2:
         return axis
     step = np.median(np.abs(np.diff(known)))
-    axis = replace(axis, how="dates", started=_moment(known.min()))
+    axis = replace(axis, how="dates", started=_moment(float(np.nanmin(axis.stamps))))
     if step < SECONDS_IN["day"] - SECONDS_IN["h"]:
         return replace(axis, unit="s")
     if step < 28 * SECONDS_IN["day"]:

@@ -11,14 +11,21 @@ import numpy as np
 from phasetrack.arrays import Booleans, Floats, Integers
 from phasetrack.signals.limits import gaps_fit
 from phasetrack.signals.placement import Placement, Resampling
-from phasetrack.signals.tables.spacing import LATENCY_WINDOW, Spacing, even_spacing, find_spacing, packet_spacing
+from phasetrack.signals.tables.spacing import (
+    LATENCY_WINDOW,
+    SHORTEST_SPAN,
+    Spacing,
+    even_spacing,
+    exact_spacing,
+    find_spacing,
+    packet_spacing,
+)
 from phasetrack.signals.tables.table import StatedRate
 from phasetrack.signals.tables.time_axis import TimeAxis
 from phasetrack.signals.tables.units import SECONDS_IN
 
 # Two clocks that time the same samples agree to within this.
 CLOCK_TOLERANCE = 0.005
-SHORTEST_SPAN = 1e-20
 
 
 @dataclass(frozen=True)
@@ -48,6 +55,8 @@ def untimed(stated: StatedRate | None, reason: str = "The file holds no sampling
 
 def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timing:
     """`has_data` tells the rows in which any channel has a value."""
+    if has_data.all() and (exact := exact_spacing(axis.stamps)):
+        return replace(_rate(axis, exact, stated, float(axis.stamps[0])), placement=exact.placement)
     try:
         rows, stamps = _stamped_rows(axis.stamps, has_data)
         with _arithmetic_checked():
@@ -80,7 +89,7 @@ def _arithmetic_checked() -> Iterator[None]:
 
 
 def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]:
-    """Leaves out events and remarks between the samples, and rows without a time above or below them."""
+    """Leaves out events and remarks between the samples, and rows without a time below them, such as totals."""
     stamped = np.isfinite(stamps)
     if stamped.all() and has_data.all():
         return np.arange(len(stamps)), stamps
@@ -88,9 +97,9 @@ def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]
     if len(samples) < 2:
         raise _UnusableError("has fewer than two times")
     kept = has_data.copy()
-    kept[: samples[0]] = stamps[: samples[0]] < stamps[samples[0]]
+    kept[: samples[0]] |= stamps[: samples[0]] < stamps[samples[0]]
     kept[samples[-1] + 1 :] = stamps[samples[-1] + 1 :] > stamps[samples[-1]]
-    # Where only some rows are stamped, the unstamped ones at either end are samples too.
+    # Where only some rows are stamped, the unstamped ones at the end are samples too.
     if len(samples) < has_data.sum() / 2:
         kept |= has_data
     rows = np.flatnonzero(kept & (stamped | has_data))
