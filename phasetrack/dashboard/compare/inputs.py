@@ -1,0 +1,93 @@
+"""The page's controls, and the two sweeps that they ask for.
+
+The signal's controls are those of the Explore page, with the same keys, so a link carries a signal between the two.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Condition, Measure, Sweep
+from phasetrack.dashboard.controls import Choice, Number, Slider, Ticks
+from phasetrack.dashboard.explore import inputs as explore
+from phasetrack.dashboard.view import Values
+from phasetrack.errors import InputError
+from phasetrack.settings import Settings
+from phasetrack.settings_links import PARTICLE_KEYS, from_flat
+
+MOST_SAMPLES = 50_000
+MOST_SNRS = 41
+# A run cannot be cancelled midway, so this keeps each to a few seconds.
+MOST_PARTICLE_STEPS = 1_000_000_000
+
+_PARTICLE_COUNTS = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000)
+_SHARED = {control.key: control for control in explore.CONTROLS}
+_SIGNAL = [
+    *(_SHARED[key] for key in ("noise", "components", "fs", "duration")),
+    *(control for controls in explore.COMPONENT_CONTROLS.values() for control in controls),
+    replace(_SHARED["noise_seed"], label="First draw"),
+    *(Number(f"{edge}1", f"Band {edge}", _SHARED[f"{edge}1"].default, unit="Hz") for edge in ("low", "high")),
+]
+CONTROLS = [
+    Ticks("methods", "Methods", list(CONTENDERS), CONTENDERS),
+    Choice("measure", "Error in", "phase", {"phase": "Phase", "frequency": "Frequency", "amplitude": "Amplitude"}),
+    Slider("limit", "Failure", 30, 1, 90, 1, unit="°", help="The phase error that counts as failing."),
+    Slider("draws", "Noise draws", 12, 2, 100, 1, help="Every method meets the same draws."),
+    Number("lowest", "From", -21.0, -60, 80, unit="dB"),
+    Number("highest", "To", 15.0, -60, 80, unit="dB"),
+    Number("spacing", "Step", 3.0, 0.1, 40, unit="dB"),
+    replace(_SHARED["particles"], label="Self-tuning particles", help=""),
+    replace(_SHARED["published_particles"], label="Published particles", help=""),
+    _SHARED["snr"],
+    Choice("most_particles", "Particles up to", 10_000, {count: f"{count:,}" for count in _PARTICLE_COUNTS[2:]}),
+    *_SIGNAL,
+]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`settings` are those that show the same signal and band on the Explore page. `limit` is in radians."""
+
+    settings: Settings
+    by_snr: Sweep
+    by_particles: Sweep
+    draws: int
+    measure: Measure
+    limit: float
+    particles: dict[str, int]
+
+
+def comparison_of(values: Values) -> Comparison:
+    settings = from_flat(explore.OPENING_VALUES | values)
+    _check_size(settings.synthesis.length, values)
+    if not (contenders := [name for name in CONTENDERS if name in values["methods"]]):
+        raise InputError("No method is ticked; tick at least one.", "methods")
+    particles = {name: values[key] for name, key in PARTICLE_KEYS.items()}
+    particles |= dict.fromkeys((CAUSAL, FORWARD), particles["rbpf"])
+    snrs = {snr: Condition(snr, particles) for snr in _snrs(values["lowest"], values["highest"], values["spacing"])}
+    counts = {
+        float(count): Condition(values["snr"], dict.fromkeys(particles, count))
+        for count in _PARTICLE_COUNTS
+        if count <= values["most_particles"]
+    }
+    by_snr, by_particles = (Sweep(settings.synthesis, settings.bands[0], contenders, axis) for axis in (snrs, counts))
+    limit = np.radians(values["limit"])
+    return Comparison(settings, by_snr, by_particles, values["draws"], values["measure"], limit, particles)
+
+
+def _snrs(lowest: float, highest: float, spacing: float) -> list[float]:
+    if highest <= lowest:
+        raise InputError(f"The SNR runs from {lowest:g} to {highest:g} dB; it must end above its start.", "snrs")
+    snrs = np.unique(np.append(np.arange(lowest, highest, spacing), highest).round(6))
+    if len(snrs) > MOST_SNRS:
+        raise InputError(f"That makes {len(snrs)} SNRs; take a larger step, for at most {MOST_SNRS}.", "snrs")
+    return [float(snr) for snr in snrs]
+
+
+def _check_size(samples: int, values: Values) -> None:
+    if samples > MOST_SAMPLES:
+        message = f"The signal has {samples:,} samples; shorten it or lower the rate, for at most {MOST_SAMPLES:,}."
+        raise InputError(message, "duration")
+    for key in (*PARTICLE_KEYS.values(), "most_particles"):
+        if values[key] > (most := MOST_PARTICLE_STEPS // samples):
+            raise InputError(f"{samples:,} samples allow {most:,} particles; use fewer, or a shorter signal.", key)

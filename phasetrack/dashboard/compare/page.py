@@ -1,0 +1,40 @@
+"""The arrangement of the page."""
+
+from dash import html
+from dash.development.base_component import Component
+
+from phasetrack.dashboard.compare.rendering import VIEW
+from phasetrack.dashboard.elements import card, error_line, fold, group, row
+from phasetrack.dashboard.explore.sidebar import signal_designer
+from phasetrack.dashboard.figures import graph
+
+
+def layout(path: str, query: dict[str, str]) -> Component:
+    fields = VIEW.fields(query)
+    controls = [
+        group("Compare", fields["methods"], fields["measure"], fields["draws"]),
+        group(
+            "Against SNR",
+            row(fields["lowest"], fields["highest"], fields["spacing"]),
+            error_line("snrs"),
+            fields["limit"],
+            fold("Particles", fields["particles"], fields["published_particles"]),
+        ),
+        group("Against particle count", fields["snr"], fields["most_particles"]),
+        group(
+            "Signal",
+            row(fields["low1"], fields["high1"]),
+            error_line("band"),
+            row(fields["noise"], fields["noise_seed"]),
+            signal_designer(fields),
+        ),
+    ]
+    by_snr = card("Error against SNR", graph("compare-by-snr"), class_name="filling")
+    title = html.H2(["Error against particles", html.Span(id="compare-particles-snr")])
+    by_particles = card("", title, graph("compare-by-particles"), class_name="filling")
+    results = [
+        card("Fails below this SNR", html.Div(id="compare-thresholds", className="readouts"), class_name="filling"),
+        html.Div([by_snr, by_particles], id="compare-plots"),
+        html.P(id="compare-note", className="help"),
+    ]
+    return VIEW.page("Compare", controls, results)

@@ -1,0 +1,50 @@
+"""The SNR at which each method fails, with a link that shows it there."""
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Curve, crossing
+from phasetrack.dashboard.addresses import link
+from phasetrack.dashboard.compare.inputs import Comparison
+from phasetrack.dashboard.compare.plots import COLOURS, MARKERS
+from phasetrack.dashboard.controls import Slider
+from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.explore.inputs import CONTROLS
+from phasetrack.settings_links import to_query
+
+(_SNR,) = (control for control in CONTROLS if isinstance(control, Slider) and control.key == "snr")
+
+
+def thresholds(comparison: Comparison) -> list[Component]:
+    curves = comparison.by_snr.curves("phase")
+    return [_threshold(comparison, name, curves.get(name)) for name in comparison.by_snr.contenders]
+
+
+def _threshold(comparison: Comparison, name: str, curve: Curve | None) -> Component:
+    marker = html.Span(MARKERS[name][1], style={"color": COLOURS[name]}, **attributes(aria_hidden="true"))
+    label = html.Span([marker, " ", CONTENDERS[name]])
+    if curve is None or len(curve.x) < len(comparison.by_snr.conditions):
+        return html.Div([label, html.Strong("…"), html.Small("not measured yet")], className="readout")
+    snr, best, worst = (crossing(curve.x, error, comparison.limit) for error in (curve.error, curve.low, curve.high))
+    note: list[str | Component]
+    if np.isfinite(snr):
+        note = [f"draws {_in_words(best, curve)} to {_in_words(worst, curve)} · ", _explore_at(comparison, name, snr)]
+    else:
+        note = ["holds at every SNR tried" if snr < 0 else "fails at the highest SNR tried"]
+    return html.Div([label, html.Strong(f"{_in_words(snr, curve)} dB"), html.Small(note)], className="readout")
+
+
+def _in_words(snr: float, curve: Curve) -> str:
+    beyond = f"< {curve.x[0]:g}" if snr < 0 else f"> {curve.x[-1]:g}"
+    return (f"{snr:.1f}" if np.isfinite(snr) else beyond).replace("-", "−")
+
+
+def _explore_at(comparison: Comparison, name: str, snr: float) -> Component:
+    settings = comparison.settings.replace(
+        synthesis=comparison.settings.synthesis.replace(snr_db=min(max(round(snr, 1), _SNR.low), _SNR.high)),
+        method="rbpf" if name in (CAUSAL, FORWARD) else name,
+        causal=name == CAUSAL,
+        particles=comparison.particles.get(name),
+    )
+    return link("Explore", f"/?{to_query(settings)}")
