@@ -20,11 +20,10 @@ class Background:
     """Noise power against frequency in cycles per sample. White noise of variance v has power v."""
 
     frequency: Floats
-    smooth: Floats
-    with_peaks: Floats
+    power: Floats
 
     def power_at(self, frequency: Floats) -> Floats:
-        return np.asarray(np.interp(frequency, self.frequency, self.with_peaks))
+        return np.asarray(np.interp(frequency, self.frequency, self.power))
 
 
 def periodogram(samples: Floats) -> tuple[Floats, Floats]:
@@ -85,7 +84,7 @@ def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats
 def fit_background(samples: Floats, band: Band) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise."""
     frequency, power = periodogram(samples)
-    low, high = (int(edge) for edge in np.searchsorted(frequency, band))
+    low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
     power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-30 * power.max() + 1e-200
     last = min(len(power), max(round(high * 2**FIT_OCTAVES), 6 * FEWEST_BINS))
     first = max(1, int(low / 2**FIT_OCTAVES))
@@ -95,7 +94,5 @@ def fit_background(samples: Floats, band: Band) -> Background:
     curve = _consensus_curve(np.log(centres / middle), levels, errors, votes)
     fitted_bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
     smooth = np.exp(np.polyval(curve, np.log(fitted_bins / middle)))
-    smooth = np.maximum(
-        smooth, smooth[low : high + 1].min(initial=smooth[-1] if low == len(power) else np.inf) / GREATEST_BOOST
-    )
-    return Background(frequency, smooth, _peaks_outside(power, smooth, low, high))
+    smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / GREATEST_BOOST)
+    return Background(frequency, _peaks_outside(power, smooth, low, high))

@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import fft, ndimage
 
-from phasetrack.arrays import TAU, Band, Complexes, Floats
+from phasetrack.arrays import Band, Complexes, Floats
 from phasetrack.compiled import kernel
-from phasetrack.tracking.background import Background
 
 BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but a block is never under half a cycle
 FEWEST_BLOCKS = 8
-OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
 
 
 @kernel
@@ -66,39 +63,3 @@ class Blocks:
     def demodulate(self, samples: Floats, turn: Complexes) -> Complexes:
         """Each block's complex amplitude along the unit phasors `turn`. Unit noise gives each part variance 2 / count."""
         return np.conj(np.add.reduceat(samples * turn, self.starts)) * (2 / np.maximum(self.counts, 1))
-
-    def trust(self, misfit: Complexes) -> Floats:
-        """The precision of each demodulated block, lowered where an artefact leaves an unusual misfit."""
-        power = (misfit.real**2 + misfit.imag**2) * self.counts
-        usual = max(np.partition(power, len(power) // 2)[len(power) // 2] / np.log(2), 4.0)
-        local = np.maximum(ndimage.uniform_filter1d(power, 7), power / 3)
-        return np.asarray(self.counts / 2 / np.maximum(local / (OUTLIER_POWER * usual), 1))
-
-
-@dataclass(frozen=True)
-class Whitener:
-    """A zero-phase filter that turns the background into white noise of unit power. The ends are mirrored."""
-
-    background: Background
-    present: Floats
-
-    @cached_property
-    def _gain(self) -> Floats:
-        size = fft.next_fast_len(len(self.present), real=True)
-        gain = self.background.power_at(np.arange(size) / (2 * size)) ** -0.5
-        gain[0] = 0
-        return np.asarray(gain)
-
-    @cached_property
-    def _gaps(self) -> tuple[Floats, Floats]:
-        return np.flatnonzero(self.present == 0), np.flatnonzero(self.present)
-
-    def __call__(self, samples: Floats) -> Floats:
-        count, (missing, known) = len(samples), self._gaps
-        padded = np.concatenate([samples, samples[: count - len(self._gain) - 1 : -1]])
-        if len(missing):
-            padded[missing] = np.interp(missing, known, samples[known])
-        return np.asarray(fft.idct(fft.dct(padded) * self._gain)[:count] * self.present)
-
-    def gain_at(self, radians_per_sample: Floats) -> Floats:
-        return np.asarray(self.background.power_at(radians_per_sample / TAU) ** -0.5)

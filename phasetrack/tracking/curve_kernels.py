@@ -17,8 +17,9 @@ SIZE = 5
 # Rows of a table of settings. The last five are the variances of the state at the start.
 LEAK, STIFFNESS, FRICTION, MEMORY, DIFFUSION, WANDER, DRIVE, START = range(8)
 SETTINGS = START + SIZE
-# Rows of a series: what was observed, its precision, and the variance of any jump in value or slope just after.
-OBSERVED, PRECISION, VALUE_JUMP, SLOPE_JUMP = range(4)
+# Rows of a series: what was observed, its precision, a factor on diffusion and wander, and the variance of any jump in
+# value or in slope just after the step.
+OBSERVED, PRECISION, LOOSENESS, VALUE_JUMP, SLOPE_JUMP = range(5)
 
 Five = tuple[float, float, float, float, float]
 
@@ -66,8 +67,10 @@ def _store(lanes: Floats, lane: int, row: int, x: Five) -> None:
 
 
 @helper
-def _filter_step(lanes: Floats, observed: float, precision: float, value_jump: float, slope_jump: float) -> None:
+def _filter_step(lanes: Floats, rows: Floats, step: int) -> None:
     """Update and predict in every lane. One flat array with fixed offsets lets LLVM prove that lanes are independent."""
+    observed, precision, looseness = rows[OBSERVED, step], rows[PRECISION, step], rows[LOOSENESS, step]
+    value_jump, slope_jump = rows[VALUE_JUMP, step], rows[SLOPE_JUMP, step]
     for lane in range(LANES):
         model = (lanes[lane], lanes[LANES + lane], lanes[2 * LANES + lane], lanes[3 * LANES + lane])
         top, mean = _row(lanes, lane, 0), _row(lanes, lane, SIZE)
@@ -86,14 +89,14 @@ def _filter_step(lanes: Floats, observed: float, precision: float, value_jump: f
         _store(lanes, lane, 3, _advanced((a[3], b[3], c[3], d[3], e[3]), *model))
         _store(lanes, lane, 4, _advanced((a[4], b[4], c[4], d[4], e[4]), *model))
         _store(lanes, lane, SIZE, _advanced(_less(mean, -gain * error, top), *model))
-        lanes[_cell(0, 0) + lane] += lanes[DIFFUSION * LANES + lane] + value_jump
-        lanes[_cell(1, 1) + lane] += lanes[WANDER * LANES + lane] + slope_jump
+        lanes[_cell(0, 0) + lane] += looseness * lanes[DIFFUSION * LANES + lane] + value_jump
+        lanes[_cell(1, 1) + lane] += looseness * lanes[WANDER * LANES + lane] + slope_jump
         lanes[_cell(4, 4) + lane] += lanes[DRIVE * LANES + lane]
 
 
 @kernel
 def filter_lanes(series: Floats, settings: Floats, totals: Floats, history: Floats) -> None:
-    """Filter each of `series` (count, 4, steps) under each of `settings` (SETTINGS, LANES).
+    """Filter each of `series` (count, 5, steps) under each of `settings` (SETTINGS, LANES).
 
     Adds to `totals` (2, LANES) the log determinant and the sum of squares of the standardised innovations. `history`
     (count, steps, SIZE + 1, SIZE), unless empty, receives lane 0's predicted covariance, with the mean as a last row.
@@ -111,9 +114,7 @@ def filter_lanes(series: Floats, settings: Floats, totals: Floats, history: Floa
             for row in range(SIZE + 1 if len(history) else 0):
                 for column in range(SIZE):
                     history[part, step, row, column] = lanes[_cell(row, column)]
-            _filter_step(
-                lanes, rows[OBSERVED, step], rows[PRECISION, step], rows[VALUE_JUMP, step], rows[SLOPE_JUMP, step]
-            )
+            _filter_step(lanes, rows, step)
             if step % 16 == 15 or step == steps - 1:  # logarithms are dear, so take them of running products
                 for lane in range(LANES):
                     totals[0, lane] += np.log(max(lanes[SETTINGS * LANES + lane], 1.0))

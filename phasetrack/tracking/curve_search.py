@@ -14,6 +14,7 @@ from phasetrack.tracking.curve_kernels import (
     LANES,
     LEAK,
     MEMORY,
+    PRECISION,
     SETTINGS,
     SIZE,
     START,
@@ -66,15 +67,24 @@ def _cost(genome: Floats, steps: int) -> float:
 
 
 @kernel
-def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float, float]:
+def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
+    """The log density of `count` standardised errors once their common variance is fitted, and that variance."""
+    scale = max((squares + NOISE_TRUST) / (count + NOISE_TRUST), LEAST_NOISE)
+    return -0.5 * ((count + NOISE_TRUST) * np.log(scale) + (squares + NOISE_TRUST) / scale - NOISE_TRUST), scale
+
+
+@kernel
+def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float]:
     """Write to `best` the fittest of `pool` (a multiple of LANES genomes), improved by mutation. Overwrites `pool`.
 
-    Returns its log posterior, its noise variance and its prior cost.
+    Returns its log posterior and its noise variance.
     """
     settings, totals = np.empty((SETTINGS, LANES)), np.empty((2, LANES))
     no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(GENES)
-    observations = series.shape[0] * series.shape[2]
-    fitness, noise, cost = -1e300, 1.0, 0.0
+    observations = 0
+    for step in range(series.shape[2]):
+        observations += len(series) * (series[0, PRECISION, step] > 0)
+    fitness, noise = -1e300, 1.0
     seeded = len(pool) // LANES
     for generation in range(seeded + generations):
         first = generation * LANES if generation < seeded else 0
@@ -86,15 +96,14 @@ def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: 
         filter_lanes(series, settings, totals, no_history)
         winner = -1
         for lane in range(LANES):
-            squares, count = abs(totals[1, lane]) + NOISE_TRUST, observations + NOISE_TRUST
-            scale, charge = max(squares / count, LEAST_NOISE), _cost(pool[first + lane], series.shape[2])
-            score = -0.5 * (totals[0, lane] + count * np.log(scale) + squares / scale - NOISE_TRUST) - charge
+            score, scale = scaled_evidence(abs(totals[1, lane]), observations)
+            score -= 0.5 * totals[0, lane] + _cost(pool[first + lane], series.shape[2])
             if score > fitness:
-                fitness, noise, cost, winner = score, scale, charge, first + lane
+                fitness, noise, winner = score, scale, first + lane
         for gene in range(GENES if winner >= 0 else 0):
             stride[gene] = 0.5 * stride[gene] + pool[winner, gene] - best[gene] if generation >= seeded else 0.0
             best[gene] = pool[winner, gene]
-    return fitness, noise, cost
+    return fitness, noise
 
 
 @helper

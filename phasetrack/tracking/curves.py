@@ -1,7 +1,8 @@
 """Smooth a noisy series with the dynamics that it gives most evidence for: rough, wandering or periodic."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -10,11 +11,11 @@ from phasetrack.arrays import TAU, Floats
 from phasetrack.compiled import kernel
 from phasetrack.tracking.curve_kernels import (
     LANES,
+    LOOSENESS,
     OBSERVED,
     PRECISION,
     SETTINGS,
     SIZE,
-    SLOPE_JUMP,
     VALUE_JUMP,
     filter_lanes,
     smooth_back,
@@ -34,6 +35,7 @@ from phasetrack.tracking.curve_search import (
 )
 
 GENERATIONS = 6
+FITTED_SETTINGS = 3  # about this many of them matter to any one curve
 PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
 Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP
 
@@ -43,40 +45,71 @@ class Series:
     """Observations (parts, steps) that share their dynamics and their `precision` (steps,).
 
     `value_range` and `slope_range` are prior standard deviations, at the start and of any jump. A curve with no slope
-    range is stationary about zero.
+    range is stationary about zero. `looseness` multiplies the variance of diffusion and wander at each step.
     """
 
     observed: Floats
     precision: Floats
     value_range: float
-    slope_range: float
+    slope_range: float = 0.0
+    looseness: Floats | float = 1.0
     jumps: tuple[Jump, ...] = ()
+
+    @cached_property
+    def scale(self) -> float:
+        """The factor that gives the observations noise of unit variance, as the kernels expect."""
+        return float(np.sqrt(max(self.precision.sum() / len(self.precision), 1e-300)))
+
+    @cached_property
+    def start(self) -> Floats:
+        return (self.scale * np.array([self.value_range, self.slope_range])) ** 2
+
+    @cached_property
+    def table(self) -> Floats:
+        table = np.zeros((len(self.observed), 5, len(self.precision)))
+        table[:, OBSERVED], table[:, PRECISION] = self.observed * self.scale, self.precision / self.scale**2
+        table[:, LOOSENESS] = self.looseness
+        for step, kind in self.jumps:  # shocks on both sides of a step let the jump fall anywhere within it
+            table[:, kind, step - 1 : step + 1] = self.start[kind - VALUE_JUMP] / 4
+        return table
+
+
+class Dynamics(NamedTuple):
+    """`evidence` is the log density of the observations in units of their noise, less the genome's prior cost."""
+
+    evidence: float
+    noise: float
+    genome: Floats
 
 
 @dataclass(frozen=True)
 class Curve:
     """A smoothed series. Arrays are (parts, steps); `slope` leads to the next step and leaves out diffusion and jumps.
 
-    `evidence` is the log density of the observations in units of their noise, less the prior cost of the dynamics.
-    `surprise` is (2, steps): the z-score of a jump in value, and of one in slope, just after each step.
+    `shocks` is (2, 2, steps): for a jump in value and one in slope just after each step, the score and the information.
     """
 
+    series: Series
+    dynamics: Dynamics
     value: Floats
     variance: Floats
     slope: Floats
     slope_variance: Floats
-    surprise: Floats
-    genome: Floats
-    evidence: float
-    noise: float
-    jumps: tuple[Jump, ...]
+    shocks: Floats
 
     @property
     def period(self) -> float | None:
         """The period in steps, if the curve is periodic."""
-        period = TAU / np.exp(self.genome[PITCH])
-        rings = np.exp(self.genome[DAMPING]) < PERIODIC_DAMPING and self.genome[SWING] > self.genome[PITCH] - 1
+        genome = self.dynamics.genome
+        period = TAU / np.exp(genome[PITCH])
+        rings = np.exp(genome[DAMPING]) < PERIODIC_DAMPING and genome[SWING] > genome[PITCH] - 2
         return float(period) if rings and period < self.value.shape[1] / 1.5 else None
+
+    @property
+    def honest_variance(self) -> Floats:
+        """The variance of the first part, widened because the dynamics were themselves estimated."""
+        freedom = self.series.precision @ self.variance[0] / self.dynamics.noise
+        return np.asarray(self.variance[0] * (1 + FITTED_SETTINGS / max(freedom, 1.0)))
 
 
 @kernel
@@ -89,34 +122,17 @@ def _smooth(series: Floats, start: Floats, genome: Floats, out: Floats) -> None:
         smooth_back(series[part], settings[:, 0], history[part], out[part])
 
 
-class _Problem:
-    """A series scaled to unit noise, laid out for the kernels."""
+def smooth(series: Series, dynamics: Dynamics) -> Curve:
+    out = np.empty((len(series.observed), 8, len(series.precision)))
+    _smooth(series.table, series.start, dynamics.genome, out)
+    means, variances = out[:, 0:4:2] / series.scale, np.maximum(out[:, 1:4:2], 1e-12) * dynamics.noise / series.scale**2
+    shocks = out[0, 4:].reshape(2, 2, -1)
+    return Curve(series, dynamics, means[:, 0], variances[:, 0], means[:, 1], variances[:, 1], shocks)
 
-    def __init__(self, series: Series) -> None:
-        parts, self.steps = series.observed.shape
-        self.jumps = series.jumps
-        self.scale = float(np.sqrt(max(series.precision.mean(), 1e-300)))
-        self.start = (self.scale * np.array([series.value_range, series.slope_range])) ** 2
-        self.table = np.zeros((parts, 4, self.steps))
-        self.table[:, OBSERVED], self.table[:, PRECISION] = (
-            series.observed * self.scale,
-            series.precision / self.scale**2,
-        )
-        for step, kind in series.jumps:  # shocks on both sides of a step let the jump fall anywhere within it
-            self.table[:, kind, step - 1 : step + 1] = self.start[kind - VALUE_JUMP] / 4
 
-    def search(self, pool: Floats, generations: int) -> tuple[float, float, Floats]:
-        genome = np.zeros(GENES)
-        evidence, noise, _ = evolve(self.table, self.start, pool, generations, genome)
-        return evidence, noise, genome
-
-    def smooth(self, evidence: float, noise: float, genome: Floats) -> Curve:
-        out = np.empty((len(self.table), 8, self.steps))
-        _smooth(self.table, self.start, genome, out)
-        variances = np.maximum(out[:, 1:4:2], 1e-12) * (noise / self.scale**2)
-        surprise = out[0, 4::2] / np.sqrt(np.maximum(out[0, 5::2], 1e-300) * noise)
-        value, slope = out[:, 0] / self.scale, out[:, 2] / self.scale
-        return Curve(value, variances[:, 0], slope, variances[:, 1], surprise, genome, evidence, noise, self.jumps)
+def _search(series: Series, pool: Floats, generations: int) -> Dynamics:
+    genome = np.zeros(GENES)
+    return Dynamics(*evolve(series.table, series.start, pool, generations, genome), genome)
 
 
 @cache
@@ -138,20 +154,20 @@ def _aperiodic_pool(steps: int, widest: float) -> Floats:
     return pool.reshape(-1, GENES)
 
 
-def _periodic_pool(problem: _Problem, guide: Curve) -> Floats:
+def _periodic_pool(series: Series, guide: Curve) -> Floats:
     """Ringing springs near the strongest line in the slope of an earlier fit."""
-    steps = problem.steps
-    weight = np.sqrt(problem.table[0, PRECISION]) * np.sin(np.linspace(0.2, np.pi - 0.2, steps))
-    index = np.linspace(-1, 1, steps)
-    slope = (guide.slope[0] - np.average(guide.slope[0], weights=weight)) * weight * problem.scale
+    slope = guide.slope[0, 1:] if guide.series.jumps else np.diff(guide.value[0])
+    index = np.linspace(-1, 1, len(slope))
+    weight = np.sqrt(series.table[0, PRECISION, 1:] + 1e-9) * (1.2 - index**2)
+    slope = (slope - slope @ weight / weight.sum()) * weight * series.scale
     slope -= index * weight * (slope @ index) / (index**2 @ weight)
-    size = fft.next_fast_len(8 * steps, real=True)
+    size = fft.next_fast_len(8 * len(slope), real=True)
     spectrum = np.abs(fft.rfft(slope, size))
     peak = 10 + np.argmax(spectrum[10:])
     pool = np.full((2, LANES // 2, GENES), OFF)
     pool[..., SWING] = np.log(max(1.4 * spectrum[peak] / weight.sum(), 1e-9))
     pool[..., PITCH] = np.log(TAU * (peak + np.linspace(-1, 1, LANES // 2)) / size)
-    pool[..., SOFTNESS] = 0
+    pool[..., SOFTNESS], pool[..., RETURN] = 0, -8
     pool[0, :, DAMPING], pool[1, :, DAMPING] = -11, -5
     pool[1, :, DRIFT] = pool[1, :, PITCH] - 1
     return pool.reshape(-1, GENES)
@@ -159,58 +175,12 @@ def _periodic_pool(problem: _Problem, guide: Curve) -> Floats:
 
 def fit_curve(series: Series, guide: Curve | None = None, *, afresh: bool = True) -> Curve:
     """Smooth `series`. The search starts from the dynamics of `guide`, if given, and if `afresh` from all others."""
-    problem = _Problem(series)
-    found = [problem.search(np.tile(guide.genome, (LANES, 1)), GENERATIONS // 2)] if guide else []
+    found = [_search(series, np.tile(guide.dynamics.genome, (LANES, 1)), GENERATIONS // 2)] if guide else []
     if afresh:
-        roughness = np.abs(np.diff(problem.table[0, OBSERVED], 2)) @ problem.table[0, PRECISION, 1:-1] / problem.steps
-        widest = float(np.ceil(np.log(max(roughness, 2.0))))
-        found.append(problem.search(_aperiodic_pool(problem.steps, widest).copy(), GENERATIONS))
-        if series.slope_range:
-            guide = guide or problem.smooth(*found[-1])
-            found.append(problem.search(_periodic_pool(problem, guide), GENERATIONS + 2))
-    return problem.smooth(*max(found, key=lambda result: result[0]))
-
-
-SURPRISE_LIMIT = 3.0
-JUMP_ROUNDS = 4
-
-
-def _suspects(curve: Curve) -> list[Jump]:
-    """The most surprising steps that are not beside a known jump, each with the kind of jump that explains it best."""
-    size = np.abs(curve.surprise)
-    strongest, steps = size.max(axis=0), size.shape[1]
-    taken, found = [step for step, _ in curve.jumps], []
-    bar = max(SURPRISE_LIMIT, 0.5 * strongest.max())
-    padded = np.pad(strongest, 1)
-    peaks = np.flatnonzero((strongest > bar) & (strongest >= padded[:-2]) & (strongest >= padded[2:]))
-    for peak in peaks[np.argsort(-strongest[peaks])]:
-        kind = int(size[:, peak].argmax())
-        if 2 <= peak < steps - 3 and all(abs(peak - step) > 3 for step in taken):
-            step = int(peak + (size[kind, peak + 1] > size[kind, peak - 1]))
-            taken.append(step)
-            found.append((step, (VALUE_JUMP, SLOPE_JUMP)[kind]))
-    return found
-
-
-def jump_cost(jumps: int, steps: int) -> float:
-    """Minus the log prior of having these jumps among the steps, when their rate is unknown."""
-    return jumps * (np.log(steps / max(jumps, 1)) + 0.5) + 2.0 * (jumps > 0)
-
-
-def with_jumps(series: Series, curve: Curve) -> Curve:
-    """Add jumps to a fitted curve, for as long as they raise its evidence by more than they cost."""
-    steps = len(series.precision)
-
-    def worth(candidate: Curve) -> float:
-        return candidate.evidence - jump_cost(len(candidate.jumps), steps)
-
-    best = curve
-    for _ in range(JUMP_ROUNDS):
-        if not (suspects := _suspects(curve)):
-            break
-        curve = fit_curve(replace(series, jumps=(*curve.jumps, *suspects)), curve)
-        if worth(curve) > worth(best):
-            best = curve
-        elif worth(curve) < worth(best) - 4:
-            break
-    return best
+        observed, steps = series.table[0, OBSERVED], len(series.precision)
+        roughness = np.abs(np.diff(observed, 2)) @ series.table[0, PRECISION, 1:-1] / steps
+        pool = _aperiodic_pool(steps, float(np.ceil(np.log(max(roughness, 2.0)))))
+        found += [_search(series, part.copy(), GENERATIONS) for part in (pool[:LANES], pool[LANES:])]
+        if len(series.observed) == 1:
+            found.append(_search(series, _periodic_pool(series, guide or smooth(series, found[-1])), GENERATIONS + 2))
+    return smooth(series, max(found, key=lambda dynamics: dynamics.evidence))

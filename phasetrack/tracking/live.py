@@ -1,17 +1,16 @@
 """The causal tracker: one estimate for every sample as it arrives, in constant memory."""
 
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasetrack.arrays import TAU, Band, Floats, as_samples, checked_band, checked_rate, wrap
+from phasetrack.arrays import TAU, Band, Floats, as_samples, checked_band, checked_rate
 from phasetrack.tracking import live_kernel as loop
 from phasetrack.tracking import live_lanes as lanes
 from phasetrack.tracking.live_lens import lens_for, whitening_taps
 from phasetrack.tracking.options import checked_particles, checked_seed
 from phasetrack.tracking.presence import stands_out
-from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
+from phasetrack.tracking.result import Track
 
 # Durations are in cycles of the band's width.
 STEPS_PER_CYCLE = 12

@@ -80,7 +80,9 @@ def _retune(particle: Floats, key: np.uint64) -> None:
     swell, drive = _between(key, 0, 0.3, 3.0), _between(key, 1, 0.1, 6.0)
     particle[LEAK] = min(particle[LEAK] * swell, 0.3)
     particle[SWELL] = min(particle[SWELL] * swell, 0.3)
-    particle[DIFFUSION] = particle[LEAK] if particle[LEAK] else min(particle[DIFFUSION] * _between(key, 2, 0.2, 4.0), 0.3)
+    particle[DIFFUSION] = (
+        particle[LEAK] if particle[LEAK] else min(particle[DIFFUSION] * _between(key, 2, 0.2, 4.0), 0.3)
+    )
     particle[WANDER] = min(particle[WANDER] * _between(key, 3, 0.05, 10.0), 1e-2)
     particle[DRIVE] = min(particle[DRIVE] * drive, 1e-3)
     particle[FRICTION] = min(particle[FRICTION] * (drive if uniform(key, 4) < 0.5 else 1.0), 0.3)

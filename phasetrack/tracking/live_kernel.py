@@ -185,7 +185,9 @@ def advance(population: Population, lens: Lens, samples: Floats, missing: Boolea
         count = seen + index
         slot = count % ring
         memory[PHASE] += memory[FREQUENCY]
-        history[slot] = history[slot + ring] = _admit(samples[index], missing[index], history[slot + ring - 1], memory, count)
+        history[slot] = history[slot + ring] = _admit(
+            samples[index], missing[index], history[slot + ring - 1], memory, count
+        )
         if (count + 1) % population.step_length == 0:
             _step(population, lens, slot + ring + 1, population.centre * count % TAU)
         memory[PHASE] -= TAU * np.rint(memory[PHASE] / TAU)

@@ -1,7 +1,7 @@
 """Tune and run the particle filter, which finds each oscillation's frequency path and so settles its cycle count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -20,10 +20,12 @@ from phasetrack.tracking.particle_filter import (
     run_filter,
 )
 from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass
+from phasetrack.tracking.whitening import Whitener
 
 OVERSAMPLING = 1.4  # steps per second, in band widths
 FEWEST_STEPS = 8
 TUNING_PARTICLES = 64
+TUNING_STEPS = 4096  # a longer record is tuned on its strongest stretch
 HISTORY_CELLS = 2_000_000  # particles x steps of ancestry kept
 AGILITIES = 0.1 * 0.4 ** np.arange(9)
 DRIFTS = 0.3 * 0.2 ** np.arange(5)
@@ -37,17 +39,41 @@ class Baseband:
     seen: Floats
     centre: float  # cycles per sample
     stride: float
+    scale: float  # what the signal was divided by
     noise: float  # the power that the background alone would have
     bands: Floats  # radians per step
 
 
 @dataclass(frozen=True)
 class Lock:
-    """One oscillation's unwrapped phase path, in radians at `positions` in samples, and the run that found it."""
+    """One oscillation's path at `positions`, in samples, and the run that found it.
+
+    `phase` integrates the frequency. `envelope` is the whitened complex amplitude about it, kept for joint runs only.
+    """
 
     positions: Floats
     phase: Floats
+    envelope: Complexes
     forward: ForwardPass
+
+    def shifted(self, first: int) -> "Lock":
+        """The same path, with positions counted from sample `first`."""
+        return replace(self, positions=self.positions - first)
+
+    def phase_at(self, positions: Floats) -> Floats:
+        """The path's phase, carried on at its last frequency past the last step."""
+        slope = (self.phase[-1] - self.phase[-2]) / (self.positions[-1] - self.positions[-2])
+        overrun = np.maximum(positions - self.positions[-1], 0)
+        return np.asarray(np.interp(positions, self.positions, self.phase) + slope * overrun)
+
+    def waveform(self, count: int, whitener: Whitener) -> Floats:
+        """A rough copy of the oscillation's first `count` samples."""
+        if not self.envelope.any():
+            return np.zeros(count)
+        positions = np.arange(count, dtype=float)
+        phase = self.phase_at(positions)
+        envelope = np.interp(positions, self.positions, self.envelope) / whitener.gain_at(np.gradient(phase))
+        return np.asarray((envelope * np.exp(1j * phase)).real)
 
 
 def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Baseband:
@@ -56,7 +82,7 @@ def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Bas
     width = OVERSAMPLING * (high - low)
     size = fft.next_fast_len(len(whitened) + min(len(whitened), round(8 / width)), real=True)  # the ends never meet
     spectrum = fft.rfft(whitened, size)
-    steps = max(round(width * size), 2 * FEWEST_STEPS)
+    steps = max(round(width * size), 2 * FEWEST_STEPS + 2)
     centre = round((low + high) / 2 * size)
     bins = centre + fft.ifftshift(np.arange(steps) - steps // 2)
     inside = (bins > 0) & (bins < len(spectrum))
@@ -70,9 +96,15 @@ def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Bas
         seen,
         centre / size,
         stride,
+        np.sqrt(power) * 2 / stride,
         stride * inside.mean() / power,
         TAU * stride * (np.array(bands) - centre / size),
     )
+
+
+def _traced_rows(oscillations: int) -> int:
+    """The frequency, and the complex amplitude too where oscillations must be told apart."""
+    return 1 if oscillations == 1 else 3
 
 
 def workspace(oscillations: int, particles: int, ring: int) -> Workspace:
@@ -80,7 +112,7 @@ def workspace(oscillations: int, particles: int, ring: int) -> Workspace:
         np.zeros((2, oscillations, COVARIANCE + 2 * oscillations, particles), np.float32),
         np.empty((2, oscillations + 2, particles), np.float32),
         np.empty(particles, np.float32),
-        np.empty((ring, oscillations, particles), np.float32),
+        np.empty((ring, oscillations, _traced_rows(oscillations), particles), np.float32),
         np.empty((ring, particles), np.int32),
         np.empty(ring, np.int32),
     )
@@ -89,7 +121,7 @@ def workspace(oscillations: int, particles: int, ring: int) -> Workspace:
 def empty_record(oscillations: int, particles: int, steps: int) -> Record:
     frames = np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
     return Record(
-        np.empty((steps, oscillations)),
+        np.empty((steps, oscillations, _traced_rows(oscillations))),
         np.empty((steps, oscillations, COVARIANCE)),
         np.empty(steps),
         frames,
@@ -101,10 +133,13 @@ def tune(baseband: Baseband, seed: int) -> Dynamics:
     """Choose the dynamics by the marginal likelihood of small filters, one setting at a time."""
     count = len(baseband.bands)
     work, no_record = workspace(count, TUNING_PARTICLES * count**2, 1), empty_record(count, 0, 0)
+    energy = np.append(0, np.cumsum(np.abs(baseband.signal), dtype=float))
+    first = int(np.argmax(energy[TUNING_STEPS:] - energy[:-TUNING_STEPS])) if len(energy) > TUNING_STEPS else 0
+    signal, seen = baseband.signal[first : first + TUNING_STEPS], baseband.seen[first : first + TUNING_STEPS]
 
     @cache
     def evidence(dynamics: Dynamics) -> float:
-        return run_filter(baseband.signal, baseband.seen, baseband.bands, dynamics, seed, work, no_record)
+        return run_filter(signal, seen, baseband.bands, dynamics, seed, work, no_record)
 
     def vary(base: Dynamics, name: str, values: Floats) -> Dynamics:
         return max((base, *(base._replace(**{name: float(value)}) for value in values)), key=evidence)
@@ -120,7 +155,7 @@ def tune(baseband: Baseband, seed: int) -> Dynamics:
 def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]:
     """Run the tuned filter, and return each oscillation's path."""
     count, steps = len(baseband.bands), len(baseband.signal)
-    ring = min(steps + 1, max(64, HISTORY_CELLS // particles))
+    ring = min(steps + 1, max(64, HISTORY_CELLS // (particles * count**2)))
     record = empty_record(count, particles, steps)
     dynamics = tune(baseband, seed)
     work = workspace(count, particles, ring)
@@ -143,7 +178,10 @@ def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]
         )
         return ForwardPass(particles, positions / fs, phase, hertz(means[:, FREQUENCY]), record.effective_size, dots)
 
-    return [
-        Lock(positions, carrier + np.cumsum(record.path[:, k]), forward_pass(record.means[:, k], record.cloud[:, k]))
-        for k in range(count)
-    ]
+    locks = []
+    for k in range(count):
+        advance = np.cumsum(record.path[:, k, FREQUENCY])
+        envelope = record.path[:, k, REAL:] @ [1, 1j] * np.exp(-1j * advance) if count > 1 else np.zeros(steps, complex)
+        forward = forward_pass(record.means[:, k], record.cloud[:, k])
+        locks.append(Lock(positions, carrier + advance, envelope * baseband.scale, forward))
+    return locks

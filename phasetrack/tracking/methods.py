@@ -6,7 +6,7 @@ from numbers import Integral
 
 from numpy.typing import ArrayLike
 
-from phasetrack.arrays import Band, Floats, checked_band, checked_rate, checked_signal
+from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.baselines import track_hilbert, track_pll
 from phasetrack.tracking.offline import track_offline
@@ -67,6 +67,7 @@ def track(
         return track_published(samples, fs, band, count, checked_seed(seed))
     if causal:
         from phasetrack.tracking.live import Tracker
+
         return Tracker(fs, band, count, seed).update(samples)
     return track_offline(samples, fs, [band], count, checked_seed(seed), model)[0]
 

@@ -1,73 +1,112 @@
 """The default tracker on a whole record: lock with the particle filter, then smooth with the best-supported model."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Band, Floats, bridged
-from phasetrack.tracking.background import fit_background
-from phasetrack.tracking.blocks import Blocks, Whitener
-from phasetrack.tracking.families import Oscillator, Scene, Tone, fit_oscillator, refine_tone, tone_from
-from phasetrack.tracking.harmonics import fit_harmonics
+from phasetrack.arrays import Band, Floats, bridged, wrap
+from phasetrack.tracking.blocks import Blocks
+from phasetrack.tracking.explanation import explain
 from phasetrack.tracking.locking import Lock, lock, to_baseband
 from phasetrack.tracking.readout import read_out
 from phasetrack.tracking.result import Track
+from phasetrack.tracking.smoothing import fit_stretch
 from phasetrack.tracking.spikes import despiked
+from phasetrack.tracking.whitening import Whitener
 
-NOISE_FLOOR = 1e-6  # of the power in the band
+SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
+FEWEST_KEPT = 256
+STRETCH_BLOCKS = 4096  # a longer record is smoothed in stretches, each with its own model
+OVERLAP_BLOCKS = 96
 
 
-def _whitener(residual: Floats, span: Band, present: Floats) -> Whitener:
-    filled = bridged(np.where(present > 0, residual, np.nan))
-    return Whitener(fit_background(filled, span), present)
+@dataclass(frozen=True)
+class _Prepared:
+    """A record without spikes or offset, in multiples of `unit`, with one sample kept of every `stride`."""
+
+    samples: Floats
+    present: Floats
+    stride: int
+    unit: float
+
+
+def _prepare(samples: Floats, span: Band) -> _Prepared:
+    present = np.isfinite(samples)
+    clean = bridged(samples)
+    clean = despiked(clean, max(32, round(2 / span[0])))
+    clean -= clean.mean()
+    unit = float(np.abs(clean).max()) or 1.0
+    clean /= unit
+    stride = max(int(min(1 / (SAMPLES_PER_CYCLE * span[1]), len(samples) / FEWEST_KEPT)), 1)
+    if stride > 1:
+        from scipy.signal import resample_poly  # slow to import, and seldom needed
+
+        clean = resample_poly(clean, 1, stride, window=("kaiser", 9.0), padtype="antireflect")
+        present = np.add.reduceat(present, np.arange(0, len(present), stride), dtype=int) > 0.3 * stride
+    return _Prepared(clean, present.astype(float), stride, unit)
+
+
+def _stretches(count: int, block: int) -> Iterator[tuple[slice, slice]]:
+    """Overlapping stretches of a record, each with the part of the record that it decides."""
+    edges = np.linspace(0, count, -(-count // (STRETCH_BLOCKS * block)) + 1).astype(int)
+    for first, last in zip(edges[:-1], edges[1:], strict=True):
+        yield (
+            slice(max(first - OVERLAP_BLOCKS * block, 0), min(last + OVERLAP_BLOCKS * block, count)),
+            slice(first, last),
+        )
+
+
+def _smoothed(
+    record: _Prepared, whitener: Whitener, bands: Sequence[Band], locks: Sequence[Lock], model: str
+) -> tuple[Floats, list[str]]:
+    """The rows of a `Reading` for each band, with the phase in radians, and a sentence on each band's model."""
+    count, span = len(record.samples), _span(bands)
+    rows, told = np.empty((len(bands), 7, count)), [[] for _ in bands]
+    for window, own in _stretches(count, min(Blocks.for_band(band, record.present).length for band in bands)):
+        samples, present = record.samples[window], record.present[window]
+        local = whitener if len(samples) == count else Whitener(samples, present, span)
+        paths = [found.shifted(window.start) for found in locks]
+        guesses = np.array([path.waveform(len(samples), whitener) for path in paths])
+        fits = fit_stretch(samples, present, local, bands, [path.phase_at for path in paths], guesses, model)
+        for k, fit in enumerate(fits):
+            reading, kept = read_out(fit), slice(own.start - window.start, own.stop - window.start)
+            rows[k, :, own] = [row[kept] for row in (np.angle(reading.turn), *reading[1:])]
+            told[k].append((reading.presence.sum(), explain(fit)))
+    return rows, [max(sentences)[1] for sentences in told]
+
+
+def _span(bands: Sequence[Band]) -> Band:
+    return min(low for low, _ in bands), max(high for _, high in bands)
+
+
+def _at_full_rate(rows: Floats, stride: int, count: int) -> list[Floats]:
+    """Interpolate between the samples that were kept, and carry the phase on past the last."""
+    if stride == 1:
+        return list(rows)
+    rows = np.column_stack([rows, rows[:, -1]])
+    rows[0, -1] += 2 * np.pi * rows[1, -1]
+    rows[0] = np.unwrap(rows[0])
+    share = np.arange(stride) / stride
+    phase, *rest = ((row[:-1, None] + np.diff(row)[:, None] * share).ravel()[:count] for row in rows)
+    return [wrap(phase), *rest]
 
 
 def track_offline(
     samples: Floats, fs: float, bands: Sequence[Band], particles: int, seed: int, model: str
 ) -> list[Track]:
-    present = np.isfinite(samples).astype(float)
-    bands = [(low / fs, high / fs) for low, high in bands]
-    span = (float(np.min(bands)), float(np.max(bands)))
-    x = despiked(bridged(samples), max(32, round(2 / span[0])))
-    x -= x.mean()
-    unit = np.abs(x).max() or 1.0
-    x /= unit
-    whitener = _whitener(x, span, present)
-    locks = lock(to_baseband(whitener(x), present, bands), fs, particles, seed)
-    band, found = bands[0], locks[0]
-    blocks = Blocks.for_band(band, present)
-    scene = Scene(x, band, blocks, whitener)
-    ramp = np.pi * sum(band)
-    carrier = np.interp(blocks.centres, found.positions, found.phase - ramp * found.positions) + ramp * blocks.centres
-    tone = tone_from(fit_oscillator(scene, carrier), blocks)
-    tone = refine_tone(scene, tone, afresh=True, jumps=False)
-    tone = refine_tone(scene, tone, afresh=True, jumps=True)
-    tone = refine_tone(scene, tone, afresh=False, jumps=False)
-    mean = np.average(tone.knots[2], weights=tone.knots[1] ** 2)
-    carrier = mean * np.arange(len(blocks.centres))
-    oscillator = fit_oscillator(scene, carrier, fit_oscillator(scene, carrier))
-    edge = tone.evidence - oscillator.evidence
-    if edge > 0:
-        tone = replace(
-            tone,
-            harmonics=fit_harmonics(
-                x - tone.amplitude * tone.turn.real,
-                tone.amplitude * present,
-                tone.turn,
-                tone.knots[2].max() / TAU / blocks.length,
-            ),
-        )
-        scene = replace(scene, whitener=_whitener(x - tone.waveform, span, present))
-        tone = refine_tone(scene, tone, afresh=True, jumps=True)
-        tone = refine_tone(scene, tone, afresh=False, jumps=False)
-    track = read_out(scene, tone, oscillator if edge <= 0 else None, fs, unit)
-    return [
-        replace(
-            track,
-            forward=found.forward,
-            explanation=(
-                f"edge {edge:.0f} j{len(tone.phase_curve.jumps)},{len(tone.amplitude_curve.jumps)} h{list(tone.harmonics)} n{tone.phase_curve.noise:.2f} {tone.phase_curve.genome[:6].round(1)}",
-            ),
-        )
-    ]
+    """Track the oscillations in `bands` (Hz) jointly."""
+    record = _prepare(samples, _span([(low / fs, high / fs) for low, high in bands]))
+    rate = fs / record.stride
+    relative = [(low / rate, high / rate) for low, high in bands]
+    whitener = Whitener(record.samples, record.present, _span(relative))
+    locks = lock(to_baseband(whitener(record.samples), record.present, relative), rate, particles, seed)
+    rows, sentences = _smoothed(record, whitener, relative, locks, model)
+    rows[:, 3:6] = np.sqrt(rows[:, 3:6])
+    tracks = []
+    for own_rows, band, sentence, found in zip(rows, bands, sentences, locks, strict=True):
+        series = _at_full_rate(own_rows, record.stride, len(samples))
+        for row, factor in ((1, rate), (4, rate), (2, record.unit), (5, record.unit)):
+            series[row] *= factor
+        tracks.append(Track(np.arange(len(samples)) / fs, *series, band, (sentence,), found.forward))
+    return tracks

@@ -17,7 +17,7 @@ from phasetrack.compiled import helper, kernel
 from phasetrack.tracking.vectormath import normal_pair, resample, sincos, stream_key, uniform
 
 # Each oscillation has these rows of state, followed by its row of the Kalman covariance as real and imaginary parts.
-FREQUENCY, RATE, REAL, IMAGINARY, COVARIANCE = range(5)
+FREQUENCY, REAL, IMAGINARY, RATE, COVARIANCE = range(5)
 EVENT_CHANCE = 0.004  # per step, of each kind of event
 TAIL = 7  # degrees of freedom of the Student-t weights, which stop one outlier from choosing the survivors
 
@@ -37,7 +37,7 @@ class Workspace(NamedTuple):
     state: Floats  # (2, oscillations, rows, particles): the live copy, and room to resample into
     scratch: Floats  # (2, oscillations + 2, particles)
     weights: Floats
-    lineage: Floats  # (ring, oscillations, particles)
+    lineage: Floats  # (ring, oscillations, the first rows of state, particles)
     parents: Integers  # (ring, particles)
     resampled: Integers  # (ring,)
 
@@ -45,7 +45,7 @@ class Workspace(NamedTuple):
 class Record(NamedTuple):
     """What a run reports; frequencies are in radians per step."""
 
-    path: Floats  # (steps, oscillations): the frequency along the best particle's ancestry
+    path: Floats  # (steps, oscillations, rows): those rows along the best particle's ancestry
     means: Floats  # (steps, oscillations, 4): the weighted means of the first four rows of state
     effective_size: Floats  # (steps,)
     frames: Integers  # the steps at which the cloud is kept
@@ -101,6 +101,12 @@ def _predict(state: Floats, scratch: Floats, bands: Floats, dynamics: Dynamics, 
 def _add(total: Floats, values: Floats, factor: float32) -> None:
     for particle in range(len(total)):
         total[particle] += factor * values[particle]
+
+
+@helper
+def _copy(target: Floats, source: Floats) -> None:
+    for particle in range(len(target)):
+        target[particle] = source[particle]
 
 
 @helper
@@ -175,7 +181,7 @@ def _copy_parents(source: Floats, target: Floats, parents: Integers) -> None:
 
 @helper
 def _trace(work: Workspace, path: Floats, step: int, written: int) -> None:
-    """Follow the heaviest particle's ancestors back from `step`, and write their frequencies from `written` on."""
+    """Follow the heaviest particle's ancestors back from `step`, and write their states from `written` on."""
     particle, ring = 0, len(work.parents)
     for candidate in range(len(work.weights)):
         particle = candidate if work.weights[candidate] > work.weights[particle] else particle
@@ -183,7 +189,8 @@ def _trace(work: Workspace, path: Floats, step: int, written: int) -> None:
         if earlier < step and work.resampled[earlier % ring]:
             particle = work.parents[earlier % ring, particle]
         for k in range(path.shape[1]):
-            path[earlier, k] = work.lineage[earlier % ring, k, particle]
+            for row in range(path.shape[2]):
+                path[earlier, k, row] = work.lineage[earlier % ring, k, row, particle]
 
 
 @helper
@@ -238,8 +245,8 @@ def run_filter(
             record.effective_size[step] = effective_size
             frame = _report(state, weights, record, step, frame)
             for k in range(len(state)):
-                _fill(work.lineage[slot, k], float32(0))
-                _add(work.lineage[slot, k], state[k, FREQUENCY], float32(1))
+                for row in range(work.lineage.shape[2]):
+                    _copy(work.lineage[slot, k, row], state[k, row])
             if step == len(signal) - 1 or step - written == ring - 1:
                 _trace(work, record.path, step, written)
                 written += ring // 2

@@ -1,0 +1,90 @@
+"""Find the few steps at which a curve jumps in value or in slope.
+
+One pass of the smoother gives the evidence for a jump at every step (de Jong and Penzer's intervention statistics).
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.tracking.curve_kernels import VALUE_JUMP
+from phasetrack.tracking.curves import Curve, Jump, fit_curve, smooth
+
+SUSPICIOUS = 3.0  # a z-score
+ROUNDS = 4
+SEPARATION = 3  # steps between jumps, and from the ends
+
+
+def _cost(jumps: int, steps: int) -> float:
+    """Minus the log prior of having these jumps among the steps, when their rate is unknown."""
+    return float(jumps * np.log(steps / max(jumps, 1)) + 2.0 * (jumps > 0))
+
+
+def worth(curve: Curve) -> float:
+    """A curve's evidence, less the cost of its jumps."""
+    return curve.dynamics.evidence - _cost(len(curve.series.jumps), len(curve.series.precision))
+
+
+def _gains(curve: Curve) -> tuple[Floats, Floats]:
+    """For a further jump of each kind after each step: its z-score, and the log evidence that it would add."""
+    score, information = curve.shocks[:, 0], np.maximum(curve.shocks[:, 1], 1e-300)
+    leverage = information * curve.series.start[:, None] / 4
+    squared = score**2 / (information * curve.dynamics.noise) * leverage / (1 + leverage)
+    squared[:, : SEPARATION - 1] = squared[:, -SEPARATION:] = 0
+    return np.sqrt(squared), 0.5 * (squared - np.log1p(leverage))
+
+
+def _best_jump(gains: Floats, first: int, last: int) -> tuple[float, Jump]:
+    kind, offset = np.unravel_index(np.argmax(gains[:, first:last]), (2, last - first))
+    after = first + int(offset)
+    step = after + int(gains[kind, after + 1] > gains[kind, after - 1])
+    return gains[kind, after], (step, VALUE_JUMP + int(kind))
+
+
+def _suspects(curve: Curve) -> list[Jump]:
+    """The most surprising steps that are not beside a known jump."""
+    surprise = _gains(curve)[0]
+    size, found = surprise.max(axis=0), []
+    for step, _ in curve.series.jumps:
+        size[max(step - SEPARATION - 1, 0) : step + SEPARATION + 1] = 0
+    bar = max(SUSPICIOUS, 0.5 * size.max())
+    inner = size[1:-1]
+    peaks = 1 + np.flatnonzero((inner > bar) & (inner >= size[:-2]) & (inner >= size[2:]))
+    for peak in peaks[np.argsort(-size[peaks])]:
+        if size[peak]:
+            found.append(_best_jump(surprise, peak, peak + 1)[1])
+            size[max(peak - 2 * SEPARATION, 0) : peak + 2 * SEPARATION + 1] = 0
+    return found
+
+
+def _reviewed(curve: Curve) -> tuple[Jump, ...]:
+    """Move each jump to its best place and kind, or drop it. Alternate ones are lifted together, to save passes."""
+    jumps, steps = sorted(curve.series.jumps), len(curve.series.precision)
+    price = _cost(len(jumps), steps) / len(jumps) - 2
+    lifted = jumps[::2]
+    for _ in range(min(len(jumps), 2)):
+        kept = [jump for jump in jumps if jump not in lifted]
+        gains = _gains(smooth(replace(curve.series, jumps=tuple(kept)), curve.dynamics))[1]
+        fences, moved = np.array([0, *(step for step, _ in kept), steps]), {}
+        for step, _ in lifted:
+            right = int(np.searchsorted(fences, step))
+            first, last = fences[right - 1] + SEPARATION, fences[right] - SEPARATION
+            if first < last and (best := _best_jump(gains, first, last))[0] > price:
+                moved[right] = best[1]
+        jumps, lifted = sorted([*kept, *moved.values()]), kept
+    return tuple(jumps)
+
+
+def with_jumps(curve: Curve) -> Curve:
+    """Add, move and drop jumps, for as long as that raises the curve's evidence by more than they cost."""
+    best = curve
+    for _ in range(ROUNDS):
+        if suspects := _suspects(curve):
+            curve = fit_curve(replace(curve.series, jumps=(*curve.series.jumps, *suspects)), curve)
+        if curve.series.jumps:
+            curve = fit_curve(replace(curve.series, jumps=_reviewed(curve)), curve, afresh=False)
+        behind, best = worth(best) - worth(curve), max(best, curve, key=worth)
+        if not suspects or not curve.series.jumps or behind > 4:
+            break
+    return best

@@ -1,0 +1,94 @@
+"""From the particle filter's paths to fitted models: the order in which a stretch of signal is refined."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from phasetrack.arrays import Band, Floats
+from phasetrack.tracking.blocks import Blocks
+from phasetrack.tracking.oscillator import Oscillator, fit_oscillator
+from phasetrack.tracking.presence import probability
+from phasetrack.tracking.scene import Scene
+from phasetrack.tracking.tone import Tone, refine, sketch_from, with_harmonics
+from phasetrack.tracking.whitening import Whitener
+
+TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
+TONE_BIAS = 4.0  # nats; the Laplace approximation misses the tone's other modes
+PRESENCE_COST = 6.0  # nats that a model must gain over the background alone
+JOINT_ROUNDS = 3
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Both families, the weight of the oscillator in their mixture, and the probability that either is there at all."""
+
+    scene: Scene
+    tone: Tone
+    oscillator: Oscillator
+    oscillator_weight: float
+    existence: float
+
+    @property
+    def waveform(self) -> Floats:
+        return (self.oscillator if self.oscillator_weight > 0.5 else self.tone).waveform
+
+
+def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
+    frequency = np.average(tone.knots[2], weights=tone.knots[1] ** 2 + 1e-300)
+    oscillator = fit_oscillator(scene, frequency * np.arange(len(scene.blocks.centres)))
+    if model == "oscillator" or oscillator.evidence > tone.evidence - 10 * TEMPER:
+        oscillator = fit_oscillator(scene, oscillator.carrier, oscillator)
+    lead = oscillator.evidence - tone.evidence - TONE_BIAS
+    weight = float(probability(lead / TEMPER) if model == "auto" else model == "oscillator")
+    gain = max(oscillator.evidence, tone.evidence) - scene.evidence_for_nothing(oscillator.turn)
+    return Fit(scene, tone, oscillator, weight, float(probability(gain - PRESENCE_COST)))
+
+
+def _polish(fit: Fit, samples: Floats, jumps: bool) -> Fit:
+    """Add the harmonics, measure the background again without the tone, and refine once more."""
+    scene = replace(fit.scene, samples=samples)
+    if fit.oscillator_weight > 0.99:
+        return fit
+    tone = with_harmonics(fit.tone, scene)
+    scene = replace(scene, whitener=Whitener(samples - tone.waveform, scene.blocks.present, scene.band))
+    tone = refine(scene, refine(scene, tone, afresh=True, jumps=jumps))
+    return replace(fit, scene=scene, tone=tone)
+
+
+def fit_stretch(
+    samples: Floats,
+    present: Floats,
+    whitener: Whitener,
+    bands: Sequence[Band],
+    paths: Sequence[Callable[[Floats], Floats]],
+    guesses: Floats,
+    model: str,
+) -> list[Fit]:
+    """Fit each band's oscillation in turn to what the others leave.
+
+    `paths` give each one's phase at positions in samples, and `guesses` (bands, samples) their rough waveforms.
+    """
+    waveforms, jumps = guesses.copy(), model in ("auto", "jumps")
+    grids = [Blocks.for_band(band, present) for band in bands]
+
+    def scene(k: int) -> Scene:
+        return Scene(samples - waveforms.sum(axis=0) + waveforms[k], bands[k], grids[k], whitener)
+
+    tones = []
+    for k, path in enumerate(paths):
+        view = scene(k)
+        tones.append(refine(view, sketch_from(fit_oscillator(view, path(view.blocks.centres)), view), afresh=True))
+        waveforms[k] = tones[k].waveform
+    steps = [partial(refine, afresh=True)] * (JOINT_ROUNDS if len(bands) > 1 else 0)
+    for step in (*steps, partial(refine, afresh=True, jumps=jumps), refine):
+        for k in range(len(bands)):
+            tones[k] = step(scene(k), tones[k])
+            waveforms[k] = tones[k].waveform
+    fits = []
+    for k, tone in enumerate(tones):
+        view = scene(k)
+        fits.append(_polish(_compete(view, tone, model), view.samples, jumps))
+        waveforms[k] = fits[k].waveform
+    return fits
