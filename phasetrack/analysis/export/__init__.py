@@ -1,0 +1,1 @@
+"""Results as files: tables, and a script that computes them again."""

@@ -1,0 +1,103 @@
+"""A Python script that repeats an analysis with the library, to the last digit."""
+
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.modes import TRIALS, decomposed
+
+# Each name is imported only by a script that uses it.
+IMPORTS = {
+    "decimated": "phasetrack.pipeline.modes",
+    "EXAMPLES": "phasetrack.signals.examples",
+    "add_noise": "phasetrack.signals.synthesis",
+}
+
+
+def python_snippet(analysis: Analysis) -> str:
+    """The script leaves the signal in `x` and one Track for each band in `tracks`."""
+    steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _tracking(analysis)]
+    body = "\n\n".join("\n".join(lines) for lines in steps if lines)
+    imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if f"= {name}" in body)
+    title = f'"""Repeats an analysis made with phasetrack {version("phasetrack")}."""'
+    return f"{title}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
+
+
+def _arguments(*positional: str, **named: Any) -> str:
+    """Values go through repr, so that a file's or channel's name can only ever be a string."""
+    return ", ".join([*positional, *(f"{name}={value!r}" for name, value in named.items() if value is not None)])
+
+
+def _source(analysis: Analysis) -> list[str]:
+    settings, source = analysis.settings, analysis.source
+    if source.truths:
+        synthesis = settings.synthesis
+        components = (part.model_dump(exclude_defaults=True) for part in synthesis.components)
+        options = (f"{name}={value!r}" for name, value in synthesis if name != "components")
+        return [
+            "signal = pt.synthesize(",
+            *(f"    pt.Component({_arguments(**component)})," for component in components),
+            f"    {_arguments(*options)},",
+            ")",
+            "x, fs = signal.data, signal.fs",
+        ]
+    if settings.example and not settings.upload:
+        opening = [f"recording = EXAMPLES[{settings.example!r}].read()"]
+    else:
+        arguments = _arguments(repr(source.recording.name), **asdict(settings.corrections))
+        opening = [
+            "# Run this in the recording's folder, or give its full path here.",
+            f"recording = pt.read({arguments})",
+        ]
+    return [*opening, f"channel = recording[{source.channel.name!r}]", "x, fs = channel.data, channel.fs"]
+
+
+def _excerpt(analysis: Analysis) -> list[str]:
+    settings, source = analysis.settings, analysis.source
+    span = source.samples(settings)
+    lines = []
+    if len(span) < source.channel.size:
+        times = f"{analysis.excerpt.start:g} to {analysis.excerpt.stop:g} {source.recording.time_unit}"
+        lines.append(f"x = x[{span.start}:{span.stop}]  # {times} after the first sample")
+    if settings.added_snr_db is not None:
+        noise = _arguments(
+            "x", snr_db=settings.added_snr_db, noise=settings.synthesis.noise, seed=settings.synthesis.seed
+        )
+        lines.append(f"x = add_noise({noise})")
+    return lines
+
+
+def _modes(analysis: Analysis) -> list[str]:
+    """The modes on the page, and their sum where that is what the tracker observes."""
+    settings = analysis.settings
+    modes = decomposed(analysis.excerpt, settings, analysis.bands)
+    sifted, kept = "x", len(modes.excerpt.data) * modes.step
+    if kept < len(analysis.excerpt.data):
+        sifted = f"x[:{kept}]"
+    lines = []
+    if modes.step > 1:
+        lines.append(f"slow = decimated({sifted}, {modes.step})")
+        sifted = "slow"
+    lines.append(
+        f"modes = pt.decompose({_arguments(sifted, method=settings.decomposition, trials=TRIALS, seed=settings.seed)})"
+    )
+    if analysis.imfs:
+        lines.append(f"x = modes.imfs[{[number - 1 for number in analysis.imfs]}].sum(axis=0)")
+        lines += [f"fs /= {modes.step}"] * (modes.step > 1)
+    return lines
+
+
+def _tracking(analysis: Analysis) -> list[str]:
+    settings, bands = analysis.settings, list(analysis.bands)
+    options = settings.model_dump(include={"causal", "particles", "seed"})
+    if len(bands) > 1 and settings.method == "rbpf":
+        call = f"pt.track_many({_arguments('x, fs', bands=bands, **options)})"
+    else:
+        arguments = _arguments("x, fs, band", method=settings.method, model=settings.model, **options)
+        call = f"[pt.track({arguments}) for band in {bands}]"
+    return [
+        f"tracks = {call}",
+        "for track in tracks:",
+        '    print(f"Band {track.band}: mean frequency {track.frequency.mean():.6g}", *track.explanation, sep="\\n")',
+    ]

@@ -1,0 +1,71 @@
+"""An analysis as columns of numbers, one row for each sample analysed, with a record of how it was made."""
+
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from phasetrack.arrays import Floats
+from phasetrack.links import FORMAT_VERSION
+from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.modes import decomposed
+from phasetrack.pipeline.source import Excerpt
+from phasetrack.settings import Settings
+from phasetrack.tracking.options import DEFAULT_PARTICLES
+from phasetrack.tracking.result import SERIES
+
+
+@dataclass(frozen=True)
+class Table:
+    """`columns` are equally long and have names that MATLAB accepts. `about` holds plain values that JSON can carry."""
+
+    columns: dict[str, Floats]
+    about: dict[str, Any]
+
+
+def track_table(analysis: Analysis) -> Table:
+    """Time, the signal observed, and each series of each track. Those of a second band end in _2, and so on."""
+    columns = _signal_columns(analysis, analysis.observed)
+    for number, track in enumerate(analysis.tracks, 1):
+        ending = f"_{number}" if number > 1 else ""
+        columns |= {name + ending: getattr(track, name) for name in SERIES if name != "time"}
+    return Table(columns, provenance(analysis, analysis.observed))
+
+
+def mode_table(analysis: Analysis) -> Table:
+    """Time, the signal sifted, its IMFs from the fastest, and the residue."""
+    modes = decomposed(analysis.excerpt, analysis.settings, analysis.bands)
+    imfs = {f"imf_{number}": imf for number, imf in enumerate(modes.imfs, 1)}
+    columns = _signal_columns(analysis, modes.excerpt) | imfs | {"residue": modes.residue}
+    return Table(columns, provenance(analysis, modes.excerpt) | {"decomposition": analysis.settings.decomposition})
+
+
+def provenance(analysis: Analysis, excerpt: Excerpt) -> dict[str, Any]:
+    """What was analysed, in which units, and with which settings."""
+    source = analysis.source
+    settings = analysis.settings.replace(bands=analysis.bands, channel=source.channel.name)
+    facts = {"file": source.recording.name, "unit": source.channel.unit, "time_unit": source.recording.time_unit}
+    record = settings_record(settings) | facts | {"fs": excerpt.fs}
+    if source.truths:
+        record["synthesis"] = settings.synthesis.model_dump(mode="json")
+    elif settings.added_snr_db is not None:
+        record["added_noise"] = settings.synthesis.model_dump(include={"noise", "seed"})
+    return record
+
+
+def settings_record(settings: Settings) -> dict[str, Any]:
+    """The method, its particles, the seed and every setting that is not at its default.
+
+    An upload's id stays out: it would let whoever is sent the file open the recording.
+    """
+    chosen = settings.model_dump(mode="json", exclude={"upload", "synthesis"}, exclude_defaults=True)
+    versions = {"version": FORMAT_VERSION, "release": version("phasetrack")}
+    particles = {"particles": DEFAULT_PARTICLES[settings.method]} if settings.method in DEFAULT_PARTICLES else {}
+    return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
+
+
+def _signal_columns(analysis: Analysis, excerpt: Excerpt) -> dict[str, Floats]:
+    # Counting in samples first keeps times such as 0.3 free of the rounding that a sum would leave.
+    first = (analysis.source.recording.start + excerpt.start) * excerpt.fs
+    return {"time": (first + np.arange(len(excerpt.data))) / excerpt.fs, "signal": excerpt.data}

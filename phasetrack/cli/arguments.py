@@ -1,0 +1,73 @@
+"""The command's options. Values are checked later, by the same settings type as the page's."""
+
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from importlib.metadata import version
+from pathlib import Path
+
+EXAMPLES = """examples:
+  phasetrack track eeg.edf --channel Oz --band 8 13 -o alpha.csv
+  phasetrack track *.edf --all-channels --band 8 13 -o results/ --format npz
+  phasetrack track lfp.npy --fs 1000 | head"""
+
+
+def parser() -> ArgumentParser:
+    main = ArgumentParser(
+        prog="phasetrack",
+        description="Track the phase, frequency and amplitude of noisy oscillations. Alone, it opens the dashboard.",
+    )
+    main.add_argument("--version", action="version", version=f"phasetrack {version('phasetrack')}")
+    main.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this computer only)")
+    main.add_argument("--port", type=int, help="port to listen on (default: $PORT, else 8050 or any that is free)")
+    main.add_argument("--no-browser", action="store_true", help="print the address without opening it")
+    track = main.add_subparsers(dest="command", title="commands").add_parser(
+        "track",
+        help="track recordings and write tables",
+        usage="%(prog)s FILE... [--channel C] [--fs HZ] [--band LO HI] [-o OUT] [options]",
+        prog="phasetrack track",
+        description="Track an oscillation through each recording, and write a table with one row for each sample.",
+        epilog=EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    for add_group in (_add_signal, _add_tracking, _add_reading, _add_output):
+        add_group(track)
+    return main
+
+
+def _add_signal(track: ArgumentParser) -> None:
+    group = track.add_argument_group("signal")
+    group.add_argument("files", nargs="+", type=Path, metavar="FILE", help="an audio, EDF, array or table file")
+    channels = group.add_mutually_exclusive_group().add_argument
+    channels("-c", "--channel", action="append", metavar="C", help="name or position from 0; may be repeated")
+    channels("--all-channels", action="store_true", help="every signal (default: the first)")
+    group.add_argument("--start", type=float, metavar="T", help="begin this long after the first sample")
+    group.add_argument("--stop", type=float, metavar="T", help="end this long after the first sample")
+
+
+def _add_tracking(track: ArgumentParser) -> None:
+    add = track.add_argument_group("tracking").add_argument
+    band_help = "in Hz; repeat it to track several together (default: the clearest oscillation)"
+    add("-b", "--band", dest="bands", action="append", nargs=2, type=float, metavar=("LO", "HI"), help=band_help)
+    add("--method", help="rbpf (default), published, hilbert or pll")
+    add("--model", help="the model family of rbpf (default: auto)")
+    add("--causal", action="store_true", default=None, help="use no later sample; needs --band")
+    add("--particles", type=int, metavar="N", help="10 to 100000")
+    add("--seed", type=int, metavar="N", help="of the particles (default: 0)")
+    add("--settings", type=Path, metavar="JSON", help="a file saved by the dashboard; other options override it")
+
+
+def _add_reading(track: ArgumentParser) -> None:
+    add = track.add_argument_group("corrections to how a file is read").add_argument
+    add("--fs", type=float, metavar="HZ", help="sampling rate; needed where the file holds none")
+    add("--time-column", metavar="NAME", help='the column of times, or "none"')
+    add("--time-unit", metavar="UNIT", help="ns, us, ms, s, min, h, day or year")
+    add("--variable", metavar="NAME", help="the array or sheet to read")
+    add("--orientation", metavar="HOW", help="columns or rows: how the channels lie")
+    add("--decimal", metavar="MARK", help="point or comma")
+
+
+def _add_output(track: ArgumentParser) -> None:
+    add = track.add_argument_group("output").add_argument
+    add("-o", "--output", metavar="OUT", help="a .csv, .npz or .mat file, or a folder/ (default: standard output)")
+    add("--format", choices=("csv", "npz", "mat"), help="of the files in a folder (default: csv)")
+    add("-j", "--jobs", type=int, metavar="N", help="channels to track at once (default: one for each core)")
+    add("-q", "--quiet", action="store_true", help="report only failures")

@@ -1,0 +1,153 @@
+"""`phasetrack track`: many files and channels on all cores, written in the order given."""
+
+import os
+import sys
+from argparse import Namespace
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass
+from functools import partial
+from multiprocessing.pool import AsyncResult, ThreadPool
+from pathlib import Path
+from typing import Never, TypeVar
+
+from tqdm import tqdm
+
+from phasetrack.analysis.export.summary import summarize
+from phasetrack.analysis.export.tables import settings_record, track_table
+from phasetrack.cli.outputs import Sink, open_sink
+from phasetrack.errors import InputError
+from phasetrack.pipeline.analysis import Analysis, analyse
+from phasetrack.pipeline.source import open_source
+from phasetrack.settings import Settings
+from phasetrack.signals.reading import read_corrected
+from phasetrack.signals.recording import Recording
+from phasetrack.warming import when_compiling
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed")
+# What `InputError.setting` may name and an option of the same name can put right.
+CURES = ("fs", "band", "channel", "time_column", "time_unit", "variable", "orientation", "decimal", "start", "stop")
+
+
+@dataclass(frozen=True)
+class Task:
+    path: Path
+    recording: Recording
+    channel: str
+
+
+def track_files(arguments: Namespace) -> bool:
+    """Whether every channel asked for was tracked. Those that fail are reported, and the rest go on."""
+    settings = _settings(arguments)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    jobs = cores if arguments.jobs is None else arguments.jobs
+    if not 1 <= jobs <= 1024:
+        raise InputError(f"--jobs is {jobs}; give a number from 1 to 1024.")
+    several = len(arguments.files) > 1 or arguments.all_channels or len(arguments.channel or ()) > 1
+    inputs = [*arguments.files, *filter(None, [arguments.settings])]
+    with (
+        open_sink(arguments.output, arguments.format, inputs, settings_record(settings) if several else None) as sink,
+        # Kernels release the GIL, so threads fill the cores; unlike an executor's, these do not hold up Ctrl-C.
+        ThreadPool(jobs) as pool,
+        tqdm(total=len(arguments.files), unit="channel", disable=arguments.quiet or None, leave=False) as bar,
+    ):
+        batch = Batch(arguments, settings, pool, jobs, bar)
+        with when_compiling(batch.say):
+            batch.run(sink)
+    return not batch.failures
+
+
+def _settings(arguments: Namespace) -> Settings:
+    saved = Settings.from_json(arguments.settings.read_bytes()) if arguments.settings else Settings()
+
+    def given(names: Iterable[str]) -> dict[str, object]:
+        return {name: value for name in names if (value := getattr(arguments, name)) is not None}
+
+    corrections = asdict(saved.corrections)
+    settings = saved.replace(
+        **given(TRACKING_OPTIONS), corrections=corrections | given(corrections), upload=None, example=None
+    )
+    if settings.causal and not settings.bands:
+        raise InputError("--causal needs --band: choosing a band would look at later samples.")
+    return settings
+
+
+@dataclass
+class Batch:
+    arguments: Namespace
+    settings: Settings
+    pool: ThreadPool
+    jobs: int
+    bar: "tqdm[Never]"
+    failures: int = 0
+
+    def run(self, sink: Sink) -> None:
+        for task, result in self._ahead(self._analyse, self._tasks()):
+            try:
+                analysis = result.get()
+            except InputError as error:
+                self._fail(f"{task.path}, channel {task.channel!r}", error)
+            except MemoryError:
+                self._fail(str(task.path), InputError("It does not fit in memory; lower --jobs, or set --stop."))
+            else:
+                sink(task.path, track_table(analysis))
+                self.say(f"{task.path}, channel {analysis.source.channel.name!r}: {_summary(analysis)}")
+            self.bar.update()
+
+    def say(self, message: str) -> None:
+        if not self.arguments.quiet:
+            tqdm.write(message, file=sys.stderr)
+
+    def _fail(self, subject: str, error: InputError) -> None:
+        self.failures += 1
+        cure = f" [--{error.setting.replace('_', '-')}]" if error.setting in CURES else ""
+        tqdm.write(f"phasetrack: {subject}: {error}{cure}", file=sys.stderr)
+
+    def _tasks(self) -> Iterator[Task]:
+        read = partial(read_corrected, corrections=self.settings.corrections)
+        for path, result in self._ahead(read, self.arguments.files):
+            try:
+                recording = result.get()
+            except InputError as error:
+                self._fail(str(path), error)
+                self.bar.update()
+                continue
+            for note in recording.notes:
+                self.say(f"{path}: {note}")
+            channels = self._channels(recording)
+            self.bar.total = (self.bar.total or 0) + len(channels) - 1
+            yield from (Task(path, recording, channel) for channel in channels)
+
+    def _channels(self, recording: Recording) -> list[str]:
+        if self.arguments.all_channels:
+            return [channel.name for channel in recording if channel.kind == "signal"] or [recording.default.name]
+        return self.arguments.channel or [self.settings.channel or recording.default.name]
+
+    def _analyse(self, task: Task) -> Analysis:
+        settings = self.settings.replace(channel=task.channel)
+        return analyse(settings, open_source(settings, task.recording))
+
+    def _ahead(
+        self, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[tuple[Item, "AsyncResult[Result]"]]:
+        """Each item with its result, keeping the pool busy yet holding few finished results in memory."""
+        pending: deque[tuple[Item, AsyncResult[Result]]] = deque()
+        for item in items:
+            pending.append((item, self.pool.apply_async(work, (item,))))
+            if len(pending) > self.jobs:
+                yield pending.popleft()
+        while pending:
+            yield pending.popleft()
+
+
+def _summary(analysis: Analysis) -> str:
+    unit = analysis.source.recording.frequency_unit
+    parts = [f"{len(analysis.observed.data):,} samples at {analysis.observed.fs:.6g} {unit}"]
+    for summary in map(summarize, analysis.tracks):
+        found = f"median {summary.frequency:.5g} {unit}, present {summary.present:.0%} of the time"
+        low, high = summary.band
+        parts.append(f"band {low:.4g} to {high:.4g}: {found if summary.present else 'no oscillation'}")
+    return "; ".join(parts)

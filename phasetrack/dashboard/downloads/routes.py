@@ -1,0 +1,53 @@
+"""The files that the Explore page offers."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import PurePath
+from typing import IO
+
+from dash import Dash
+from flask import Response, request
+
+from phasetrack.analysis.export.report import html_report
+from phasetrack.analysis.export.snippet import python_snippet
+from phasetrack.analysis.export.tables import mode_table, track_table
+from phasetrack.analysis.export.writers import WRITERS, file_name
+from phasetrack.dashboard.addresses import address
+from phasetrack.dashboard.downloads.delivery import add_route, offer
+from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.dashboard.explore.running import analysis_of
+from phasetrack.dashboard.view import Values
+from phasetrack.pipeline.analysis import Analysis
+from phasetrack.settings import Settings
+from phasetrack.settings_links import from_flat, to_query
+
+TABLES = {"tracks": track_table, "imfs": mode_table}
+TEXTS: dict[str, Callable[[Analysis], str]] = {"script.py": python_snippet, "report.html": html_report}
+
+
+def register(app: Dash) -> None:
+    for name in [*TEXTS, *(f"{table}.{form}" for table in TABLES for form in WRITERS)]:
+        offer(app, VIEW, name, partial(_result_file, name))
+    offer(app, VIEW, "settings.json", _settings_file)
+    add_route(app, "load", _link_to_settings)
+
+
+def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
+    analysis = analysis_of(values)
+    if name in TEXTS:
+        file.write(TEXTS[name](analysis).encode())
+    else:
+        table, form = name.split(".")
+        WRITERS[form](TABLES[table](analysis), file)
+    source = analysis.source
+    channel = source.channel.name if len(source.recording) > 1 else ""
+    return file_name(PurePath(source.recording.name).stem, channel, name)
+
+
+def _settings_file(values: Values, file: IO[bytes]) -> str:
+    file.write(from_flat(values).to_json().encode())
+    return "phasetrack_settings.json"
+
+
+def _link_to_settings() -> Response:
+    return Response(address(f"/?{to_query(Settings.from_json(request.get_data()))}"), mimetype="text/plain")

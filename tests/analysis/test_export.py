@@ -1,0 +1,138 @@
+import csv
+import io
+import json
+import re
+from urllib.parse import parse_qsl
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.io import loadmat
+
+import phasetrack as pt
+from phasetrack.analysis.export import writers
+from phasetrack.analysis.export.report import html_report
+from phasetrack.analysis.export.snippet import python_snippet
+from phasetrack.analysis.export.tables import Table, mode_table, track_table
+from phasetrack.pipeline.analysis import analyse
+from phasetrack.pipeline.source import open_source
+from phasetrack.settings import Settings
+from phasetrack.tracking.result import SERIES
+
+SHORT = {"duration": 3, "fs": 100}
+ALPHA = [(8, 13)]
+AWKWARD = "=1+1 <img src=x> '\\"
+
+
+def analysed(recording=None, **fields):
+    chosen = Settings(**fields)
+    return analyse(chosen, open_source(chosen, recording))
+
+
+def written(table, form):
+    file = io.BytesIO()
+    writers.WRITERS[form](table, file)
+    return io.BytesIO(file.getvalue())
+
+
+@pytest.fixture
+def recording(tmp_path):
+    """A file without a rate, with a gap and an awkward name for its second channel."""
+    x = pt.synthesize(fs=100, duration=6).data
+    x[200:220] = np.nan
+    pd.DataFrame({"other": np.sin(np.arange(600)), AWKWARD: x}).to_csv(tmp_path / "it's.csv", index=False)
+    return pt.read(tmp_path / "it's.csv", fs=100)
+
+
+def analysed_upload(recording, **fields):
+    return analysed(recording, upload="secret", corrections={"fs": 100}, channel="1", bands=ALPHA, **fields)
+
+
+@pytest.mark.parametrize(("form", "load"), [("csv", pd.read_csv), ("npz", np.load), ("mat", loadmat)])
+def test_every_sample_reads_back_exactly(form, load, recording, monkeypatch):
+    monkeypatch.setattr(writers, "ROWS_AT_ONCE", 128)
+    analysis = analysed_upload(recording, start=1)
+    loaded = load(written(track_table(analysis), form))
+    np.testing.assert_array_equal(np.ravel(loaded["time"]), np.arange(100, 600) / 100)
+    np.testing.assert_array_equal(np.ravel(loaded["signal"]), recording[1].data[100:])
+    for name in SERIES[1:]:
+        np.testing.assert_array_equal(np.ravel(loaded[name]), getattr(analysis.tracks[0], name))
+
+
+def test_files_record_the_seed_and_settings_but_not_the_upload_id(recording):
+    table = track_table(analysed_upload(recording, seed=7))
+    about = json.loads(np.load(written(table, "npz"))["settings"].item())
+    assert about.items() >= {"seed": 7, "bands": [[8, 13]], "channel": recording.names[1], "fs": 100}.items()
+    assert json.loads(loadmat(written(table, "mat"))["settings"].item()) == about
+    name, seeds = list(pd.read_csv(written(table, "csv")).items())[-1]
+    assert set(seeds) == {7}
+    assert dict(parse_qsl(name.removeprefix("seed (")[:-1]))["channel"] == recording.names[1]
+    assert all(b"secret" not in written(table, form).read() for form in writers.WRITERS)
+
+
+def test_a_csv_file_is_a_plain_table_of_numbers():
+    table = track_table(analysed(synthesis=SHORT, bands=[(8, 13), (20, 30)], method="hilbert"))
+    assert np.loadtxt(written(table, "csv"), delimiter=",", skiprows=1).shape == (300, 17)
+    assert list(table.columns)[-2:] == ["amplitude_sd_2", "presence_2"]
+
+
+def test_exported_modes_add_up_to_the_signal():
+    table = pd.read_csv(written(mode_table(analysed(synthesis=SHORT, bands=ALPHA, method="hilbert")), "csv"))
+    np.testing.assert_allclose(table.filter(like="imf_").sum(axis=1) + table.residue, table.signal, atol=1e-12)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.floats(allow_infinity=False), min_size=1), st.text("=+-@;,\t\r\n\"' anul[]1", min_size=1))
+def test_numbers_survive_and_text_never_becomes_a_formula(numbers, label):
+    text = b"".join(writers.csv_rows(Table({"time": np.array(numbers)}, {"seed": 0}), [label])).decode()
+    rows = list(csv.reader(io.StringIO(text, newline="")))
+    np.testing.assert_array_equal([float(row[1] or "nan") for row in rows], numbers)
+    assert rows[0][0].replace("'", "") == label.replace("'", "")
+    assert not any(piece.lstrip(' "').startswith(tuple("=+-@")) for piece in re.split("[;\t\r\n]", rows[0][0]))
+
+
+def test_file_names_hold_nothing_that_a_header_or_a_path_would_act_on():
+    assert writers.file_name('../a"b\r\n', "", "Öz..", "tracks.csv") == "a-b_Öz_tracks.csv"
+
+
+def assert_snippet_repeats(analysis):
+    namespace = {}
+    exec(python_snippet(analysis), namespace)
+    for ours, repeated in zip(analysis.tracks, namespace["tracks"], strict=True):
+        for name in SERIES:
+            np.testing.assert_array_equal(getattr(repeated, name), getattr(ours, name))
+    np.testing.assert_array_equal(namespace["modes"].residue, mode_table(analysis).columns["residue"])
+
+
+CASES = {
+    "chosen band": {"synthesis": SHORT | {"snr_db": None, "components": [{"fm": "wander", "fm_depth": 1}]}},
+    "two bands": {"synthesis": SHORT | {"noise": "pink", "seed": 3}, "bands": [(8, 13), (20, 30)], "seed": 5},
+    "causal": {"synthesis": SHORT, "bands": ALPHA, "causal": True, "particles": 50},
+    "one IMF": {"synthesis": SHORT, "bands": ALPHA, "method": "published", "particles": 100, "observed": "strongest"},
+    "decimated": {
+        "synthesis": {"fs": 400, "duration": 700},
+        "bands": ALPHA,
+        "method": "hilbert",
+        "observed": "in_band",
+    },
+    "example": {"example": "sunspots", "start": 20, "stop": 250, "added_snr_db": 3, "decomposition": "masked"},
+}
+
+
+@pytest.mark.parametrize("fields", CASES.values(), ids=CASES)
+def test_the_snippet_repeats_the_result_exactly(fields):
+    assert_snippet_repeats(analysed(**fields))
+
+
+def test_the_snippet_repeats_the_result_for_an_upload(recording, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_snippet_repeats(analysed_upload(recording, start=0.5, stop=5))
+
+
+def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
+    report = html_report(analysed_upload(recording))
+    assert float(re.search(r"while present</th><td>([\d.]+) Hz", report)[1]) == pytest.approx(10, abs=0.1)
+    assert "&lt;img src=x&gt;" in report
+    assert not re.search("<img|<script|<link|secret", report)

@@ -1,0 +1,148 @@
+import io
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import phasetrack as pt
+from phasetrack.cli import main
+from phasetrack.settings import Settings
+from phasetrack.tracking.options import METHODS
+
+QUICK = "--band 8 13 --method hilbert"
+COMMAND = [sys.executable, "-m", "phasetrack"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tones = {
+        name: pt.synthesize(pt.Component(frequency=f), fs=100, duration=4).data
+        for name, f in [("Oz", 10), ("=1+1", 12)]
+    }
+    table = pd.DataFrame({"time": np.arange(400) / 100, **tones, "flat": 0.0})
+    (tmp_path / "again").mkdir()
+    for name in ("eeg.csv", "again/eeg.csv"):
+        table.to_csv(name, index=False)
+    np.save("bare.npy", tones["Oz"])
+    (tmp_path / "empty.csv").touch()
+    return tmp_path
+
+
+@pytest.fixture
+def run(capsysbinary):
+    def run(command):
+        status = main(["track", *command.split()])
+        out, err = capsysbinary.readouterr()
+        return status, out, err.decode()
+
+    return run
+
+
+def table_of(out):
+    return pd.read_csv(io.BytesIO(out))
+
+
+def test_standard_output_holds_the_librarys_track(run):
+    status, out, err = run("eeg.csv --channel oz --band 8 13 --seed 3 --particles 200")
+    channel = pt.read("eeg.csv")["Oz"]
+    expected = pt.track(channel.data, channel.fs, (8, 13), seed=3, particles=200)
+    assert status == 0
+    np.testing.assert_array_equal(table_of(out).phase, expected.phase)
+    assert "'Oz': 400 samples at 100 Hz" in err
+
+
+def test_the_band_is_chosen_when_none_is_given(run):
+    assert table_of(run("bare.npy --fs 200")[1]).frequency.median() == pytest.approx(20, abs=0.1)
+
+
+def test_several_channels_make_one_long_table_in_the_order_given(run):
+    table = table_of(run(f"eeg.csv again/eeg.csv --all-channels {QUICK}")[1])
+    medians = table.groupby(["file", "channel"], sort=False).frequency.median()
+    assert [channel for _, channel in medians.index] == ["Oz", "'=1+1"] * 2
+    assert list(medians) == pytest.approx([10, 12, 10, 12], abs=0.2)
+
+
+def test_bad_files_and_channels_do_not_stop_the_rest(run, folder):
+    status, _, err = run(f"empty.csv gone.csv bare.npy eeg.csv -c flat -c 0 {QUICK} -o out --format npz")
+    assert status == 1
+    assert [path.name for path in (folder / "out").iterdir()] == ["eeg_Oz_track.npz"]
+    assert all(cause in err for cause in ("empty.csv", "gone.csv", "--fs", "constant"))
+
+
+def test_outputs_replace_neither_an_input_nor_each_other(run, folder):
+    before = (folder / "eeg.csv").read_bytes()
+    (folder / "eeg_Oz_track.csv").write_bytes(before)
+    assert run(f"eeg.csv again/eeg.csv eeg_Oz_track.csv {QUICK} -o .")[0] == 0
+    assert (folder / "eeg_Oz_track.csv").read_bytes() == before
+    assert len(list(folder.glob("*_track*.csv"))) == 4
+
+
+@pytest.mark.parametrize("output", ["eeg.csv", "again/../eeg.csv", "linked.csv"])
+def test_an_input_is_refused_as_the_output_under_any_name(run, folder, output):
+    before = (folder / "eeg.csv").read_bytes()
+    (folder / "linked.csv").hardlink_to("eeg.csv")
+    status, _, err = run(f"eeg.csv {QUICK} -o {output}")
+    assert (status, (folder / "eeg.csv").read_bytes()) == (2, before)
+    assert "overwritten" in err
+
+
+def test_a_failed_run_leaves_an_earlier_result(run, folder):
+    (folder / "out.csv").write_text("earlier")
+    assert run("eeg.csv --band 8 80 -o out.csv")[0] == 1
+    assert (folder / "out.csv").read_text() == "earlier"
+
+
+def test_saved_settings_apply_and_options_override_them(run, folder):
+    (folder / "saved.json").write_text(Settings(bands=[(8, 13)], method="pll", channel="=1+1", upload="x").to_json())
+    assert run("eeg.csv --settings saved.json --method hilbert")[1] == run(f"eeg.csv -c 1 {QUICK}")[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--band 13 8", "half the sampling rate"),
+        ("--band nan 8", "finite"),
+        ("--method magic", "choose from"),
+        ("--particles 1", "particles"),
+        ("--fs -1", "positive"),
+        ("--causal", "needs --band"),
+        ("--channel Cz", "no channel"),
+        ("--jobs 0", "--jobs"),
+        ("--settings eeg.csv", "damaged"),
+        ("--settings gone.json", "gone.json"),
+        ("-o out.xlsx", ".csv, .npz or .mat"),
+        ("-o nowhere/out.csv", "no folder"),
+        ("--all-channels -o out.mat", "folder"),
+        ("--format npz", "-o"),
+    ],
+)
+def test_bad_options_name_their_cause(run, options, cause):
+    status, out, err = run(f"eeg.csv {options}")
+    assert status > 0
+    assert not out
+    assert cause in err
+
+
+def test_another_process_writes_the_same_bytes(run, folder):
+    subprocess.run([*COMMAND, "track", "eeg.csv", "-q", "-o", "there.mat"], check=True)
+    run("eeg.csv -o here.mat")
+    assert (folder / "there.mat").read_bytes() == (folder / "here.mat").read_bytes()
+
+
+def test_a_closed_pipe_ends_the_command_quietly():
+    command = [*COMMAND, "track", "eeg.csv", "-q", *QUICK.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def test_help_lists_the_methods_without_importing_numpy():
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "track", "-h"], capture_output=True, text=True
+    )
+    assert all(method in done.stdout for method in METHODS)
+    assert "numpy" not in done.stderr
