@@ -1,0 +1,66 @@
+"""Compile every kernel, or load it from the disk cache, before a visitor has to wait for it."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from threading import Lock
+
+from numba.core import event
+
+import phasetrack as pt
+
+NOTICE = "Compiling the numerical kernels. This happens once, and takes up to 45 s."
+
+
+class _FirstCompilation(event.Listener):  # type: ignore[misc]
+    def __init__(self, react: Callable[[str], None]) -> None:
+        self._react, self._once = react, Lock()
+
+    def on_start(self, _: event.Event) -> None:
+        if self._once.acquire(blocking=False):
+            self._react(NOTICE)
+
+    def on_end(self, _: event.Event) -> None:
+        """Required by numba."""
+
+
+@contextmanager
+def when_compiling(react: Callable[[str], None]) -> Iterator[None]:
+    """Call `react` with a notice for the user, the first time that a kernel is not in the cache."""
+    with event.install_listener("numba:compile", _FirstCompilation(react)):
+        yield
+
+
+def exercises() -> list[Callable[[], object]]:
+    """Small calls that between them reach every kernel."""
+    signal = pt.synthesize(pt.Component(fm_depth=0.5), fs=100, duration=4)
+    x, fs, band = signal.data, signal.fs, (8.0, 13.0)
+    return [
+        partial(pt.track, x, fs, band),
+        partial(pt.track, x, fs, band, causal=True),
+        partial(pt.track_many, x, fs, [band, (20.0, 25.0)]),
+        partial(pt.track, x, fs, band, method="pll"),
+        partial(pt.track, x, fs, band, method="published", particles=100),
+        partial(pt.decompose, x, method="masked"),
+        partial(pt.decompose, x),
+    ]
+
+
+def warm_up() -> None:
+    """When there is compiling to do, a second process fills the cache from the other end of the list."""
+    with ExitStack() as helpers:
+
+        def recruit(notice: str) -> None:
+            print(notice, flush=True)
+            helpers.enter_context(subprocess.Popen([sys.executable, "-m", __name__], stderr=subprocess.DEVNULL))
+
+        with when_compiling(recruit):
+            for exercise in exercises():
+                exercise()
+
+
+if __name__ == "__main__":
+    for exercise in reversed(exercises()):
+        exercise()
