@@ -1,0 +1,52 @@
+"""The page's controls."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from dash import dcc
+from dash.development.base_component import Component
+from pydantic import Field
+
+from phasetrack.dashboard.channels.plots import MEASURES
+from phasetrack.dashboard.controls import Choice, Control, Menu, Number, Slider, Stored
+from phasetrack.dashboard.figures import PALETTE
+
+LATEST = 1e15
+
+
+@dataclass(frozen=True)
+class Picks(Control):
+    """Any number of texts from a searchable menu, whose options the view supplies as an output."""
+
+    def value_type(self) -> Any:
+        return list[Annotated[str, Field(max_length=500)]]
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return dcc.Dropdown(list(value), list(value), id=component_id, multi=True, placeholder="All", maxHeight=420)
+
+
+CONTROLS = [
+    Stored("file", "Recording", None, dict[str, Any] | None),
+    Slider("coupling", "Coupling", 0.8, 0.05, 1, 0.05, help="The PLV built in between Driver and Follower."),
+    Slider("snr", "SNR", 6.0, -15, 20, 1, unit="dB"),
+    Picks("channels", "Channels", []),
+    Number("start", "Start", None, 0, LATEST, placeholder="0"),
+    Number("length", "Length", None, 1e-12, LATEST, placeholder="auto"),
+    Number("low", "Band from", None, placeholder="auto"),
+    Number("high", "to", None, placeholder="auto"),
+    Choice(
+        "method",
+        "Phase from",
+        "rbpf",
+        {"rbpf": "Particle filter", "hilbert": "Hilbert"},
+        help="Hilbert is quicker, and noisier.",
+    ),
+    Menu("first", "First", None),
+    Menu("second", "Second", None),
+    Number("window", "Window", None, placeholder="auto", help="For the pair's PLV over time."),
+    Choice("compare", "With", "none", {"none": "Nothing", "span": "A span", "recording": "A recording"}),
+    Stored("other", "Second recording", None, dict[str, Any] | None),
+    Number("other_start", "Start of B", None, 0, LATEST, placeholder="auto", help="B is as long as A."),
+    Choice("measure", "Matrices show", "plv", MEASURES, help="The imaginary PLV ignores mixing without a lag."),
+    Slider("sources", "Sources", 4, 1, len(PALETTE), 1, help="To find by non-negative ICA."),
+]

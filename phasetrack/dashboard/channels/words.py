@@ -1,0 +1,94 @@
+"""The page's figures of merit, and what they mean in plain words."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from dash import html
+from dash.development.base_component import Component
+
+from phasetrack.analysis.synchrony import Synchrony
+from phasetrack.analysis.unmixing import Unmixing
+from phasetrack.arrays import Band
+from phasetrack.dashboard.channels.example import Example
+from phasetrack.dashboard.channels.selection import MOST_CHANNELS, Span
+from phasetrack.dashboard.channels.study import Pair, Study
+from phasetrack.dashboard.elements import readout
+
+SPAN_ROLES = ("estimate", "pinned")
+RARELY = 0.1
+# Under this share of negative energy, the sources fit the model of powers that add.
+GOOD_FIT = 0.01
+
+
+def verdict(
+    studies: Sequence[Study], results: Sequence[Synchrony], pair: Pair, example: Example | None
+) -> list[Component]:
+    rows: list[Component] = []
+    for study, result, role in zip(studies, results, SPAN_ROLES, strict=False):
+        span = study.span
+        label = f"{span.label}: {span.recording.name}" if len(studies) > 1 else span.recording.name
+        heading = readout(label, f"{pair[0]} – {pair[1]}", _times(span), role if len(studies) > 1 else "")
+        truth = (
+            [readout("True PLV", f"{example.true_plv(*pair, span.samples):.2f}", "without noise", "truth")]
+            if example
+            else []
+        )
+        rows.append(html.Div([heading, *_pair_readouts(result), *truth, _all_pairs(study)], className="readouts"))
+    return rows
+
+
+def conclusion(results: Sequence[Synchrony], pair: Pair) -> str:
+    findings = [_finding(result) for result in results]
+    if findings[0] == findings[-1]:
+        return f"{'In both A and B, ' if len(results) > 1 else ''}{pair[0]} and {pair[1]} {findings[0]}."
+    return f"In A they {findings[0]}. In B they {findings[1]}."
+
+
+def notes(spans: Sequence[Span], band: Band, left_out: Sequence[str]) -> str:
+    recording, count = spans[0].recording, len(spans[0].names)
+    sentences = [f"Band {band[0]:.3g}–{band[1]:.3g} {recording.frequency_unit}, {count} of {len(recording)} channels."]
+    if count + len(left_out) == MOST_CHANNELS < len(recording):
+        sentences.append(f"The page takes {MOST_CHANNELS} at once.")
+    if left_out:
+        sentences.append(f"Left out as flat or missing: {', '.join(left_out)}.")
+    sentences.append("Grey pairs are within chance; 5% of unrelated pairs exceed it. Click a pair to inspect it.")
+    return " ".join(sentences)
+
+
+def unmixing_fit(unmixing: Unmixing) -> str:
+    share = f"{unmixing.negative_share:.1%} of their energy is below zero"
+    if unmixing.negative_share < GOOD_FIT:
+        return f"Independent, non-negative sources fit: {share}."
+    return f"A loose fit: {share}. Try fewer sources."
+
+
+def _times(span: Span) -> str:
+    whole = span.recording[span.names[0]].size / span.fs
+    part = f" of {whole:.5g}" if span.duration < whole else ""
+    return f"{span.start:.6g} to {span.start + span.duration:.6g}{part} {span.recording.time_unit}"
+
+
+def _pair_readouts(result: Synchrony) -> list[Component]:
+    locked = result.plv > result.chance
+    return [
+        readout("PLV", f"{result.plv:.2f}", f"chance {result.chance:.2f}"),
+        readout("Imaginary PLV", f"{result.imaginary_plv:.2f}", f"chance {result.imaginary_chance:.2f}"),
+        readout("First leads by", f"{round(np.degrees(result.lag))}°".replace("-", "−") if locked else "–", "mean"),
+        readout("Both known", f"{result.overlap:.0%}", "of the time"),
+    ]
+
+
+def _all_pairs(study: Study) -> Component:
+    pairs, matrix = np.triu_indices(len(study.tracks), 1), study.matrix
+    locked = (matrix.plv > matrix.chance)[pairs]
+    return readout("All pairs' PLV", f"{matrix.plv[pairs].mean():.2f}", f"{locked.mean():.0%} locked")
+
+
+def _finding(result: Synchrony) -> str:
+    if result.overlap < RARELY:
+        return "seldom both oscillate in this band, so there is little to compare"
+    if result.imaginary_plv > result.imaginary_chance:
+        return "keep step with a lag, which mixing cannot explain"
+    if result.plv > result.chance:
+        return "keep step with no clear lag, as one source reaching both would make them"
+    return "keep step no more than unrelated rhythms would"
