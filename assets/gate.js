@@ -63,7 +63,9 @@ window.phasetrack ??= {};
         this.send();
       } else {
         this.showError(error);
-        this.show(error ? "failed" : "current", error && "Not updated: these results are for earlier settings.");
+        this.drawn ||= !error;
+        const outcome = this.drawn ? "Not updated: these results are for earlier settings." : "Nothing to show yet.";
+        this.show(error ? "failed" : "current", error && outcome);
       }
     }
 

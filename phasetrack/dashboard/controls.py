@@ -148,7 +148,9 @@ class Menu(Control):
         return Annotated[str, Field(max_length=500)] | None
 
     def widget(self, component_id: str, value: Any) -> Component:
-        return dcc.Dropdown([value] if value else [], value, id=component_id, clearable=False, maxHeight=420)
+        return dcc.Dropdown(
+            [value] if value else [], value, id=component_id, placeholder="Choose…", clearable=False, maxHeight=420
+        )
 
 
 @dataclass(frozen=True)

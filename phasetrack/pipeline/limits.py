@@ -1,6 +1,9 @@
 """How much of a signal one request to a shared server may track."""
 
-from contextlib import AbstractContextManager, nullcontext
+import ctypes
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import RLock
 
 import numpy as np
@@ -18,6 +21,8 @@ MOST_PARTICLE_STEPS = 2e9
 # Until the user selects a span, the first limits apply, which keep the first view quick.
 FIRST_SAMPLES, MOST_SAMPLES = 2**18, 1_500_000
 FIRST_CYCLES, MOST_CYCLES = 2_500, 60_000
+# A short file is worth a slightly longer wait, to see the whole of it.
+SHORT_FILE_CYCLES = 20_000
 STEPS_PER_CYCLE = 2
 SEARCH_BINS = 1_000
 
@@ -35,10 +40,19 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
     return open_source(settings, recording)
 
 
-def turn(settings: Settings, source: Source) -> AbstractContextManager[object]:
+@contextmanager
+def turn(settings: Settings, source: Source) -> Iterator[None]:
     """Long spans take turns, which bounds the server's memory. Short ones never wait."""
-    samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
-    return _long_spans if samples > FIRST_SAMPLES else nullcontext()
+    if min(len(source.samples(settings)), _allowance(settings, source)[0]) <= FIRST_SAMPLES:
+        yield
+        return
+    with _long_spans:
+        try:
+            yield
+        finally:
+            # glibc would keep the freed arrays, several hundred MB for each thread that ever tracked a long span.
+            if platform.libc_ver()[0] == "glibc":
+                ctypes.CDLL(None).malloc_trim(0)
 
 
 def bounded(settings: Settings, source: Source) -> Settings:
@@ -58,8 +72,10 @@ def searched(settings: Settings, source: Source) -> Excerpt:
 
 
 def _allowance(settings: Settings, source: Source) -> tuple[int, int]:
-    selected = settings.stop is not None or source.truths
-    return (MOST_SAMPLES, MOST_CYCLES) if selected else (FIRST_SAMPLES, FIRST_CYCLES)
+    """The most samples, and the most cycles."""
+    if settings.stop is not None or source.truths:
+        return MOST_SAMPLES, MOST_CYCLES
+    return FIRST_SAMPLES, FIRST_CYCLES if source.channel.size > FIRST_SAMPLES else SHORT_FILE_CYCLES
 
 
 def _shortened(settings: Settings, source: Source, most_samples: int) -> Settings:

@@ -13,7 +13,7 @@ from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.settings import Settings
 
-MOST_SIFTED = 2**16
+MOST_SIFTED = 100_000
 TRIALS = 100
 # Sifting misplaces the peaks of a wave with fewer samples per cycle than this.
 SAMPLES_PER_CYCLE = 8

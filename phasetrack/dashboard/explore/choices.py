@@ -9,8 +9,9 @@ from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard import audio
 from phasetrack.dashboard.controls import labelled
 from phasetrack.dashboard.elements import action, attributes
+from phasetrack.dashboard.explore.panels import MODES_AXIS
 from phasetrack.dashboard.explore.scene import Scene, band_label, rounded
-from phasetrack.dashboard.explore.timeline import DOMAINS, MODES_AXIS
+from phasetrack.dashboard.explore.timeline import DOMAINS
 from phasetrack.dashboard.jobs import Outputs
 from phasetrack.pipeline.analysis import suggestions
 from phasetrack.settings import MOST_BANDS
@@ -31,7 +32,7 @@ def channel_menu(recording: Recording, chosen: str | None) -> Outputs:
 def mode_buttons(scene: Scene) -> Component:
     """A tick box over each IMF's row of the timeline."""
     ticked, buttons = set(scene.analysis.imfs), []
-    for number in range(1, len(scene.modes.imfs) + 1):
+    for number in range(1, scene.imfs_shown + 1):
         toggled = sorted(ticked ^ {number})
         values = {"imfs": toggled, "observed": "ticked" if toggled else "all"}
         pressed = attributes(aria_pressed=str(number in ticked).lower())

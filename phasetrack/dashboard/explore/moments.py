@@ -29,7 +29,7 @@ def moments(scene: Scene) -> dict[str, Any]:
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
     return {
         "start": scene.span[0],
-        "units": {"time": scene.time_unit, "frequency": scene.frequency_unit},
+        "units": {"time": scene.time_unit, "frequency": scene.source.recording.frequency_unit},
         "band": track.band,
         "time": packed(time, "f8"),
         "frequency": packed(track.frequency[nearest], "f8"),

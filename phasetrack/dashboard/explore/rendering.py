@@ -92,8 +92,8 @@ def _figures(scene: Scene, values: Values) -> Outputs:
     whole_synthetic = scene.source.truths and len(scene.analysis.excerpt.data) == scene.source.channel.size
     return {
         "timeline": timeline(scene, zoom, backdrop(scene, zoom or scene.span)),
-        "spectrum": strips.spectrum(scene.analysis.excerpt, scene.frequency_unit, scene.analysis.bands, scene.focus),
-        "overview": None if whole_synthetic else strips.overview(scene.source, scene.span),
+        "spectrum": strips.spectrum(scene),
+        "overview": None if whole_synthetic else strips.overview(scene),
         "moments": moments(scene),
     }
 

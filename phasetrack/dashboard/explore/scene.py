@@ -17,6 +17,7 @@ Span = tuple[float, float]
 # Below this probability of an oscillation, the track is drawn faint.
 PRESENT = 0.5
 SIGMAS_95 = 1.96
+MOST_IMF_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,19 @@ class Run:
     analysis: Analysis
     scores: list[Scored]
     focus: int = 0
+
+    @property
+    def source(self) -> Source:
+        return self.analysis.source
+
+    @property
+    def time_unit(self) -> str:
+        return self.source.recording.time_unit
+
+    @property
+    def frequency_unit(self) -> str:
+        """As it follows a number: "Hz", or "/year"."""
+        return self.source.recording.frequency_unit.removeprefix("1")
 
     @property
     def focused(self) -> Scored:
@@ -42,21 +56,14 @@ class Scene(Run):
     pinned: Run | None
 
     @property
-    def source(self) -> Source:
-        return self.analysis.source
-
-    @property
-    def time_unit(self) -> str:
-        return self.source.recording.time_unit
-
-    @property
-    def frequency_unit(self) -> str:
-        return self.source.recording.frequency_unit
-
-    @property
     def smoothed(self) -> bool:
         """Whether the estimate went through a smoother, and so differs from the particle filter's own."""
         return self.asked.method == "rbpf" and not self.asked.causal
+
+    @property
+    def imfs_shown(self) -> int:
+        """Slower IMFs would crowd the rows, so they are drawn with the residue."""
+        return min(len(self.modes.imfs), max((MOST_IMF_ROWS, *self.analysis.imfs)))
 
     @property
     def span(self) -> Span:
@@ -84,7 +91,10 @@ def phase_interval(track: Track) -> Floats:
 
 def rounded(value: float, digits: int = 3) -> str:
     """A number to a few significant digits, with no exponent unless it is very large or small."""
-    return f"{float(f'{value:.{digits}g}'):,g}".replace("-", "−") if np.isfinite(value) else "–"
+    if not np.isfinite(value):
+        return "–"
+    # No comma in four digits, which may be a year.
+    return format(float(f"{value:.{digits}g}"), ",.10g" if abs(value) >= 1e4 else "g").replace("-", "−")
 
 
 def band_label(band: Band, unit: str) -> str:

@@ -1,27 +1,27 @@
 """The two small figures that are dragged on (by `assets/brush.js`): the spectrum, and the whole recording."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from dash.development.base_component import Component
 from scipy.signal import welch
 
-from phasetrack.arrays import Band, Floats, bridged
+from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import BINS, zigzag
-from phasetrack.dashboard.explore.scene import Span, origin
+from phasetrack.dashboard.explore.scene import Scene, Span, origin
 from phasetrack.dashboard.explore.timeline import MARGIN
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
 from phasetrack.pipeline.cache import stage
-from phasetrack.pipeline.source import Excerpt, Source
 
 SPECTRUM_BINS = 300
 LONGEST_SEGMENT = 2**16
 DECIBELS_SHOWN = 90
 
 
-def spectrum(excerpt: Excerpt, unit: str, bands: Sequence[Band], focus: int) -> Figure:
+def spectrum(scene: Scene) -> Figure:
+    excerpt, bands, focus = scene.analysis.excerpt, scene.analysis.bands, scene.focus
+    unit = scene.source.recording.frequency_unit
     frequency, decibels = _spectrum(excerpt.data, excerpt.fs)
     lowest = min([frequency[0], *(low / 1.2 for low, _ in bands)])
     decades = np.log10([lowest, excerpt.fs / 2]).tolist()
@@ -37,7 +37,8 @@ def spectrum(excerpt: Excerpt, unit: str, bands: Sequence[Band], focus: int) -> 
     )
 
 
-def overview(source: Source, analysed: Span) -> Component:
+def overview(scene: Scene) -> Component:
+    source, analysed = scene.source, scene.span
     points = zigzag(source.channel.overview(BINS))
     whole = origin(source), origin(source) + source.duration
     title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({source.recording.time_unit})", "align": "left"}
@@ -56,12 +57,12 @@ def overview(source: Source, analysed: Span) -> Component:
 
 @stage
 def _spectrum(x: Floats, fs: float) -> tuple[Floats, Floats]:
-    """Welch's estimate in decibels below its peak, keeping the highest value in each of some logarithmic bins."""
+    """Welch's estimate in decibels below its peak, averaged in bins of even width on a logarithmic axis."""
     segment = int(np.clip(len(x) // 4, min(len(x), 256), LONGEST_SEGMENT))
     frequency, power = welch(bridged(x), fs, nperseg=segment)
     edges = np.unique(np.geomspace(max(1, len(power) // 4000), len(power) - 1, SPECTRUM_BINS).astype(int))
-    peaks = np.maximum.reduceat(power, edges)
-    return frequency[edges], 10 * np.log10(np.maximum(peaks / (peaks.max() or 1), 10 ** (-DECIBELS_SHOWN / 10)))
+    frequency, power = np.add.reduceat([frequency, power], edges, axis=1) / np.diff(edges, append=len(power))
+    return frequency, 10 * np.log10(np.maximum(power / (power.max() or 1), 10 ** (-DECIBELS_SHOWN / 10)))
 
 
 def _window(span: Span, opacity: float) -> dict[str, Any]:

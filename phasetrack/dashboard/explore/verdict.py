@@ -64,7 +64,7 @@ def _measurements(scene: Scene) -> list[Component]:
     present = track.presence >= PRESENT
     frequency = _typical_frequency(track)
     period = f"period {rounded(1 / frequency)} {scene.time_unit}" if present.any() else "no oscillation found"
-    uncertainty = f"±{np.median(phase_interval(track)[present]):.0f}°" if present.any() else "–"
+    uncertainty = f"±{rounded(np.median(phase_interval(track)[present]), 2)}°" if present.any() else "–"
     amplitude = f"{rounded(float(track.amplitude.mean()))} {scene.source.channel.unit}"
     return [
         readout("Frequency", f"{rounded(frequency, 4)} {scene.frequency_unit}" if present.any() else "–", period),
@@ -88,4 +88,4 @@ def _result(score: Scored, unit: str) -> tuple[str, str]:
 
 
 def _pinned(pinned: Run) -> Component:
-    return readout("Pinned", *_result(pinned.focused, pinned.analysis.source.recording.frequency_unit), "pinned")
+    return readout("Pinned", *_result(pinned.focused, pinned.frequency_unit), "pinned")
