@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasetrack.analysis.unmixing_methods import METHODS, iterates
+from phasetrack.analysis.unmixing_methods import METHODS, iterates, with_positive_outputs
 from phasetrack.arrays import FEWEST_SAMPLES, Floats, as_samples
 from phasetrack.errors import InputError
 
@@ -29,7 +29,7 @@ class Unmixing:
     negative_share: float
 
 
-def unmix(data: ArrayLike, sources: int | None = None, method: str = "quasi-newton") -> Unmixing:
+def unmix(data: ArrayLike, sources: int | None = None, method: str = "auto") -> Unmixing:
     """Separate `data`, of shape (channels, samples), into independent non-negative sources.
 
     The sources must come close to zero now and then; the mixing may have any signs. `sources` is their number, by
@@ -63,7 +63,7 @@ def whitening_matrix(data: Floats, sources: int | None = None) -> Floats:
     variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(data / spread[:, None], bias=True)))
     count = _checked_count(sources, rank=int(np.sum(variances > RANK_TOLERANCE * variances[-1])))
     matrix = (directions[:, -count:] / np.sqrt(variances[-count:])).T / spread
-    return np.asarray(matrix * np.copysign(1, matrix @ data.mean(axis=1))[:, None])
+    return with_positive_outputs(matrix, data.mean(axis=1))
 
 
 def _checked_count(sources: int | None, rank: int) -> int:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
-from scipy.linalg import expm
+from scipy.linalg import expm, polar
 from scipy.optimize import minimize
 
 from phasetrack.arrays import Floats
@@ -24,6 +24,7 @@ ORTHOGONALITY_WEIGHT = 1.0
 GRADIENT_TOLERANCE = 1e-7
 LONGEST_GEODESIC_STEP = 100.0
 MOST_HALVINGS = 30
+MOST_FIXED_POINT_ITERATIONS = 100
 
 
 def negative_energy(outputs: Floats) -> float:
@@ -76,9 +77,38 @@ def quasi_newton(white: Floats) -> Iterator[Floats]:
         return negative_energy(negative) + penalty, _penalised_gradient(matrix, white, negative).ravel()
 
     path: list[Floats] = []
-    options = {"maxiter": MOST_ITERATIONS, "gtol": GRADIENT_TOLERANCE / len(white), "ftol": 1e-14}
+    options = {"maxiter": MOST_ITERATIONS, "gtol": GRADIENT_TOLERANCE / len(white), "ftol": 1e-11}
     minimize(cost_and_gradient, identity.ravel(), method="L-BFGS-B", jac=True, callback=path.append, options=options)
     return (flat.reshape(identity.shape) for flat in path)
+
+
+def warm_started(white: Floats) -> Iterator[Floats]:
+    """`quasi_newton` from the rotation that makes the outputs most independent.
+
+    From the identity, twenty dense sources often end in a local minimum, and sources that stay well above zero leave
+    the cost flat over many rotations. Independence settles both, and non-negativity then sharpens its answer.
+    """
+    start = _independent_rotation(white)
+    yield start
+    yield from (matrix @ start for matrix in quasi_newton(start @ white))
+
+
+def _independent_rotation(white: Floats) -> Floats:
+    """Symmetric FastICA (Hyvärinen, 1999), with each output's sign chosen to make its mean positive."""
+    mean = white.mean(axis=1)
+    centred, matrix = white - mean[:, None], np.eye(len(white))
+    for _ in range(MOST_FIXED_POINT_ITERATIONS):
+        squashed = np.tanh(matrix @ centred)
+        step = squashed @ centred.T / centred.shape[1] - np.mean(1 - squashed**2, axis=1, keepdims=True) * matrix
+        previous, matrix = matrix, polar(step)[0]
+        if np.abs(np.vecdot(matrix, previous)).min() > 1 - 1e-6:
+            break
+    return with_positive_outputs(matrix, mean)
+
+
+def with_positive_outputs(matrix: Floats, mean: Floats) -> Floats:
+    """The matrix with rows negated as needed to take `mean` to no negative value."""
+    return np.asarray(matrix * np.copysign(1, matrix @ mean)[:, None])
 
 
 def _torque(outputs: Floats) -> Floats:
@@ -135,14 +165,15 @@ def projected(white: Floats) -> Iterator[Floats]:
     """A plain gradient step, then back to the nearest rotation."""
     matrix = np.eye(len(white))
     while True:
-        left, _, right = np.linalg.svd(matrix - np.minimum(matrix @ white, 0) @ white.T / white.shape[1])
-        previous, matrix = matrix, left @ right
+        step = matrix - np.minimum(matrix @ white, 0) @ white.T / white.shape[1]
+        previous, matrix = matrix, polar(step)[0]
         if np.linalg.norm(matrix - previous) < GRADIENT_TOLERANCE:
             return
         yield matrix
 
 
 METHODS: dict[str, Callable[[Floats], Iterator[Floats]]] = {
+    "auto": warm_started,
     "quasi-newton": quasi_newton,
     "regularised": regularised,
     "penalised": penalised,

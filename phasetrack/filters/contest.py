@@ -1,7 +1,7 @@
 """Every filter of this package that takes an `AdditiveModel`, behind one call, to compare them on equal terms."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from phasetrack.filters.mcmc import ChainStep, Projection, by_coordinate, mcmc_f
 from phasetrack.filters.models import AdditiveModel, means
 from phasetrack.filters.nonlinear import extended_kalman_filter, unscented_kalman_filter
 from phasetrack.filters.particle import particle_filter
+
+SINGLE_PROJECTION = Projection()
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,12 @@ def enter(
     measurements: Floats,
     rng: np.random.Generator,
     particles: int = 200,
-    projections: int = 1,
+    projection: Projection = SINGLE_PROJECTION,
 ) -> Entry:
     def sir(system: AdditiveModel, seen: Floats) -> Floats:
         return means(particle_filter(system, seen, particles, rng))
 
-    projection = Projection(alternating=method == "alternating", repeats=projections)
+    projection = replace(projection, alternating=method == "alternating")
     runs = {
         "sir": lambda: Entry(sir(model, measurements)),
         "sir-by-coordinate": lambda: Entry(by_coordinate(sir, model, measurements)),

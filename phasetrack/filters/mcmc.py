@@ -30,11 +30,15 @@ class ChainStep:
 
 @dataclass(frozen=True)
 class Projection:
-    """How samples are pushed: `repeats` times, with relaxation U(0, 2) or alternately 1 and 2, then blurred."""
+    """How samples are pushed: `repeats` times, with relaxation U(0, 2) or alternately 1 and 2, then blurred.
+
+    With `likelihood_only` the chain ignores the prior and the proposal, which is faster but biased.
+    """
 
     alternating: bool = False
     repeats: int = 1
     blur: float = 0.05
+    likelihood_only: bool = False
 
     def apply(self, model: AdditiveModel, states: Floats, measurement: Floats, rng: np.random.Generator) -> Floats:
         """x <- x - relaxation l(x) t / |t|^2, with t the subgradient of the log-likelihood l."""
@@ -61,8 +65,9 @@ def mcmc_filter(
         if projection is not None:
             centres = projection.apply(model, candidates, measurement, rng)
             candidates = centres + rng.normal(0, projection.blur, centres.shape)
-            log_prior = log_mixture(candidates, model.drift(states, step), model.process_variance)
-            log_ratio = log_prior - log_mixture(candidates, centres, projection.blur**2)
+            if not projection.likelihood_only:
+                log_prior = log_mixture(candidates, model.drift(states, step), model.process_variance)
+                log_ratio = log_prior - log_mixture(candidates, centres, projection.blur**2)
         visited = independence_chain(model.log_likelihood(candidates, measurement) + log_ratio, rng)
         states = candidates[visited[-count:]]
         yield ChainStep(states, (len(set(visited)) - 1) / (len(visited) - 1))

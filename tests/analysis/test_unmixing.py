@@ -34,6 +34,7 @@ def median_index(method, density, runs=5):
         ("axis-pairs", (0.0059, 0.0123, 0.018)),
         ("projected", (0.0059, 0.0123, 0.019)),
         ("quasi-newton", (0.0051, 0.0105, 0.018)),
+        ("auto", (0.0051, 0.0105, 0.018)),
     ],
 )
 def test_cross_talk_at_each_density(method, expected):
@@ -59,6 +60,21 @@ def test_sensor_noise_lowers_the_correlation(snr_db, expected):
         return matched_correlations(trial.sources, pt.unmix(trial.data + noise).sources).mean()
 
     assert np.mean([correlation(seed) for seed in range(10)]) == pytest.approx(expected, abs=0.04)
+
+
+@pytest.mark.parametrize(("count", "floor"), [(20, 0), (8, 0.3)])
+def test_default_copes_with_many_dense_sources_and_with_sources_that_never_reach_zero(count, floor):
+    trial = random_mixture(count, 4000, 1, np.random.default_rng(1))
+    found = pt.unmix(trial.mixing @ (trial.sources + floor)).sources
+    assert matched_correlations(trial.sources, found).min() > 0.98
+
+
+def test_softer_tanh_separates_as_well_and_stops_sooner():
+    trial = mixture(0.01, count=10)
+    whitening = whitening_matrix(trial.data)
+    soft, sharp = (methods.iterates(methods.regularised(whitening @ trial.data, value), 10) for value in (1, 10))
+    assert len(soft) < len(sharp) < methods.MOST_ITERATIONS
+    assert trial.amari_index(soft[-1] @ whitening) == pytest.approx(trial.amari_index(sharp[-1] @ whitening), rel=0.2)
 
 
 def test_smoothed_slope_is_the_derivative_of_the_smoothed_cost():

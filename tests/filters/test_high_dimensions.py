@@ -61,6 +61,25 @@ def test_the_chain_accepts_little(method):
     assert 0.015 < enter(method, GROWTH, GROWTH.simulate(30, rng).measurements, rng).acceptance < 0.035
 
 
+@pytest.mark.parametrize(("method", "expected"), [("uniform", (0.09, 0.181)), ("alternating", (0.5, 0.188))])
+def test_scoring_by_likelihood_alone_accepts_more_by_copying_the_measurement(method, expected):
+    rng = np.random.default_rng(0)
+    trial = WALK.simulate(50, rng)
+    entry = enter(method, WALK, trial.measurements, rng, projection=Projection(likelihood_only=True))
+    assert (entry.acceptance, trial.relative_errors(entry.estimates)[10:].mean()) == pytest.approx(expected, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("method", "repeats", "expected"), [("sir", 1, 0.66), ("ukf", 1, 0.57), ("uniform", 1, 0.44), ("uniform", 5, 0.26)]
+)
+def test_projection_finds_the_sizes_of_the_growth_states_if_not_their_signs(method, repeats, expected):
+    rng = np.random.default_rng(0)
+    trial = GROWTH.simulate(50, rng)
+    entry = enter(method, GROWTH, trial.measurements, rng, projection=Projection(repeats=repeats))
+    errors = replace(trial, states=np.abs(trial.states)).relative_errors(np.abs(entry.estimates))
+    assert errors[10:].mean() == pytest.approx(expected, rel=0.2)
+
+
 def test_relaxation_of_two_lands_on_a_direct_measurement():
     rng = np.random.default_rng(0)
     states, z = WALK.start(2, rng), rng.normal(size=100)

@@ -174,8 +174,9 @@ def test_rao_blackwell_prompts_and_finding():
 
 
 def test_high_dimensions_prompts():
-    usual, few, growth = ranking(), ranking(0), ranking(1)
-    assert few["Subgradient, uniform"] < min(1.1 * usual["Subgradient, uniform"], few["SIR"] / 3)
+    usual, fit_only, growth = ranking(), ranking(0), ranking(1)
+    assert readings("high-dimensions", 0)["Subgradient, alternating"] == pytest.approx(0.5, abs=0.03)
+    assert fit_only["Subgradient, alternating"] > usual["Subgradient, alternating"]
     assert {name for name, error in growth.items() if error < 0.9} == {"Projection, all kept", "SIR per coordinate"}
 
 

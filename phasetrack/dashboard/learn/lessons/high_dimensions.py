@@ -19,6 +19,7 @@ from phasetrack.dashboard.learn.lesson import (
 )
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.contest import enter
+from phasetrack.filters.mcmc import Projection
 from phasetrack.filters.models import AdditiveModel, RandomWalk, SquaredGrowth, rms
 
 STEPS, SETTLING = 30, 10
@@ -55,24 +56,25 @@ class Score:
 
 
 @lru_cache(maxsize=1024)
-def _score(method: str, model: AdditiveModel, particles: int, projections: int, seed: int) -> Score:
+def _score(method: str, model: AdditiveModel, particles: int, projection: Projection, seed: int) -> Score:
     rng = np.random.default_rng(seed)
     # Few states need more steps for an equally steady figure.
     trial = model.simulate(STEPS + 60 // model.size**2, rng)
-    entry = enter(method, model, trial.measurements, rng, particles, projections)
+    entry = enter(method, model, trial.measurements, rng, particles, projection)
     relative = trial.relative_errors(entry.estimates)[SETTLING:].mean()
     return Score(relative, rms((entry.estimates - trial.states)[SETTLING:]), entry.acceptance)
 
 
 def draw(values: Values, report: Report) -> Scene:
     system = values["system"]
+    projection = Projection(repeats=values["projections"], likelihood_only=values["score"] == "likelihood")
     jobs = [(method, SYSTEMS[system].size) for method in METHODS[system]]
     jobs += [(method, size) for size in SIZES[system][-2::-1] for method in SWEPT[system]]
     scores: dict[tuple[str, int], Score] = {}
     for method, size in jobs:
         report(len(scores) / len(jobs), f"Running {METHODS[system][method][0]}", _scene(system, scores))
         model = replace(SYSTEMS[system], size=size)
-        scores[method, size] = _score(method, model, values["particles"], values["projections"], values["seed"])
+        scores[method, size] = _score(method, model, values["particles"], projection, values["seed"])
     return _scene(system, scores)
 
 
@@ -115,15 +117,17 @@ LESSON = Lesson(
     " the growth model unless we drop the chain and keep every sample, and alternating λ neither errs less "
     "nor accepts more.",
     controls=[
-        Choice("system", "System", "walk", {"walk": "Walk, 100 states", "growth": "Growth, 40 states"}),
+        Choice("system", "System", "walk", {"walk": "Walk", "growth": "Growth"}),
         Slider("particles", "Particles", 200, 10, 1000, 0.1, log=True),
         Slider("projections", "Projections", 1, 1, 10, 1),
+        Choice("score", "Chain scores by", "posterior", {"posterior": "Posterior", "likelihood": "Fit only"}),
     ],
     prompts=(
         Prompt(
-            "Cut to 20 particles",
-            {"particles": 20},
-            "The subgradient filter hardly notices, and still errs under a third as much as SIR.",
+            "Score by fit only",
+            {"score": "likelihood"},
+            "Alternating λ now accepts half its proposals, but only because λ = 2 copies the measurement: its "
+            "error grows.",
         ),
         Prompt(
             "Hide the signs",
