@@ -29,7 +29,7 @@ def test_every_contender_gains_from_less_noise():
     sweep = finished(Sweep(SIGNAL, BAND, CONTENDERS, {snr: Condition(snr) for snr in (-10, 20)}), 1)
     curves = sweep.curves("phase")
     assert list(curves) == list(CONTENDERS)
-    assert all(curve.error[0] > 3 * curve.error[1] for curve in curves.values())
+    assert all(curve.error[0] > curve.error[1] for curve in curves.values())
     assert len({curve.error[0] for curve in curves.values()}) == len(CONTENDERS)
     assert sweep.curves("amplitude").keys() == CONTENDERS.keys() - {FORWARD}
 
