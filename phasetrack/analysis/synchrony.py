@@ -1,9 +1,8 @@
 """Phase synchrony between tracked oscillations.
 
-Every measure comes from the weighted mean of exp(i (phase_a - phase_b)). Its length is the phase-locking value (PLV)
-and its angle the lag. Its imaginary part ignores whatever reaches both channels at once, as one source picked up by
-two sensors does. A sample's weight is presence * exp(-phase_sd^2 / 2) in each track, so gaps and stretches without
-an oscillation count for little; where both phases are certain this is the ordinary PLV.
+Every measure comes from the mean of exp(i (phase_a - phase_b)). Its length is the phase-locking value (PLV) and its
+angle the lag. Its imaginary part ignores whatever reaches both channels at once, as one source picked up by two
+sensors does. Samples at which a tracker has lost the phase, in a gap or with no oscillation, are left out.
 
 The chance level comes from surrogates that slide one track along the other. What falls off the end re-enters at the
 start, turned so that its phase runs on without a jump: a jump would spoil the locking that two unrelated narrow-band
@@ -16,7 +15,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from phasetrack.arrays import FEWEST_SAMPLES, Complexes, Floats, Integers, wrap
+from phasetrack.arrays import FEWEST_SAMPLES, Complexes, Floats, Integers
 from phasetrack.errors import InputError
 from phasetrack.tracking.result import Track
 
@@ -25,8 +24,10 @@ SHIFTS = 200
 WINDOW_SHIFTS = 20
 MOST_WINDOWS = 1000
 HISTOGRAM_BINS = 36
-# A window whose mean weight is under this holds too little oscillation to have a PLV.
-FAINTEST_WINDOW = 0.1
+# Radians. A phase that could be anything has a standard deviation of 1.8.
+LOST_PHASE_SD = 1.7
+# Means are taken over at least this share of the samples, so that a few moments cannot make a high PLV.
+LEAST_OVERLAP = 0.1
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -36,7 +37,8 @@ class SynchronyMatrix:
 
     `plv` runs from 0 (no locking) to 1. `lag[a, b]` is the mean of phase a - phase b in radians, positive when a
     leads, and `imaginary_plv` is plv * |sin(lag)|. Unrelated rhythms exceed `chance`, and `imaginary_chance`, one
-    time in twenty. `overlap` is the mean weight: the share of the time in which both phases are known.
+    time in twenty. `overlap` is the share of the time in which both phases are known; where it is under
+    `LEAST_OVERLAP`, the values shrink towards zero with it.
     """
 
     plv: Floats
@@ -51,9 +53,9 @@ class SynchronyMatrix:
 class Synchrony:
     """Synchrony of two tracks: the six numbers of `SynchronyMatrix`, the course in time and the histogram.
 
-    `plv_over_time` is the PLV in windows of `window` seconds centred on `time`, NaN where there is no oscillation;
-    one window in twenty exceeds `window_chance` when the rhythms are unrelated. `histogram` is the share of the weight
-    in each bin of phase a - phase b, between `histogram_edges`.
+    `plv_over_time` is the PLV in windows of `window` seconds centred on `time`, NaN where the phase is mostly lost;
+    one window in twenty exceeds `window_chance` when the rhythms are unrelated. `histogram` is the share of the
+    samples in each bin of phase a - phase b, between `histogram_edges`.
     """
 
     plv: float
@@ -81,16 +83,14 @@ def synchrony(track_a: Track, track_b: Track, window: float | None = None) -> Sy
     width = _window_samples(window, step, len(a), min(np.ptp(track_a.band), np.ptp(track_b.band)))
     starts = np.arange(0, len(a) - width + 1, max(1, width // 10, len(a) // MOST_WINDOWS))
     product = a * b.conj()
-    weights, edges = np.histogram(
-        wrap(track_a.phase - track_b.phase), HISTOGRAM_BINS, (-np.pi, np.pi), weights=np.abs(product)
-    )
+    counts, edges = np.histogram(np.angle(product[product != 0]), HISTOGRAM_BINS, (-np.pi, np.pi))
     return Synchrony(
         **{name: float(matrix[0, 1]) for name, matrix in vars(whole).items()},
         window=width * step,
         time=track_a.time[starts] + (width - 1) * step / 2,
         plv_over_time=_windowed_plv(product, starts, width),
         window_chance=_window_chance(a, b, _turn(track_b, len(b) - 1), starts, width),
-        histogram=_ratio(weights, weights.sum()).real,
+        histogram=counts / max(counts.sum(), 1),
         histogram_edges=edges,
     )
 
@@ -99,9 +99,9 @@ def synchrony_matrix(tracks: Sequence[Track]) -> SynchronyMatrix:
     """The synchrony of every pair among two or more simultaneous tracks."""
     _check_simultaneous(tracks)
     phasors = np.array([_phasors(track) for track in tracks])
-    weights = np.abs(phasors)
-    shared = weights @ weights.T
-    mean = _ratio(phasors @ phasors.conj().T, shared)
+    known = np.abs(phasors)
+    shared = known @ known.T
+    mean = _mean(phasors @ phasors.conj().T, shared, phasors.shape[1])
     chance, imaginary_chance = _chance_levels(phasors, tracks)
     return SynchronyMatrix(
         plv=np.minimum(np.abs(mean), 1),
@@ -129,8 +129,8 @@ def _check_simultaneous(tracks: Sequence[Track]) -> None:
 
 
 def _phasors(track: Track) -> Complexes:
-    """exp(i phase), with the sample's weight as its length."""
-    return np.asarray(track.presence * np.exp(1j * track.phase - track.phase_sd**2 / 2))
+    """exp(i phase), and zero where the phase is lost."""
+    return np.where(track.phase_sd < LOST_PHASE_SD, np.exp(1j * track.phase), 0)
 
 
 def _turn(track: Track, samples: int) -> complex:
@@ -138,9 +138,8 @@ def _turn(track: Track, samples: int) -> complex:
     return complex(np.exp(1j * (track.phase[samples] - track.phase[0])))
 
 
-def _ratio(total: Complexes | Floats, weight: Floats) -> Complexes:
-    """total / weight, and zero where nothing has weight."""
-    return np.asarray(total / np.where(weight > 0, weight, np.inf))
+def _mean(total: Complexes, known: Floats, samples: int) -> Complexes:
+    return np.asarray(total / np.maximum(known, LEAST_OVERLAP * samples))
 
 
 def _chance_levels(phasors: Complexes, tracks: Sequence[Track]) -> tuple[Floats, Floats]:
@@ -150,7 +149,7 @@ def _chance_levels(phasors: Complexes, tracks: Sequence[Track]) -> tuple[Floats,
     shifts = (samples - 1) // length
     blocks = phasors[:, : shifts * length].reshape(count, shifts, length).transpose(1, 0, 2)
     # Shifts are whole blocks, so one transform across the blocks gives them all for the price of two products.
-    spectra, weight_spectra = fft.fft(blocks, 2 * shifts, axis=0), fft.rfft(np.abs(blocks), axis=0)
+    spectra, known_spectra = fft.fft(blocks, 2 * shifts, axis=0), fft.rfft(np.abs(blocks), axis=0)
     turns = np.array([_turn(track, shifts * length) for track in tracks])
     # Unrelated rhythms may have any lag, which shifting alone does not always bring about.
     lags = np.exp(1j * GOLDEN_ANGLE * np.arange(shifts))[:, None]
@@ -158,10 +157,8 @@ def _chance_levels(phasors: Complexes, tracks: Sequence[Track]) -> tuple[Floats,
     for row in range(count - 1):
         rest = slice(row + 1, None)
         sums = fft.ifft(np.matvec(spectra[:, rest], spectra[:, row].conj()), axis=0)
-        shared = fft.irfft(np.matvec(weight_spectra[:, rest], weight_spectra[:, row].conj()), shifts, axis=0)
-        # Rounding in the transforms must not pass for weight where two tracks never meet.
-        shared[shared < 1e-9 * shared.max(axis=0)] = 0
-        means = (_ratio(sums[:shifts] + turns[rest] * sums[shifts:], shared) * lags)[1:]
+        shared = fft.irfft(np.matvec(known_spectra[:, rest], known_spectra[:, row].conj()), shifts, axis=0)
+        means = (_mean(sums[:shifts] + turns[rest] * sums[shifts:], shared, samples) * lags)[1:]
         level = np.quantile([np.abs(means), np.abs(means.imag)], 1 - FALSE_ALARM_RATE, axis=1, method="higher")
         levels[:, row, rest] = levels[:, rest, row] = np.minimum(level, 1)
     return levels[0], levels[1]
@@ -177,9 +174,9 @@ def _window_samples(window: float | None, step: float, samples: int, band_width:
 
 def _windowed_plv(product: Complexes, starts: Integers, width: int) -> Floats:
     totals = np.cumulative_sum(product, include_initial=True)
-    weights = np.cumulative_sum(np.abs(product), include_initial=True)
-    total, weight = totals[starts + width] - totals[starts], weights[starts + width] - weights[starts]
-    return np.where(weight >= FAINTEST_WINDOW * width, np.minimum(np.abs(_ratio(total, weight)), 1), np.nan)
+    counts = np.cumulative_sum(product != 0, include_initial=True)
+    total, known = totals[starts + width] - totals[starts], counts[starts + width] - counts[starts]
+    return np.where(2 * known >= width, np.minimum(np.abs(_mean(total, known, width)), 1), np.nan)
 
 
 def _window_chance(a: Complexes, b: Complexes, turn: complex, starts: Integers, width: int) -> float:

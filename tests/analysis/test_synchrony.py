@@ -9,16 +9,17 @@ from scipy import signal, stats
 from phasetrack.analysis.synchrony import synchrony, synchrony_matrix
 from phasetrack.arrays import TAU, wrap
 from phasetrack.errors import InputError
+from phasetrack.tracking.methods import track
 from phasetrack.tracking.result import Track
 
 FS = 100
 TIME = np.arange(2001) / FS
 
 
-def known(phase, presence=1.0, phase_sd=0.0, fs=FS):
+def known(phase, phase_sd=0.0, fs=FS):
     ones = np.ones(len(phase))
     time = np.arange(len(phase)) / fs
-    return Track(time, wrap(phase), 10 * ones, ones, phase_sd * ones, 0 * ones, 0 * ones, presence * ones, (8, 13))
+    return Track(time, wrap(phase), 10 * ones, ones, phase_sd * ones, 0 * ones, 0 * ones, ones, (8, 13))
 
 
 def walk(rng, step=0.1):
@@ -99,11 +100,10 @@ def test_zero_lag_mixing_raises_the_plv_but_not_its_imaginary_part():
     assert sum(result.imaginary_plv > result.imaginary_chance for result in results) <= 2
 
 
-@pytest.mark.parametrize(("field", "clear", "lost"), [("presence", 1, 0), ("phase_sd", 0, 10)])
-def test_stretches_without_a_known_phase_do_not_count(field, clear, lost):
+def test_stretches_without_a_known_phase_do_not_count():
     rng = np.random.default_rng(6)
     phase, late = walk(rng), TIME > 10
-    partial = known(np.where(late, walk(rng), phase - 1), **{field: np.where(late, lost, clear)})
+    partial = known(np.where(late, walk(rng), phase - 1), phase_sd=np.where(late, 1.8, 0.5))
     result = synchrony(known(phase), partial, window=2)
     assert (result.plv, result.lag, result.overlap) == pytest.approx((1, 1, 0.5), abs=1e-3)
     assert np.isnan(result.plv_over_time[result.time > 11]).all()
@@ -111,16 +111,30 @@ def test_stretches_without_a_known_phase_do_not_count(field, clear, lost):
 
 
 def test_no_oscillation_is_no_synchrony():
-    result = synchrony(known(TAU * 10 * TIME), known(TAU * 10 * TIME, presence=0))
+    result = synchrony(known(TAU * 10 * TIME), known(TAU * 10 * TIME, phase_sd=1.8))
     assert (result.plv, result.overlap, result.histogram.sum()) == (0, 0, 0)
     assert not result.plv > result.chance
+
+
+def test_a_few_moments_of_known_phase_cannot_make_a_high_plv():
+    glimpsed = known(TAU * 10 * TIME, phase_sd=np.where(TIME < 0.2, 0.1, 1.8))
+    assert synchrony(glimpsed, glimpsed).plv == pytest.approx(0.1, abs=1e-3)
+
+
+def test_tracked_signals_lock_through_noise_and_a_shared_gap():
+    rng = np.random.default_rng(7)
+    phase, gap = walk(rng, 0.05), np.where(abs(TIME - 10) < 4, np.nan, 0)
+    a, b = (track(np.cos(phase - lag) + rng.normal(0, 0.3, len(TIME)) + gap, FS, (8, 13)) for lag in (0, 1))
+    result = synchrony(a, b, window=1)
+    assert (result.plv, result.lag) == pytest.approx((1, 1), abs=0.1)
+    assert np.isnan(result.plv_over_time[abs(result.time - 10) < 0.5]).all()
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.integers(0, 1000), st.integers(16, 700), st.floats(-3, 3))
 def test_values_are_bounded_and_ignore_order_and_a_common_turn(seed, samples, turn):
     rng = np.random.default_rng(seed)
-    a, b = (known(walk(rng)[:samples], rng.uniform(size=samples)) for _ in range(2))
+    a, b = (known(walk(rng)[:samples], rng.uniform(0, 2, samples)) for _ in range(2))
     result = synchrony(a, b)
     swapped = synchrony(replace(b, phase=wrap(b.phase + turn)), replace(a, phase=wrap(a.phase + turn)))
     assert 0 <= result.imaginary_plv <= result.plv <= 1
@@ -129,12 +143,12 @@ def test_values_are_bounded_and_ignore_order_and_a_common_turn(seed, samples, tu
 
 
 def test_tracks_that_cannot_be_compared_are_refused():
-    track = known(TIME)
+    one = known(TIME)
     with pytest.raises(InputError, match="different times"):
-        synchrony(track, known(TIME[:-1]))
+        synchrony(one, known(TIME[:-1]))
     with pytest.raises(InputError, match="same sampling rate"):
-        synchrony(track, known(TIME, fs=200))
+        synchrony(one, known(TIME, fs=200))
     with pytest.raises(InputError, match="two tracks or more"):
-        synchrony_matrix([track])
+        synchrony_matrix([one])
     with pytest.raises(InputError, match="window is 100 s"):
-        synchrony(track, track, window=100)
+        synchrony(one, one, window=100)

@@ -39,7 +39,7 @@ CONTROLS = [
         "Phase from",
         "rbpf",
         {"rbpf": "Particle filter", "hilbert": "Hilbert"},
-        help="Hilbert is quicker, and noisier.",
+        help="Hilbert is quicker and noisier, and finds a phase even where there is no rhythm.",
     ),
     Menu("first", "First", None),
     Menu("second", "Second", None),

@@ -6,7 +6,7 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.analysis.synchrony import Synchrony
+from phasetrack.analysis.synchrony import LEAST_OVERLAP, Synchrony
 from phasetrack.analysis.unmixing import Unmixing
 from phasetrack.arrays import Band
 from phasetrack.dashboard.channels.example import Example
@@ -15,7 +15,6 @@ from phasetrack.dashboard.channels.study import Pair, Study
 from phasetrack.dashboard.elements import readout
 
 SPAN_ROLES = ("estimate", "pinned")
-RARELY = 0.1
 # Under this share of negative energy, the sources fit the model of powers that add.
 GOOD_FIT = 0.01
 
@@ -69,7 +68,7 @@ def _times(span: Span) -> str:
 
 
 def _pair_readouts(result: Synchrony) -> list[Component]:
-    locked = result.plv > result.chance
+    locked = result.plv > result.chance and result.overlap >= LEAST_OVERLAP
     return [
         readout("PLV", f"{result.plv:.2f}", f"chance {result.chance:.2f}"),
         readout("Imaginary PLV", f"{result.imaginary_plv:.2f}", f"chance {result.imaginary_chance:.2f}"),
@@ -85,7 +84,7 @@ def _all_pairs(study: Study) -> Component:
 
 
 def _finding(result: Synchrony) -> str:
-    if result.overlap < RARELY:
+    if result.overlap < LEAST_OVERLAP:
         return "seldom both oscillate in this band, so there is little to compare"
     if result.imaginary_plv > result.imaginary_chance:
         return "keep step with a lag, which mixing cannot explain"

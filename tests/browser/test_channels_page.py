@@ -1,0 +1,60 @@
+import numpy as np
+import pandas as pd
+from playwright.sync_api import expect
+
+import phasetrack as pt
+
+
+def two_channels(path, locked):
+    tones = [pt.Component(fm="wander", fm_depth=1.5)] * 2
+    a, b = pt.synthesize(*tones, fs=64, duration=20).truths
+    pd.DataFrame(
+        {"time": np.arange(1280) / 64, "<b>a</b>": np.cos(a.phase), "b, c": np.cos((a if locked else b).phase - 1)}
+    ).to_csv(path, index=False)
+    return path
+
+
+def plv(site, row=0):
+    return float(
+        site.page.locator(".readout", has=site.page.get_by_text("PLV", exact=True))
+        .nth(row)
+        .locator("strong")
+        .inner_text()
+    )
+
+
+def test_the_example_answers_its_controls_and_its_link(site):
+    site.open("/channels?method=hilbert&first=Driver&second=Follower")
+    expect(site.page.locator("#channels-conclusion")).to_contain_text("mixing cannot explain")
+    before = plv(site)
+    site.slide("coupling", "Home")
+    assert plv(site) < before - 0.3
+    assert len(site.traces("channels-powers")) == 4
+
+    matrix = site.page.locator("#channels-left .nsewdrag").bounding_box()
+    site.page.mouse.click(matrix["x"] + matrix["width"] * 5.5 / 6, matrix["y"] + matrix["height"] * 4.5 / 6, delay=50)
+    expect(site.page.locator("#channels-conclusion")).to_contain_text("Mix 1 and Mix 2 keep step with no clear lag")
+    site.choose("compare", "A span")
+    shown = site.traces("channels-time")
+    assert [trace["name"] for trace in shown[::2]] == ["A", "B"]
+    assert site.accessibility_faults() == []
+
+    site.page.reload()
+    site.settle()
+    np.testing.assert_equal(site.traces("channels-time"), shown)
+
+
+def test_two_uploaded_recordings_are_compared_and_exported(site, tmp_path):
+    site.open("/channels?method=hilbert&low=8&high=13")
+    site.upload(two_channels(tmp_path / "locked.csv", locked=True))
+    expect(site.page.locator("#channels-verdict")).to_contain_text("<b>a</b> – b, c")
+    site.choose("compare", "A recording")
+    expect(site.page.locator("[data-error-for=other]")).to_contain_text("Drop the recording")
+    site.upload(two_channels(tmp_path / "free.csv", locked=False), "channels-other")
+    expect(site.page.locator("#channels-verdict")).to_contain_text("B: free.csv")
+    assert plv(site, 0) > 0.95 > 0.5 > plv(site, 1)
+    assert list(pd.read_csv(site.export("Every pair as CSV")).plv.round(2)) == [plv(site, 0), plv(site, 1)]
+
+    site.page.get_by_role("button", name="Back to the example").click()
+    site.choose("compare", "Nothing")
+    expect(site.page.locator("#channels-verdict")).to_contain_text("True PLV")
