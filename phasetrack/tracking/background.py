@@ -7,10 +7,11 @@ from scipy import fft, ndimage
 
 from phasetrack.arrays import Band, Floats
 
-FIT_OCTAVES = 2.0  # the background is fitted this far either side of the band
+FIT_OCTAVES = 2.5  # the background is fitted this far either side of the band
 POINTS_PER_OCTAVE = 6
 FEWEST_BINS = 8
 SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
+SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
 NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
 GREATEST_BOOST = 4.0  # whitening amplifies no frequency more than this, in power, beyond the band's own gain
 
@@ -48,23 +49,34 @@ def log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats
     return np.array(edges) + (counts - 1) / 2, levels, np.sqrt(np.pi**2 / 6 / counts)
 
 
-def _consensus_curve(x: Floats, y: Floats, error: Floats, votes: Floats) -> Floats:
-    """Polynomial coefficients through the points that agree on one line, bent only if they ask for it."""
-    tolerance = np.hypot(error, 0.2)
-    slopes = np.linspace(*SLOPES, 31)[:, None]
+def _consensus_line(x: Floats, y: Floats, tolerance: Floats, votes: Floats) -> Floats:
+    """The coefficients, as a quadratic's, of the line that most points agree on."""
+    slopes = np.linspace(*SLOPES, 21)[:, None]
     offsets = y - slopes * x
     misfit = (offsets[:, None, :] - offsets[:, :, None]) / tolerance
     # A point above a line may be a peak, but one below it is evidence against the line.
-    support = (np.exp(-0.5 * misfit**2) - 0.25 * (misfit < -2)) @ votes
+    support = (np.maximum(1 - misfit**2 / 4, 0) - 0.25 * (misfit < -2)) @ votes
     slope, anchor = np.unravel_index(np.argmax(support), support.shape)
-    coefficients = np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
-    basis = np.vander(x, 3)
-    stiffness = np.diag([1 / 0.15**2, 1 / 2.0**2, 0])
-    for _ in range(3):
-        agreement = np.maximum(1 - ((y - basis @ coefficients) / (3 * tolerance)) ** 2, 1e-3) ** 2
-        weighted = basis.T * (agreement * votes / tolerance**2)
-        coefficients = np.linalg.solve(weighted @ basis + stiffness, weighted @ y)
-    return coefficients
+    return np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
+
+
+def _robust_curve(x: Floats, y: Floats, tolerance: Floats, votes: Floats, skirt: Floats) -> Floats:
+    """A quadratic through log power `y`, ignoring peaks. Several shares of the power `skirt` are tried on top of it."""
+    basis, stiffness = np.vander(x, 3), np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])
+    skirts = SKIRT_SHARES[:, None] * skirt
+    coefficients = np.tile(_consensus_line(x, y, tolerance, votes), (len(skirts), 1))
+    for _ in range(4):
+        floor = np.exp(coefficients @ basis.T)
+        error = y - np.log(floor + skirts)
+        agreement = np.maximum(1 - (error / (3 * tolerance)) ** 2, np.where(error < 0, 0.3, 1e-3))
+        slopes = basis.T * (floor / (floor + skirts))[:, None]
+        weighted = slopes * (agreement**2 * votes / tolerance**2)[:, None]
+        normal = weighted @ slopes.transpose(0, 2, 1) + np.diag(stiffness + 1)
+        step = np.linalg.solve(normal, weighted @ error[..., None] - (stiffness * coefficients)[..., None])
+        coefficients += np.clip(step[..., 0], -1.5, 1.5)
+    squares = (error / tolerance) ** 2
+    cost = np.where(error < 0, squares, np.minimum(squares, 5)) @ votes + coefficients**2 @ stiffness + 3 * SKIRT_SHARES
+    return np.asarray(coefficients[np.argmin(cost)])
 
 
 def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats:
@@ -91,7 +103,14 @@ def fit_background(samples: Floats, band: Band) -> Background:
     centres, levels, errors = log_binned(np.log(power[:last]), first, last)
     middle = np.sqrt(band[0] * band[1]) / frequency[1]
     votes = np.where((centres >= low) & (centres < high), 0.5, 1.0)
-    curve = _consensus_curve(np.log(centres / middle), levels, errors, votes)
+    # An oscillation whose phase diffuses has a skirt that falls as distance^-2, far beyond its band.
+    line = low + np.average(np.arange(high + 1 - low), weights=power[low : high + 1])
+    skirt = 1 / ((centres - line) ** 2 + (1 + (high - low) / 20) ** 2) + 1 / (centres + line) ** 2
+    near = np.argsort(np.abs(np.abs(centres - line) - (high - low) / 2))[:5]
+    reference = levels[near].min()
+    skirt *= np.exp(np.median((levels - reference - np.log(skirt))[near]))
+    curve = _robust_curve(np.log(centres / middle), levels - reference, np.hypot(errors, 0.15), votes, skirt)
+    curve[2] += reference
     fitted_bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
     smooth = np.exp(np.polyval(curve, np.log(fitted_bins / middle)))
     smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / GREATEST_BOOST)

@@ -35,7 +35,7 @@ class Blocks:
 
     @classmethod
     def for_band(cls, band: Band, present: Floats) -> "Blocks":
-        length = round(1 / min(BLOCKS_PER_WIDTH * (band[1] - band[0]), band[0] + band[1]))
+        length = round(1 / min(BLOCKS_PER_WIDTH * (band[1] - band[0]), sum(band)))
         return cls(max(min(length, len(present) // FEWEST_BLOCKS), 2), present)
 
     @cached_property

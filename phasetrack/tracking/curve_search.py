@@ -46,12 +46,15 @@ def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
     swing = np.exp(2 * genome[SWING])
     drive = swing * 2 * friction * stiffness * (forgetting**2 + (1 - forgetting) * stiffness)
     stationary = start[1] == 0  # a curve with no trend returns to zero instead
-    settings[LEAK, lane] = -np.expm1(-np.exp(genome[RETURN])) if stationary else 0.0
+    leak, diffusion = -np.expm1(-np.exp(genome[RETURN])) if stationary else 0.0, np.exp(2 * genome[ROUGH])
+    settled = diffusion / (leak * (2 - leak) + 1e-30) + swing / (
+        leak * (leak + 0.5 * stiffness / (pitch + friction)) + 1e-30
+    )
     settings[STIFFNESS, lane], settings[FRICTION, lane], settings[MEMORY, lane] = stiffness, friction, 1 - forgetting
-    settings[DIFFUSION, lane] = np.exp(2 * genome[ROUGH])
+    settings[LEAK, lane], settings[DIFFUSION, lane] = leak, diffusion
     settings[WANDER, lane] = 0.0 if stationary else np.exp(4 * genome[DRIFT])
     settings[DRIVE, lane] = drive
-    variances = (start[0], start[1], swing, swing * stiffness, drive / (forgetting * (2 - forgetting)))
+    variances = (min(start[0], settled), start[1], swing, swing * stiffness, drive / (forgetting * (2 - forgetting)))
     for row in range(SIZE):
         settings[START + row, lane] = variances[row]
 
@@ -119,7 +122,7 @@ def _mutate(parent: Floats, stride: Floats, children: Floats, generation: int) -
             if gene == PITCH:  # a sharp resonance needs fine steps
                 step *= max(sharpness, 1e-4) ** uniform(key, 10_000 + lane)
             changed = gene == lane % GENES or uniform(key, draw + 3) < 0.2
-            children[lane, gene] = max(parent[gene] + onward * stride[gene] + (step if changed else 0.0), OFF)
+            children[lane, gene] = min(max(parent[gene] + onward * stride[gene] + step * changed, OFF), -OFF)
         if lane == 1:
             children[lane, ROUGH + generation % 2] = OFF
         elif lane in (2, 3):  # wake a part that is off, at a size near the spring's

@@ -106,10 +106,14 @@ class Curve:
         return float(period) if rings and period < self.value.shape[1] / 1.5 else None
 
     @property
+    def leverage(self) -> Floats:
+        """How far each observation draws the curve to itself. The sum is the curve's degrees of freedom."""
+        return np.asarray(self.series.precision * self.variance[0] / self.dynamics.noise)
+
+    @property
     def honest_variance(self) -> Floats:
         """The variance of the first part, widened because the dynamics were themselves estimated."""
-        freedom = self.series.precision @ self.variance[0] / self.dynamics.noise
-        return np.asarray(self.variance[0] * (1 + FITTED_SETTINGS / max(freedom, 1.0)))
+        return np.asarray(self.variance[0] * (1 + FITTED_SETTINGS / max(self.leverage.sum(), 1.0)))
 
 
 @kernel
@@ -128,6 +132,10 @@ def smooth(series: Series, dynamics: Dynamics) -> Curve:
     means, variances = out[:, 0:4:2] / series.scale, np.maximum(out[:, 1:4:2], 1e-12) * dynamics.noise / series.scale**2
     shocks = out[0, 4:].reshape(2, 2, -1)
     return Curve(series, dynamics, means[:, 0], variances[:, 0], means[:, 1], variances[:, 1], shocks)
+
+
+def evidence_for(series: Series, genome: Floats) -> float:
+    return _search(series, np.tile(genome, (LANES, 1)), 0).evidence
 
 
 def _search(series: Series, pool: Floats, generations: int) -> Dynamics:
@@ -151,6 +159,7 @@ def _aperiodic_pool(steps: int, widest: float) -> Floats:
         springs[:, PITCH] = np.minimum(widths - softer, 0.5)
         # This swing meets the noise at the given width: its spectrum there is 5.6 swing^2 pitch^5 / width^8.
         springs[:, SWING] = 4 * widths - 2.5 * springs[:, PITCH] - 0.9
+    pool[2, :, RETURN] = pool[2, :, PITCH]
     return pool.reshape(-1, GENES)
 
 

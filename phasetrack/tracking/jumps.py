@@ -3,12 +3,14 @@
 One pass of the smoother gives the evidence for a jump at every step (de Jong and Penzer's intervention statistics).
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy import ndimage
 
-from phasetrack.arrays import Floats
-from phasetrack.tracking.curve_kernels import VALUE_JUMP
+from phasetrack.arrays import TAU, Floats
+from phasetrack.tracking.curve_kernels import SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.curves import Curve, Jump, fit_curve, smooth
 
 SUSPICIOUS = 3.0  # a z-score
@@ -37,7 +39,7 @@ def _gains(curve: Curve) -> tuple[Floats, Floats]:
 
 def _best_jump(gains: Floats, first: int, last: int) -> tuple[float, Jump]:
     kind, offset = np.unravel_index(np.argmax(gains[:, first:last]), (2, last - first))
-    after = first + int(offset)
+    after = int(first + offset)
     step = after + int(gains[kind, after + 1] > gains[kind, after - 1])
     return gains[kind, after], (step, VALUE_JUMP + int(kind))
 
@@ -58,9 +60,20 @@ def _suspects(curve: Curve) -> list[Jump]:
     return found
 
 
+def _merged(jumps: Sequence[Jump]) -> list[Jump]:
+    """In order, with any two close jumps in slope taken for the one jump in value that they imitate."""
+    merged: list[Jump] = []
+    for step, kind in sorted(jumps):
+        if merged and kind == merged[-1][1] == SLOPE_JUMP and step - merged[-1][0] <= 2 * SEPARATION:
+            merged[-1] = ((merged[-1][0] + step) // 2, VALUE_JUMP)
+        else:
+            merged.append((step, kind))
+    return merged
+
+
 def _reviewed(curve: Curve) -> tuple[Jump, ...]:
     """Move each jump to its best place and kind, or drop it. Alternate ones are lifted together, to save passes."""
-    jumps, steps = sorted(curve.series.jumps), len(curve.series.precision)
+    jumps, steps = _merged(curve.series.jumps), len(curve.series.precision)
     price = _cost(len(jumps), steps) / len(jumps) - 2
     lifted = jumps[::2]
     for _ in range(min(len(jumps), 2)):
@@ -74,6 +87,25 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
                 moved[right] = best[1]
         jumps, lifted = sorted([*kept, *moved.values()]), kept
     return tuple(jumps)
+
+
+def without_slips(curve: Curve) -> Curve:
+    """Add whole turns to a phase from some steps on, where that makes it more likely, as across a silence."""
+    for _ in range(ROUNDS):
+        (score, information), turn = curve.shocks[0], TAU * curve.series.scale
+        gain = np.abs(score) * turn - 0.5 * information * turn**2
+        peaks = np.flatnonzero(((gain > 1e-3) & (gain == ndimage.maximum_filter1d(gain, 25)))[:-1])
+        if not len(peaks):
+            break
+        turns = np.zeros(len(gain))
+        turns[peaks + 1] = -TAU * np.sign(score[peaks])
+        mended = fit_curve(
+            replace(curve.series, observed=curve.series.observed + np.cumsum(turns)), curve, afresh=False
+        )
+        if worth(mended) <= worth(curve):
+            break
+        curve = mended
+    return curve
 
 
 def with_jumps(curve: Curve) -> Curve:

@@ -1,6 +1,5 @@
 """The causal tracker: one estimate for every sample as it arrives, in constant memory."""
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 

@@ -32,6 +32,6 @@ def fit_oscillator(scene: Scene, carrier: Floats, earlier: Oscillator | None = N
     observed = np.array([misfit.blocks.real, misfit.blocks.imag]) / gain + (earlier.curve.value if earlier else 0)
     precision = misfit.trust * gain**2
     spread = np.sqrt(((observed**2).sum(axis=0) @ precision + 1) / (2 * precision.sum() + 1e-300))
-    curve = fit_curve(Series(observed, precision, spread), earlier.curve if earlier else None, afresh=not earlier)
+    curve = fit_curve(Series(observed, precision, spread), earlier.curve if earlier else None, afresh=True)
     envelope = blocks.to_samples(curve.value[0]) + 1j * blocks.to_samples(curve.value[1])
     return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + misfit.evidence)

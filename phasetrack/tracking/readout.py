@@ -35,7 +35,9 @@ def _tone_part(fit: Fit) -> _Part:
     phase_variance = spread(tone.phase_curve.honest_variance) + tone.shared_variance
     for reset in tone.resets:
         phase_variance[reset.window] += reset.variance
-    amplitude_variance = spread(tone.amplitude_curve.honest_variance)
+    amplitude_variance = spread(
+        tone.amplitude_curve.honest_variance + 1 / (tone.amplitude_curve.series.precision.sum() + 1e-9)
+    )
     inverted = tone.amplitude < -2 * np.sqrt(amplitude_variance)  # as between the beats of two close tones
     amplitude = np.where(inverted, -tone.amplitude, np.maximum(tone.amplitude, 0))
     return _Part(np.where(inverted, -tone.turn, tone.turn), amplitude, phase_variance, amplitude_variance)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
@@ -11,11 +10,11 @@ from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.oscillator import Oscillator, fit_oscillator
 from phasetrack.tracking.presence import probability
 from phasetrack.tracking.scene import Scene
-from phasetrack.tracking.tone import Tone, refine, sketch_from, with_harmonics
+from phasetrack.tracking.tone import Search, Tone, refine, sketch_from, with_harmonics
 from phasetrack.tracking.whitening import Whitener
 
 TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
-TONE_BIAS = 4.0  # nats; the Laplace approximation misses the tone's other modes
+TONE_BIAS = 2.0  # nats; the Laplace approximation misses the tone's other modes
 PRESENCE_COST = 6.0  # nats that a model must gain over the background alone
 JOINT_ROUNDS = 3
 
@@ -46,14 +45,14 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     return Fit(scene, tone, oscillator, weight, float(probability(gain - PRESENCE_COST)))
 
 
-def _polish(fit: Fit, samples: Floats, jumps: bool) -> Fit:
+def _polish(fit: Fit, samples: Floats, search: Search) -> Fit:
     """Add the harmonics, measure the background again without the tone, and refine once more."""
     scene = replace(fit.scene, samples=samples)
     if fit.oscillator_weight > 0.99:
         return fit
     tone = with_harmonics(fit.tone, scene)
     scene = replace(scene, whitener=Whitener(samples - tone.waveform, scene.blocks.present, scene.band))
-    tone = refine(scene, refine(scene, tone, afresh=True, jumps=jumps))
+    tone = refine(scene, refine(scene, tone, search), Search.NEARBY)
     return replace(fit, scene=scene, tone=tone)
 
 
@@ -70,7 +69,7 @@ def fit_stretch(
 
     `paths` give each one's phase at positions in samples, and `guesses` (bands, samples) their rough waveforms.
     """
-    waveforms, jumps = guesses.copy(), model in ("auto", "jumps")
+    waveforms, widest = guesses.copy(), Search.JUMPS if model in ("auto", "jumps") else Search.AFRESH
     grids = [Blocks.for_band(band, present) for band in bands]
 
     def scene(k: int) -> Scene:
@@ -79,16 +78,15 @@ def fit_stretch(
     tones = []
     for k, path in enumerate(paths):
         view = scene(k)
-        tones.append(refine(view, sketch_from(fit_oscillator(view, path(view.blocks.centres)), view), afresh=True))
+        tones.append(refine(view, sketch_from(fit_oscillator(view, path(view.blocks.centres)), view), Search.AFRESH))
         waveforms[k] = tones[k].waveform
-    steps = [partial(refine, afresh=True)] * (JOINT_ROUNDS if len(bands) > 1 else 0)
-    for step in (*steps, partial(refine, afresh=True, jumps=jumps), refine):
+    for search in (*[Search.AFRESH] * (JOINT_ROUNDS if len(bands) > 1 else 0), widest, Search.NEARBY):
         for k in range(len(bands)):
-            tones[k] = step(scene(k), tones[k])
+            tones[k] = refine(scene(k), tones[k], search)
             waveforms[k] = tones[k].waveform
     fits = []
     for k, tone in enumerate(tones):
         view = scene(k)
-        fits.append(_polish(_compete(view, tone, model), view.samples, jumps))
+        fits.append(_polish(_compete(view, tone, model), view.samples, widest))
         waveforms[k] = fits[k].waveform
     return fits

@@ -1,32 +1,44 @@
 """A tone: a phase and an amplitude that each follow a curve, with any harmonics and resets."""
 
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves import Curve, Series, fit_curve
+from phasetrack.tracking.curves import Curve, Series, evidence_for, fit_curve
 from phasetrack.tracking.harmonics import fit_harmonics, shape
-from phasetrack.tracking.jumps import with_jumps, worth
+from phasetrack.tracking.jumps import with_jumps, without_slips, worth
 from phasetrack.tracking.oscillator import Oscillator
-from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.resets import Reset, locate_resets, phase_through
 from phasetrack.tracking.scene import Misfit, Scene, phasor
 
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
-LOOSEST = 300.0  # the phase may wander this much faster where the tone is silent
+DOUBT = 5.0  # an amplitude is half believed when its square is this many times its variance
+SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
+LOOSEST = 30.0  # the phase may wander this much faster where the tone is silent
+
+
+class Search(IntEnum):
+    """How widely a refinement looks for better dynamics."""
+
+    NEARBY = 0
+    AFRESH = 1
+    JUMPS = 2
 
 
 @dataclass(frozen=True)
 class Sketch:
     """x = amplitude * Re(turn + sum_h harmonics[h] turn^h), where turn = exp(i phase).
 
-    `knots` holds phase, amplitude and frequency (radians per block) for each block; the rest is at every sample.
+    `knots` holds phase, amplitude and frequency (radians per block) for each block, and `doubt` the amplitude's
+    variance there; the rest is at every sample.
     """
 
     knots: tuple[Floats, Floats, Floats]
     amplitude: Floats
     turn: Complexes
+    doubt: Floats
     harmonics: dict[int, complex] = field(default_factory=dict)
 
     @property
@@ -50,7 +62,9 @@ def sketch_from(oscillator: Oscillator, scene: Scene) -> Sketch:
     real, imaginary = oscillator.curve.value
     phase, amplitude = oscillator.carrier + np.unwrap(np.arctan2(imaginary, real)), np.hypot(real, imaginary)
     knots = (phase, amplitude, np.gradient(oscillator.carrier))
-    return Sketch(knots, scene.blocks.to_samples(amplitude), phasor(scene.blocks.to_samples(phase)))
+    return Sketch(
+        knots, scene.blocks.to_samples(amplitude), phasor(scene.blocks.to_samples(phase)), oscillator.curve.variance[0]
+    )
 
 
 def with_harmonics(tone: Tone, scene: Scene) -> Tone:
@@ -72,45 +86,67 @@ def _phase_evidence(scene: Scene, sketch: Sketch, misfit: Misfit, gain: Floats) 
     return pull, information
 
 
-def refine(scene: Scene, sketch: Sketch, *, afresh: bool = False, jumps: bool = False) -> Tone:
-    """One Gauss-Newton step: the misfit in phase with the tone corrects its amplitude, and the rest its phase.
+def _fit(series: Series, guide: Curve | None, search: Search) -> Curve:
+    curve = fit_curve(
+        replace(series, jumps=guide.series.jumps) if guide else series, guide, afresh=search > Search.NEARBY
+    )
+    return with_jumps(curve) if search is Search.JUMPS else curve
 
-    `afresh` searches all dynamics again, and `jumps` looks for jumps.
-    """
+
+def _away_from_zero(amplitude: Floats, size: float) -> Floats:
+    return np.where(np.abs(amplitude) > 1e-3 * size, amplitude, 1e-3 * size)
+
+
+def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
+    """One Gauss-Newton step: the misfit in phase with the tone corrects its amplitude, and the rest its phase."""
     blocks, (phase, amplitude, frequency) = scene.blocks, sketch.knots
     misfit, gain = scene.misfit(sketch.waveform, sketch.turn), scene.gain_at(frequency)
     guides = (sketch.amplitude_curve, sketch.phase_curve) if isinstance(sketch, Tone) else (None, None)
-
-    def fit(series: Series, guide: Curve | None) -> Curve:
-        curve = fit_curve(replace(series, jumps=guide.series.jumps) if guide else series, guide, afresh=afresh)
-        return with_jumps(curve) if jumps else curve
+    if search > Search.NEARBY:  # a clearly negative amplitude means that the phase is half a turn out
+        inverted = amplitude < -2 * np.sqrt(sketch.doubt)
+        sign = np.where(inverted, -1.0, 1.0)
+        phase, amplitude, misfit = (
+            phase + np.pi * inverted,
+            amplitude * sign,
+            replace(misfit, blocks=misfit.blocks * sign),
+        )
 
     size, level = float(np.sqrt(np.mean(amplitude**2))) + 1e-30, amplitude.mean()
     observed = amplitude - level + misfit.blocks.real / gain
-    amplitude_curve = fit(Series(observed[None], misfit.trust * gain**2, size), guides[0])
+    amplitude_curve = _fit(Series(observed[None], misfit.trust * gain**2, size), guides[0], search)
     amplitude = level + amplitude_curve.value[0]
+    doubt = amplitude_curve.variance[0] if guides[0] else sketch.doubt
 
-    # Where the amplitude is doubtful, the phase would otherwise learn from noise and then believe it.
-    sure = stands_out(amplitude, amplitude_curve.variance[0], 0.0)
-    lever = np.where(np.abs(amplitude) > 1e-3 * size, amplitude, 1e-3 * size)
     pull, information = _phase_evidence(scene, sketch, misfit, gain)
     centre, width = np.pi * sum(scene.band) * blocks.length, TAU * (scene.band[1] - scene.band[0]) * blocks.length
     ramp = phase[0] + centre * np.arange(len(phase))
-    observed, precision = phase - ramp + pull / (information * lever), misfit.trust * lever**2
-    looseness = 1 / np.clip(sure * (lever / size) ** 2, 1 / LOOSEST, 1)
-    phase_curve = fit(Series(observed[None], precision * information, PHASE_RANGE, width / 2, looseness), guides[1])
+    # Where the amplitude is doubtful, the phase would learn from noise and then confirm that amplitude.
+    belief = 1 / (1 + (np.minimum(DOUBT * doubt, 0.3 * size**2) / (amplitude**2 + 1e-6 * size**2)) ** 2)
+    lever, literal = _away_from_zero(belief * amplitude, size), _away_from_zero(amplitude, size)
+    observed, looseness = phase - ramp + pull / (information * lever), 1 / np.clip((lever / size) ** 2, 1 / LOOSEST, 1)
+    series = Series(observed[None], misfit.trust * information * lever**2, PHASE_RANGE, width / 2, looseness)
+    phase_curve = _fit(series, guides[1], search)
+    phase_curve = without_slips(phase_curve) if search > Search.NEARBY else phase_curve
     phase, frequency = ramp + phase_curve.value[0], centre + phase_curve.slope[0]
 
-    envelope, jumped = blocks.to_samples(amplitude), phase_curve.series.jumps
-    smooth, resets = locate_resets(scene.samples, blocks, phase, frequency, envelope, jumped, sketch.harmonics)
+    evidence = misfit.evidence + worth(phase_curve) + worth(amplitude_curve)
+    if belief.min() < 0.9:  # against another family, disbelief and a loose phase in silences must not come free
+        observed = phase_curve.series.observed + pull / information * (1 / literal - 1 / lever)
+        series = replace(phase_curve.series, observed=observed, precision=misfit.trust * information * literal**2)
+        evidence += min(evidence_for(series, phase_curve.dynamics.genome) - phase_curve.dynamics.evidence, 0)
+        evidence -= SILENCE_COST * (amplitude_curve.leverage @ (belief < 0.6))
+
+    envelope, jumps = blocks.to_samples(amplitude), phase_curve.series.jumps
+    smooth, resets = locate_resets(scene.samples, blocks, phase, frequency, envelope, jumps, sketch.harmonics)
     return Tone(
         (phase, amplitude, frequency),
         envelope,
         phasor(phase_through(smooth, resets)),
+        amplitude_curve.variance[0],
         sketch.harmonics,
         phase_curve=phase_curve,
         amplitude_curve=amplitude_curve,
         resets=resets,
-        shared_variance=1 / (precision @ gain**2 + 1e-9) if sketch.harmonics else 0.0,
-        evidence=misfit.evidence + worth(phase_curve) + worth(amplitude_curve),
+        shared_variance=1 / (misfit.trust @ (gain * lever) ** 2 + 1e-9) if sketch.harmonics else 0.0,
+        evidence=evidence,
     )
