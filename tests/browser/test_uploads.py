@@ -27,19 +27,22 @@ def test_a_missing_rate_is_asked_for_and_corrections_outlast_a_reload(site):
     pick(site, "<b>log.csv", table("time,<img src=x>", step=4))
     expect(question).to_contain_text("250 Hz if it is in ms")
     expect(site.page.locator(".files dl")).to_contain_text("<img src=x>")
-    assert site.accessibility_faults() == []
 
     site.choose("time_unit", "milliseconds")
     expect(headline).to_contain_text("1 channel · 4 s · 250 Hz")
     expect(question).to_be_hidden()
-    site.type("fs", 100)
+    rate = site.page.locator(".files input[type=number]")
+    rate.fill("100")
+    rate.press("Enter")
     expect(headline).to_contain_text("10 s · 100 Hz")
+    site.settle()
+    assert site.accessibility_faults() == []
     site.page.reload()
     expect(headline).to_contain_text("10 s · 100 Hz")
 
     site.page.evaluate(DROP, table("time,x", step=0.005))
     expect(headline).to_have_text("dropped.csv1 channel · 5 s · 200 Hz")
-    expect(site.field("fs").locator("input")).to_have_value("")
+    expect(rate).to_have_value("")
 
 
 def test_the_same_file_loads_again_and_a_bad_or_cancelled_one_leaves_the_view(site):

@@ -71,6 +71,8 @@ EXPORTS = {
         + rows("{minutes:.6g}\t{x}\t{y}\t"),
         *("CH1", "", FS, 2),
     ),
+    "BIOPAC, no times": ("4 msec/sample\nCH1\tCH2\t\n600\t600\t\n" + rows("{x}\t{y}\t"), "CH1", "", FS, 2),
+    "LabChart, no times": ("Interval=\t4 ms\nChannelTitle=\tA\tB\n" + rows("{x}\t{y}"), "A", "", FS, 2),
     "OpenSignals": (
         '# OpenSignals Text File Format\n# {"20:16": {"sensor": ["ECG"], "sampling rate": 250, "bits": [4, 10], '
         '"column": ["nSeq", "I1", "A2"], "time": "9:40:49.3", "sync interval": 2}}\n# EndOfHeader\n'
@@ -118,6 +120,7 @@ EXPORTS = {
     "Arduino, plotter": (rows("ax:{x},ay:{y}"), "ax", "", None, 2),
     "Arduino, labelled": (rows("millis = {ms}, Level = {x} mV"), "Level", "", FS, 1),
     "Arduino, micros": ("micros,A0\n" + rows("{us},{x}"), "A0", "", FS, 1),
+    "logger, Unix time last": (rows("{x},{y},{unix:.3f}"), "0", "", FS, 2),
     "Mu editor": (rows("({x}, {y})"), "0", "", None, 2),
     "pandas, index": (",time,signal\n" + rows("{n},{t},{x}"), "signal", "", FS, 1),
     "pandas, index twice": (",Unnamed: 0,signal\n" + rows("{n},{n},{x}"), "signal", "", None, 1),

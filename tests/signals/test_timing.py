@@ -182,6 +182,12 @@ def test_rows_between_occasional_stamps_are_samples(read_text):
     assert (recording[0].fs, recording[0].size) == (200, 2000)
 
 
+def test_each_of_several_time_columns_times_the_channels_after_it(read_text):
+    slow = [f"{n / 50},{np.cos(n)}" if n < 100 else "," for n in N]
+    recording = read_text("X[s],EMG,X[s],ACC\n" + "".join(f"{n / 1000},{np.sin(n)},{slow[n]}\n" for n in N))
+    assert [(c.name, c.fs, c.size) for c in recording] == [("EMG", 1000, 2000), ("ACC", 50, 100)]
+
+
 def test_a_time_column_overrules_a_stated_rate_that_it_contradicts(read_text):
     recording = read_text(table(N / 100, name="Time (s)", above="Sample rate: 1000 Hz\n"))
     assert recording[0].fs == 100

@@ -3,13 +3,16 @@
 import io
 import json
 import os
+import struct
 import subprocess
 import sys
 import time
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from dash import Dash, html
+from scipy.io import savemat
 
 from phasetrack import InputError
 from phasetrack.dashboard.uploads import folder, register
@@ -113,6 +116,14 @@ def test_an_interrupted_upload_leaves_nothing(root):
     with pytest.raises(InputError, match="interrupted"):
         save_upload([Announced("a.csv", len(TABLE) + 1)], io.BytesIO(TABLE))
     assert not any(root.iterdir())
+
+
+def test_a_file_that_crashes_its_reader_is_refused_and_the_server_lives():
+    savemat(saved := io.BytesIO(), {"x": np.sin(np.arange(100))})
+    assert open_upload(post({"a.mat": saved.getvalue()}).json["upload"]).names == ["x"]
+    # The tag before the 800 bytes of samples now names a type that does not exist.
+    damaged = saved.getvalue().replace(struct.pack("<II", 9, 800), struct.pack("<II", 0, 800))
+    assert "damaged" in post({"a.mat": damaged}).json["error"]
 
 
 def test_a_file_that_needs_an_answer_is_kept():

@@ -14,6 +14,7 @@ from pydantic import Field
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.controls import Number, labelled
 from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.uploads import folder
 from phasetrack.dashboard.uploads import preview as wording
 from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
 from phasetrack.dashboard.uploads.store import AS_READ, open_upload
@@ -27,7 +28,7 @@ RATE = Number("fs", "Sampling rate", None, placeholder="from the file")
 MENUS = {
     "variable": "Array or sheet",
     "time_column": "Time column",
-    "time_unit": "Its unit",
+    "time_unit": "Time unit",
     "orientation": "Channels are in",
     "decimal": "Decimal mark",
 }
@@ -135,7 +136,7 @@ def _describe(data: dict[str, Any] | None) -> dict[str, Any]:
     try:
         recording = open_chosen(data)
     except InputError as error:
-        return _asking(error)
+        return _asking(error, data)
     shown = {
         "preview:hidden": False,
         "headline:children": wording.headline(recording),
@@ -149,16 +150,13 @@ def _describe(data: dict[str, Any] | None) -> dict[str, Any]:
     return shown | {"fs:placeholder": "in Hz", "question:children": question, "fold:open": True}
 
 
-def _asking(error: InputError) -> dict[str, Any]:
-    """A file that is gone has no preview, and the page says why. Any other fault has a control that can mend it."""
-    if error.setting not in (*MENUS, RATE.key):
+def _asking(error: InputError, data: dict[str, Any]) -> dict[str, Any]:
+    """Keeps in reach whichever correction caused the fault or can mend it. The page reports a file that is gone."""
+    if folder.has_expired(folder.place_of(str(data.get("upload")))):
         return {"preview:hidden": True}
-    shown = {"preview:hidden": False, "headline:children": [], "details:children": [], "fold:open": True}
-    return (
-        shown
-        | {"question:children": str(error)}
-        | ({f"{error.setting}-field:hidden": False} if error.setting in MENUS else {})
-    )
+    involved = {f"{key}-field:hidden": False for key in (error.setting, *data.get("corrections", ())) if key in MENUS}
+    emptied = {"headline:children": None, "details:children": None}
+    return {"preview:hidden": False, "fold:open": True, "question:children": str(error), **emptied, **involved}
 
 
 def _menus(recording: Recording) -> dict[str, Any]:

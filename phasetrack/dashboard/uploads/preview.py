@@ -28,11 +28,11 @@ def headline(recording: Recording) -> list[Component]:
 
 def details(recording: Recording) -> list[Component]:
     rates = sorted({channel.fs for channel in recording if channel.fs}, reverse=True)
-    others = [f"{channel.name} ({channel.unit})" if channel.unit else channel.name for channel in recording]
+    labels = [f"{channel.name} ({channel.unit})" if channel.unit else channel.name for channel in recording]
     facts = {
         "Rate": recording.rate_source if rates else "",
         "Rates": listed([_rate(fs, recording) for fs in rates]) if len(rates) > 1 else "",
-        "Channels": listed(others, most=8),
+        "Names": listed(labels, most=5),
         "Samples": f"{recording.default.size:,}",
         "Start": _start(recording),
         "Gaps": _gaps(recording),
@@ -69,8 +69,6 @@ def _start(recording: Recording) -> str:
 
 def _gaps(recording: Recording) -> str:
     fs = recording.default.fs
-    if not recording.gaps:
-        return "None in the times" if recording.choices.time_column else ""
     spans = [
         f"{_duration((stop - start) / fs, recording.time_unit)} at {start / fs:.6g} {recording.time_unit}"
         if fs

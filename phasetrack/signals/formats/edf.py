@@ -7,6 +7,7 @@ at seven times its size, and does not tell when the records of a discontinuous f
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 import edfio
@@ -22,41 +23,60 @@ from phasetrack.signals.recording import Channel, Recording, unique_names
 
 Bytes = NDArray[np.uint8]
 
+PIECE = 2**24
 FIXED_HEADER = 256
 RECORD_COUNT = slice(236, 244)
 SIGNAL_COUNT = slice(252, 256)
 
 
 @dataclass(frozen=True)
-class _Samples:
-    """One signal's bytes, with shape (records, samples per record, bytes per sample), and their calibration."""
+class _Stored:
+    """Where a signal lies: at `place` in each record, of data with shape (records, samples, bytes per sample)."""
 
-    stored: Bytes
-    gain: float
-    offset: float
+    path: Path
+    offset: int
+    shape: tuple[int, int, int]
+    place: slice
 
-    def __call__(self, start: int, stop: int) -> Floats:
-        _, per_record, width = self.stored.shape
-        first = start // per_record
-        stored = self.stored[first : -(-stop // per_record)].reshape(-1, width)
-        stored = stored[start - first * per_record : stop - first * per_record]
-        # Filling the high bytes and shifting down extends the sign of 16-bit and 24-bit samples alike.
-        padded = np.zeros((len(stored), 4), np.uint8)
-        padded[:, 4 - width :] = stored
-        digital: Integers = padded.view("<i4")[:, 0] >> 8 * (4 - width)
-        return np.asarray((digital + self.offset) * self.gain)
+    @property
+    def records(self) -> int:
+        return self.shape[0]
+
+    @property
+    def per_record(self) -> int:
+        return int(self.place.stop - self.place.start)
+
+    def read(self, first: int, last: int) -> Bytes:
+        """The signal's part of these records. Each piece is mapped anew, so that little of the file stays resident."""
+        step = PIECE // (self.shape[1] * self.shape[2]) + 1
+        pieces = [
+            np.array(np.memmap(self.path, np.uint8, "r", self.offset, self.shape)[start:last][:step, self.place])
+            for start in range(first, last, step)
+        ]
+        return np.concatenate(pieces)
+
+
+def _calibrated(stored: _Stored, gain: float, offset: float, start: int, stop: int) -> Floats:
+    first, width = start // stored.per_record, stored.shape[2]
+    samples = stored.read(first, -(-stop // stored.per_record)).reshape(-1, width)
+    samples = samples[start - first * stored.per_record :][: stop - start]
+    # Filling the high bytes and shifting down extends the sign of 16-bit and 24-bit samples alike.
+    padded = np.zeros((len(samples), 4), np.uint8)
+    padded[:, 4 - width :] = samples
+    digital: Integers = padded.view("<i4")[:, 0] >> 8 * (4 - width)
+    return np.asarray((digital + offset) * gain)
 
 
 def read_recording(path: Path) -> Recording:
     with damage_reported("EDF", ValueError, IndexError, ArithmeticError, UnboundLocalError):
         header = _read_header(path)
         edf = _interpret(header)
-        stored, annotations = _map_records(path, header)
+        stored, annotations = _locate_signals(path, header)
         if not stored:
             raise InputError("It holds only annotations; open the file with the signals that they describe.")
         names = unique_names(signal.label for signal in edf.signals)
         channels = tuple(map(_channel, names, edf.signals, stored))
-        promised, present = int(header[RECORD_COUNT]), len(stored[0])
+        promised, present = int(header[RECORD_COUNT]), stored[0].records
         notes = [f"The file is cut short: it holds {present:,} of {promised:,} records."] if present < promised else []
         recording = Recording(
             path.name, channels, "The rate is stated in the file.", started=_started(header), notes=tuple(notes)
@@ -80,38 +100,35 @@ def _interpret(header: bytes) -> edfio.Edf | edfio.Bdf:
     return read(no_records, header_encoding="latin-1")
 
 
-def _map_records(path: Path, header: bytes) -> tuple[list[Bytes], list[Bytes]]:
-    """The bytes of each ordinary signal, and of each annotation signal."""
+def _locate_signals(path: Path, header: bytes) -> tuple[list[_Stored], list[_Stored]]:
+    """The ordinary signals, and those that hold annotations."""
     count, width = int(header[SIGNAL_COUNT]), 3 if header[0] == 0xFF else 2
     labels = np.frombuffer(header, "S16", count, FIXED_HEADER)
-    ends = np.cumsum(np.frombuffer(header, "S8", count, FIXED_HEADER + 216 * count).astype(int))
-    records = (path.stat().st_size - len(header)) // (int(ends[-1]) * width)
+    edges = [0, *np.cumsum(np.frombuffer(header, "S8", count, FIXED_HEADER + 216 * count).astype(int)).tolist()]
+    records = (path.stat().st_size - len(header)) // (edges[-1] * width)
     if records < 1:
         raise InputError("It is truncated: no data follow its header; export or copy it again.")
     if (promised := int(header[RECORD_COUNT])) > 0:
         records = min(records, promised)
-    mapped = np.memmap(path, np.uint8, "r", len(header), (records, ends[-1], width))
     annotation_label = b"BDF Annotations" if width == 3 else b"EDF Annotations"
-    signals: list[Bytes] = []
-    annotations: list[Bytes] = []
-    for label, stored in zip(labels, np.split(np.asarray(mapped), ends[:-1], axis=1), strict=True):
+    signals: list[_Stored] = []
+    annotations: list[_Stored] = []
+    for label, place in zip(labels, map(slice, edges, edges[1:]), strict=True):
+        stored = _Stored(path, len(header), (records, edges[-1], width), place)
         (annotations if label.strip() == annotation_label else signals).append(stored)
     return signals, annotations
 
 
-def _channel(name: str, signal: edfio.EdfSignal | edfio.BdfSignal, stored: Bytes) -> Channel:
+def _channel(name: str, signal: edfio.EdfSignal | edfio.BdfSignal, stored: _Stored) -> Channel:
     if not 0 < signal.sampling_frequency < np.inf:
         raise InputError(f"Its header gives {name} no samples or no duration; export it again.")
     physical, digital = signal.physical_max - signal.physical_min, signal.digital_max - signal.digital_min
     if physical and digital:
-        gain = physical / digital
-        unit, samples = (
-            signal.physical_dimension,
-            _Samples(stored, gain, signal.physical_max / gain - signal.digital_max),
-        )
+        unit, gain = signal.physical_dimension.strip(), physical / digital
+        load = partial(_calibrated, stored, gain, signal.physical_max / gain - signal.digital_max)
     else:
-        unit, samples = "uncalibrated", _Samples(stored, 1.0, 0.0)
-    return Channel(name, unit.strip(), signal.sampling_frequency, stored.shape[0] * stored.shape[1], samples)
+        unit, load = "uncalibrated", partial(_calibrated, stored, 1.0, 0.0)
+    return Channel(name, unit, signal.sampling_frequency, stored.records * stored.per_record, load)
 
 
 def _started(header: bytes) -> datetime | None:
@@ -121,9 +138,10 @@ def _started(header: bytes) -> datetime | None:
         return None
 
 
-def _record_onsets(annotations: Bytes) -> Floats:
+def _record_onsets(annotations: _Stored) -> Floats:
     """Seconds from the first record to each; every record's annotations open with its onset."""
-    onsets = np.array([float(re.split(rb"[\x14\x15]", record.tobytes(), maxsplit=1)[0]) for record in annotations])
+    records = annotations.read(0, annotations.records)
+    onsets = np.array([float(re.split(rb"[\x14\x15]", record.tobytes(), maxsplit=1)[0]) for record in records])
     return np.asarray(onsets - onsets[0])
 
 

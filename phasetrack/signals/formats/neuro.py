@@ -3,9 +3,7 @@
 Each can name other files, and MNE would follow any path. Only files in the header's own folder are read.
 """
 
-import configparser
 import re
-import zlib
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path, PureWindowsPath
@@ -17,10 +15,8 @@ from phasetrack.signals.formats.detection import damage_reported
 from phasetrack.signals.limits import check_channels, check_unpacked
 from phasetrack.signals.recording import Channel, Recording, unique_names
 
-DAMAGE = (
-    *(ValueError, TypeError, LookupError, AttributeError, AssertionError, ArithmeticError),
-    *(OSError, RuntimeError, configparser.Error, zlib.error),
-)
+# MNE reports a damaged file with errors of every type, the base class among them.
+DAMAGE = Exception
 LONGEST_HEADER = 2**22
 # By FIF's codes for volts, teslas and teslas per metre: the units that the field uses, and their factors.
 UNITS = {107: ("uV", 1e6), 112: ("fT", 1e15), 201: ("fT/cm", 1e13)}
@@ -35,12 +31,12 @@ def read_recording(path: Path) -> Recording:
     }[path.suffix.lower()]
     if find_spec("mne") is None:
         raise InputError(f"{kind} files need an optional part; run: pip install 'phasetrack[mne]'")
-    with damage_reported(kind, *DAMAGE):
+    with damage_reported(kind, DAMAGE):
         raw = open_raw(path)
         check_channels(len(raw.ch_names))
         check_unpacked(raw.n_times * len(raw.ch_names) // 4, Path(raw.filenames[0]))
         raw.get_data([0], raw.n_times - 1, verbose="error")
-    channels = tuple(_channel(raw, index, name) for index, name in enumerate(unique_names(raw.ch_names)))
+        channels = tuple(_channel(raw, index, name) for index, name in enumerate(unique_names(raw.ch_names)))
     joins = sum(annotation["description"] in JOINS and annotation["onset"] > 0 for annotation in raw.annotations)
     notes = (f"The file marks {joins} cuts or pauses; the samples on either side of each are adjacent here.",)
     return Recording(path.name, channels, "The rate is stated in the file.", notes=notes if joins else ())
@@ -54,7 +50,7 @@ def _channel(raw: Any, index: int, name: str) -> Channel:
 
 
 def _load(raw: Any, index: int, factor: float, start: int, stop: int) -> Floats:
-    with damage_reported("EEG", *DAMAGE):
+    with damage_reported("EEG", DAMAGE):
         samples: Floats = factor * raw.get_data([index], start, stop, verbose="error")[0]
     return samples
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TextIO
@@ -16,12 +15,13 @@ from phasetrack.signals.formats.detection import READABLE
 from phasetrack.signals.limits import check_unpacked
 from phasetrack.signals.recording import listed
 from phasetrack.signals.tables.body import Body, read_body
-from phasetrack.signals.tables.cells import Cell, kind_of
+from phasetrack.signals.tables.cells import Cell
 from phasetrack.signals.tables.header import Header, read_header
 from phasetrack.signals.tables.layout import Layout, find_layout
 from phasetrack.signals.tables.orientation import runs_across, transposed
+from phasetrack.signals.tables.preamble import without_preamble
 from phasetrack.signals.tables.stated_rate import find_stated_rate
-from phasetrack.signals.tables.table import Column, StatedRate, Table
+from phasetrack.signals.tables.table import Column, Table
 from phasetrack.signals.tables.turns import spread
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
@@ -63,7 +63,7 @@ def parse_text(text: TextIO, corrections: Corrections, check_size: Callable[[int
     notes = (*body.notes, *([f"Left out as text: {listed(wordy)}."] if wordy else []))
     stated = find_stated_rate(header.statements, decimal_comma=layout.dialect.separator != ",")
     table = Table(columns, stated, notes, orientation=orientation, decimal="comma" if layout.mark == "," else "point")
-    return _without_preamble(table, layout.header)
+    return without_preamble(table, layout)
 
 
 def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
@@ -98,18 +98,3 @@ def _rewind(text: TextIO) -> None:
     text.seek(0)
     if text.read(1) != "\ufeff":
         text.seek(0)
-
-
-def _without_preamble(table: Table, header: tuple[str, ...]) -> Table:
-    """Some wearables put the start time in every column of the first row, and the rate in the second."""
-    dated = len(header) == 1 and kind_of(header[0].split(",")[0].strip()) is Cell.MOMENT
-    skipped = 1 if dated else 2
-    if (header and not dated) or not table.columns or len(table.columns[0].values) <= skipped:
-        return table
-    opening = np.array([column.values[: skipped + 1] for column in table.columns])
-    start, fs, first = opening[0, 0], opening[0, -2], opening[:, -1]
-    stamped = dated or (1e9 < start < 3e9 and np.all(np.abs(first) < 1e6))
-    if not (stamped and fs > 0 and fs % 1 == 0 and np.all(opening[:, :skipped] == opening[0, :skipped])):
-        return table
-    columns = tuple(replace(column, values=column.values[skipped:]) for column in table.columns)
-    return replace(table, columns=columns, stated=StatedRate(float(fs), f"{fs:g}, below the start time"))

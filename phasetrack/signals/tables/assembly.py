@@ -1,5 +1,6 @@
 """Make a recording of a table: set its time columns apart, and put the others on an even grid."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,17 +22,20 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
     if not columns or not len(columns[0].values):
         raise InputError("It holds no samples; export it again.")
     clocks, counters, signals = _sort_columns(columns, corrections.time_column)
-    timing, time_column = _best_timing(clocks, counters, signals, table.stated, corrections)
+    groups = _timed_groups(columns, clocks, signals)
+    timings = [_best_timing(times, counters, members, table.stated, corrections) for times, members in groups]
+    channels = [_channel(c, own) for (_, members), (own, _) in zip(groups, timings, strict=True) for c in members]
+    timing, time_column = timings[0]
     candidates = tuple(names) if len(names) > 1 else ()
     return Recording(
         name,
-        tuple(_channel(column, timing) for column in signals),
+        tuple(channels),
         timing.source,
         timing.time_unit,
         timing.start,
         timing.started,
         timing.placement.gaps if timing.placement else (),
-        (*table.notes, *timing.notes),
+        tuple(dict.fromkeys((*table.notes, *(note for own, _ in timings for note in own.notes)))),
         Choices(time_column, candidates, table.variable, table.variables, table.orientation, table.decimal),
     )
 
@@ -56,10 +60,30 @@ def _sort_columns(columns: list[Column], chosen: str | None) -> tuple[list[Colum
         position = find_name(chosen, names := [column.name for column in columns])
         if position is None:
             raise InputError(f"It has no column {chosen!r}; choose from {listed(names)}.", "time_column")
-        clocks, counters, signals = [columns[position]], [], [c for c in signals if c is not columns[position]]
+        clocks, counters, signals = [columns[position]], [], [c for c in signals if c != columns[position]]
     if not signals:
         raise InputError("It holds only times or counts, and no signal; choose another time column.", "time_column")
     return clocks, counters, signals
+
+
+def _timed_groups(
+    columns: list[Column], clocks: list[Column], signals: list[Column]
+) -> list[tuple[list[Column], list[Column]]]:
+    """Time columns with the signals that they time. In "t, a, b, t, c", each t may have its own rate."""
+    if not clocks or clocks[0] is not columns[0]:
+        return [(clocks, signals)]
+    alike = [clock for clock in clocks if _stem(clock) == _stem(clocks[0])]
+    groups: list[tuple[list[Column], list[Column]]] = []
+    for column in columns:
+        if column in alike:
+            groups.append(([column], []))
+        elif column in signals:
+            groups[-1][1].append(column)
+    return groups if len(groups) > 1 and all(members for _, members in groups) else [(clocks, signals)]
+
+
+def _stem(column: Column) -> tuple[str, str]:
+    return re.sub(r"[\W\d_]", "", column.name), column.unit
 
 
 def _best_timing(

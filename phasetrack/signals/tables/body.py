@@ -1,8 +1,9 @@
 """Read the rows of a text table a block at a time, so that memory stays near the size of the result."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import TextIO
 
@@ -38,20 +39,24 @@ class Body:
 def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable[[int], None]) -> Body:
     """Reads from the current position, which is the first row of numbers. `check_size` is told the bytes needed."""
     blocks: list[Block] = []
+    # These grow in place, where joining the blocks at the end would need the memory twice.
+    numbers: defaultdict[int, bytearray] = defaultdict(bytearray)
     for block in _blocks(text, layout, header):
-        blocks.append(block)
+        for column, values in block.numbers.items():
+            numbers[column] += np.ascontiguousarray(values).data
+        blocks.append(replace(block, numbers={}))
         check_size(8 * len(layout.kinds) * sum(block.rows for block in blocks))
     blanks = sum(block.blanks for block in blocks)
-    size = _rows_before_footer(blocks)
+    size = _rows_before_footer(blocks, layout.filled[0])
     notes = _spoiled_cells(blocks, size, header)
     notes += (f"Blank lines among the numbers count as missing samples ({blanks:,} in all).",) if blanks else ()
-    values = {c: np.concatenate([block.numbers.pop(c) for block in blocks])[:size] for c in list(blocks[0].numbers)}
+    columns: dict[int, Floats] = {column: np.frombuffer(stored)[:size] for column, stored in numbers.items()}
     units = {}
     for column in blocks[0].moments:
         cells = pd.concat([block.moments[column] for block in blocks], ignore_index=True)[:size]
         example = next(row[column] for row in layout.rows if column < len(row) and kind_of(row[column]) is Cell.MOMENT)
-        values[column], units[column] = read_moments(cells, example)
-    return Body(dict(sorted(values.items())), units, notes)
+        columns[column], units[column] = read_moments(cells, example)
+    return Body(dict(sorted(columns.items())), units, notes)
 
 
 def _blocks(text: TextIO, layout: Layout, header: Header) -> Iterator[Block]:
@@ -73,10 +78,9 @@ def _chunks(text: TextIO) -> Iterator[str]:
     yield chunk.rstrip(EMPTY_ROWS)
 
 
-def _rows_before_footer(blocks: list[Block]) -> int:
-    """The number of rows, less those at the end that are empty or begin with words."""
+def _rows_before_footer(blocks: list[Block], first_column: int) -> int:
+    """The number of rows, less those at the end that begin with words."""
     last = blocks[-1]
-    first_column = min([*last.numbers, *last.moments])
     end = last.rows
     while end and (end - 1 in last.unreadable.get(first_column, ()) or _ends_in_words(last, end - 1)):
         end -= 1

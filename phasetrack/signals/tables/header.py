@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
 from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, kind_of
-from phasetrack.signals.tables.dialect import COMMAS, SPACES
+from phasetrack.signals.tables.dialect import COMMAS, SPACES, pattern_of
 from phasetrack.signals.tables.layout import COMMENT, Layout, Row
 from phasetrack.signals.tables.units import is_unit, split_unit, tidy_unit
 
@@ -91,7 +91,8 @@ def _keyed(key: re.Pattern[str], rows: Sequence[Row], columns: Sequence[int]) ->
     """The values that follow a key such as "Units", without any "CH1:" before each."""
     row = next((row for row in reversed(rows) if any(row[1:]) and key.fullmatch(row[0])), [""])
     values = [re.sub(r"^\w+:", "", cell) for cell in row[1:]]
-    return values if columns == [0] else ["", *values] if values else []
+    # The key stands above the time column, if there is one.
+    return values if not values or len(pattern_of(values)) > max(columns) else ["", *values]
 
 
 def _labels_columns(row: Row, columns: Sequence[int]) -> bool:

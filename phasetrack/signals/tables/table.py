@@ -10,7 +10,7 @@ DATE = "date"
 CLOCK = "time of day"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     """`named` is False where the file gives no name, and `name` is only a position."""
 

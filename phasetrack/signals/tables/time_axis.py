@@ -44,16 +44,23 @@ def tells_time(column: Column, first: bool) -> bool:
     """Whether a column is named like time and runs like it, or comes first and rises in equal steps."""
     if column.unit in (DATE, CLOCK):
         return True
-    steps = np.diff(_known(column.values[:INSPECTED_ROWS]))
+    known = _known(column.values[:INSPECTED_ROWS])
+    steps = np.diff(known)
     if not steps.any():
         return first and _named_as_time(column, first)
     one_way = max(np.mean(steps >= 0), np.mean(steps <= 0))
     if _named_as_time(column, first):
         return bool(one_way > 0.8) or (first and column.name != "T" and _is_plainly_time(column.name))
-    if not first or steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
+    if steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
         return False
+    if not first:
+        return not column.named and any(_is_unix_time(known[0], unit) for unit in SUBSECOND_UNITS)
     usual = np.median(steps)
     return bool(usual and np.mean(np.abs(steps / usual - 1) < (0.1 if column.named else 0.6)) > 0.8)
+
+
+def _is_unix_time(stamp: float, unit: str) -> bool:
+    return unit in SUBSECOND_UNITS and UNIX_TIMES[0] < stamp * SECONDS_IN[unit] < UNIX_TIMES[1]
 
 
 def counts_samples(column: Column, first: bool) -> bool:
@@ -107,7 +114,7 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
     for unit in [stated] if stated else SUBSECOND_UNITS:
         start, seconds = known[0] * SECONDS_IN[unit], step * SECONDS_IN[unit]
         # A device's own microseconds can be as large as Unix time, but would make steps of an odd number of minutes.
-        if UNIX_TIMES[0] < start < UNIX_TIMES[1] and unit in SUBSECOND_UNITS and (seconds < 100 or seconds % 60 < 1):
+        if _is_unix_time(known[0], unit) and (seconds < 100 or seconds % 60 < 1):
             return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_moment(start))
     if stated:
         return replace(axis, unit=stated, how=f"in {UNIT_NAMES[stated]}")
