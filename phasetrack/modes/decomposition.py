@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from pydantic import Field
 
 from phasetrack.arrays import Floats, bridged, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.modes import assisted
-from phasetrack.modes.sifting import Sifter
+from phasetrack.modes.preparation import silences, without_glitches
+from phasetrack.modes.sifting import MOST_SIFTS, Sifter
 from phasetrack.validated import Validated
 
 Method = Literal["emd", "eemd", "ceemdan", "masked"]
@@ -21,10 +21,6 @@ MOST_SAMPLES = 5_000_000
 MOST_TRIAL_SAMPLES = 20_000_000
 
 _ENSEMBLES = ("eemd", "ceemdan")
-# A fixed number keeps the same frequencies in the same mode from one trial to the next.
-_ASSISTED_SIFTS = 10
-# A glitch is a sample or two that stand out by this many times the whole range of the others.
-_GLITCH_RANGES = 10
 
 
 @dataclass(frozen=True)
@@ -53,8 +49,8 @@ def decompose(
 ) -> Modes:
     """The intrinsic mode functions of `x`, whatever its unit and offset.
 
-    `sifts` fixes the number of sifts per mode. Without it, "emd" sifts until the mode settles and the other methods
-    sift 10 times. `trials` and `seed` set the noise of "eemd" and "ceemdan".
+    `sifts` fixes the number of sifts per mode. Without it, each mode is sifted 10 times, or by "emd" until it
+    settles, if that is sooner. `trials` and `seed` set the noise of "eemd" and "ceemdan".
     """
     options = _Options(method=method, max_imfs=max_imfs, sifts=sifts, trials=trials, seed=seed)
     samples = checked_signal(x)
@@ -62,11 +58,11 @@ def decompose(
         cure = "crop or decimate it" + (", or use fewer trials" if method in _ENSEMBLES else "")
         raise InputError(f"{METHODS[method]} takes {limit:,} samples and this has {len(samples):,}; {cure}.", "signal")
     whole = bridged(samples)
-    calm = _without_glitches(whole)
+    calm = without_glitches(whole)
     size = np.ptp(calm) / 2
-    imfs = _modes((calm - calm.min()) / size - 1, options)
+    imfs = _modes_around_silences((calm - calm.min()) / size - 1, options)
     imfs *= size
-    imfs[:1] += whole - calm
+    imfs[:1] += whole - calm  # glitches belong to the fastest mode
     imfs[:, np.isnan(samples)] = np.nan
     return Modes(imfs, samples - imfs.sum(axis=0))
 
@@ -76,12 +72,14 @@ def sample_limit(method: Method, trials: int = 100) -> int:
     return min(MOST_SAMPLES, MOST_TRIAL_SAMPLES // trials) if method in _ENSEMBLES else MOST_SAMPLES
 
 
-def _without_glitches(x: Floats) -> Floats:
-    """Splines through a huge glitch ring across the whole record, so it skips sifting and joins the first mode."""
-    if np.ptp(x) < _GLITCH_RANGES * np.std(x):
-        return x
-    median = np.median(sliding_window_view(np.pad(x, 2, mode="reflect"), 5), axis=1)
-    return np.where(np.abs(x - median) > _GLITCH_RANGES * np.ptp(median), median, x) if np.ptp(median) else x
+def _modes_around_silences(x: Floats, options: _Options) -> Floats:
+    silent = silences(x)
+    if not silent.any():
+        return _modes(x, options)
+    sounding = _modes(x[~silent], options)
+    imfs = np.zeros((len(sounding), len(x)))
+    imfs[:, ~silent] = sounding
+    return imfs
 
 
 def _modes(x: Floats, options: _Options) -> Floats:
@@ -89,7 +87,8 @@ def _modes(x: Floats, options: _Options) -> Floats:
     most = min(options.max_imfs or len(x), len(x).bit_length() + 2)
     if options.method == "emd":
         return Sifter(len(x), options.sifts).modes(x, most)[:-1]
-    sifter = Sifter(len(x), options.sifts or _ASSISTED_SIFTS)
+    # A fixed number of sifts keeps the same frequencies in the same mode from one trial to the next.
+    sifter = Sifter(len(x), options.sifts or MOST_SIFTS)
     if options.method == "masked":
         return assisted.masked(x, sifter, most)
     ensemble = assisted.eemd if options.method == "eemd" else assisted.ceemdan

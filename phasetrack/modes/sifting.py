@@ -14,7 +14,7 @@ from phasetrack.compiled import helper, kernel
 
 # Unless their number is fixed, sifts stop once the mean envelope has under this share of the mode's energy.
 SETTLED_ENERGY = 3e-4
-MOST_SIFTS = 20
+MOST_SIFTS = 10
 
 _FEWEST_EXTREMA = 3
 _MIRRORED = 4  # knots added beyond each end, two for each envelope

@@ -119,6 +119,12 @@ def test_flat_stretches_do_not_make_modes_swing(method, x):
     assert np.abs(decompose(x, method, trials=4).imfs).max(initial=0) < 2 * np.ptp(x)
 
 
+def test_no_mode_is_invented_where_the_signal_is_held():
+    modes = decompose(np.where(TIME < 5, tone(5), 1))
+    assert modes.imfs[0, :1000] == pytest.approx(tone(5)[:1000], abs=1e-6)
+    assert not modes.imfs[:, 1001:].any()
+
+
 def test_a_huge_spike_leaves_the_fast_mode_alone_a_second_away():
     x = tone(10)
     x[1000] = 1e6
