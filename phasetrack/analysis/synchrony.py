@@ -11,8 +11,10 @@ rhythms show by chance, and the level would come out too low.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
 from phasetrack.arrays import FEWEST_SAMPLES, Complexes, Floats, Integers
@@ -90,7 +92,7 @@ def synchrony(track_a: Track, track_b: Track, window: float | None = None) -> Sy
         time=track_a.time[starts] + (width - 1) * step / 2,
         plv_over_time=_windowed_plv(product, starts, width),
         window_chance=_window_chance(a, b, _turn(track_b, len(b) - 1), starts, width),
-        histogram=counts / max(counts.sum(), 1),
+        histogram=_mean(counts, counts.sum(), len(a)),
         histogram_edges=edges,
     )
 
@@ -138,8 +140,8 @@ def _turn(track: Track, samples: int) -> complex:
     return complex(np.exp(1j * (track.phase[samples] - track.phase[0])))
 
 
-def _mean(total: Complexes, known: Floats, samples: int) -> Complexes:
-    return np.asarray(total / np.maximum(known, LEAST_OVERLAP * samples))
+def _mean(total: ArrayLike, known: ArrayLike, samples: int) -> NDArray[Any]:
+    return np.asarray(np.divide(total, np.maximum(known, LEAST_OVERLAP * samples)))
 
 
 def _chance_levels(phasors: Complexes, tracks: Sequence[Track]) -> tuple[Floats, Floats]:

@@ -133,6 +133,6 @@ def test_the_snippet_repeats_the_result_for_an_upload(recording, tmp_path, monke
 
 def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
     report = html_report(analysed_upload(recording))
-    assert float(re.search(r"while present</th><td>([\d.]+) Hz", report)[1]) == pytest.approx(10, abs=0.1)
+    assert float(re.search(r"Median frequency</th><td>([\d.]+) Hz", report)[1]) == pytest.approx(10, abs=0.1)
     assert "&lt;img src=x&gt;" in report
     assert not re.search("<img|<script|<link|secret", report)

@@ -36,7 +36,7 @@ def test_the_example_answers_its_controls_and_its_link(site):
     expect(site.page.locator("#channels-conclusion")).to_contain_text("Mix 1 and Mix 2 keep step with no clear lag")
     site.choose("compare", "A span")
     shown = site.traces("channels-time")
-    assert [trace["name"] for trace in shown[::2]] == ["A", "B"]
+    assert [trace["name"] for trace in shown] == ["A", "chance in A", "B", "chance in B"]
     assert site.accessibility_faults() == []
 
     site.page.reload()

@@ -15,8 +15,10 @@ def html_report(analysis: Analysis) -> str:
     template: Template = Template(
         files(__package__).joinpath("report.html").read_text(encoding="utf-8"), autoescape=True
     )
+    source = analysis.source
     return template.render(
-        source=analysis.source,
+        title="A synthetic signal" if source.truths else f"{source.recording.name}, {source.channel.name}",
+        source=source,
         span=analysis.observed,
         summaries=[summarize(track, analysis.observed.truths) for track in analysis.tracks],
         about=provenance(analysis, analysis.observed),

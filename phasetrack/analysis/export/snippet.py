@@ -92,12 +92,14 @@ def _tracking(analysis: Analysis) -> list[str]:
     settings, bands = analysis.settings, list(analysis.bands)
     options = settings.model_dump(include={"causal", "particles", "seed"})
     if len(bands) > 1 and settings.method == "rbpf":
-        call = f"pt.track_many({_arguments('x, fs', bands=bands, **options)})"
+        calls = [f"tracks = pt.track_many({_arguments('x, fs', bands=bands, **options)})"]
     else:
-        arguments = _arguments("x, fs, band", method=settings.method, model=settings.model, **options)
-        call = f"[pt.track({arguments}) for band in {bands}]"
+        each = (
+            _arguments("x, fs", band=band, method=settings.method, model=settings.model, **options) for band in bands
+        )
+        calls = ["tracks = [", *(f"    pt.track({arguments})," for arguments in each), "]"]
     return [
-        f"tracks = {call}",
+        *calls,
         "for track in tracks:",
         '    print(f"Band {track.band}: mean frequency {track.frequency.mean():.6g}", *track.explanation, sep="\\n")',
     ]

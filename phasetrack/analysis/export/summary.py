@@ -15,7 +15,7 @@ from phasetrack.tracking.result import Track
 class Summary:
     """`present` is the share of samples at which the oscillation is probably there.
 
-    The frequency, amplitude and 95% margin are medians over those samples, and NaN if there are none.
+    The 95% margin is the median over those samples, and NaN if there are none. The amplitude is the mean over all.
     """
 
     band: Band
@@ -29,11 +29,14 @@ class Summary:
 
 def summarize(track: Track, truths: Sequence[Truth] = ()) -> Summary:
     present = track.presence >= 0.5
-    frequency, amplitude, phase_sd = (
-        float(np.median(series[present])) if present.any() else np.nan
-        for series in (track.frequency, track.amplitude, track.phase_sd)
-    )
+    margin = float(np.degrees(1.96 * np.median(track.phase_sd[present]))) if present.any() else np.nan
     truth = truth_in_band(truths, track.band)
     error = float(np.degrees(errors(track, truth).phase)) if truth else None
-    margin = float(np.degrees(1.96 * phase_sd))
+    frequency, amplitude = typical_frequency(track), float(track.amplitude.mean())
     return Summary(track.band, float(present.mean()), frequency, amplitude, margin, error, track.explanation)
+
+
+def typical_frequency(track: Track) -> float:
+    """The median, counting each moment by the power that is probably there."""
+    weight = track.presence * (track.amplitude / (track.amplitude.max() or 1)) ** 2
+    return float(np.quantile(track.frequency, 0.5, weights=weight + 1e-12, method="inverted_cdf"))

@@ -112,7 +112,7 @@ def _results() -> list[Component]:
     return [
         html.Div([verdict, menu], className="card channels-top"),
         html.Div([plot("", name, class_name="filling") for name in MATRICES], className="channels-matrices"),
-        html.P(id=VIEW.id("notes"), className="help"),
+        html.Div(html.P(id=VIEW.id("notes"), className="help"), className="result"),
         html.Div(
             [plot("Synchrony of the pair over time", "time"), plot("Phase difference", "histogram")],
             className="channels-row",

@@ -16,7 +16,8 @@ MEASURES = {"plv": "PLV", "imaginary": "Imaginary PLV"}
 SPAN_COLOURS = (fig.ESTIMATE, fig.PINNED)
 MOST_NUMBERED = 7
 MOST_POINTS = 1500
-MARGIN = {"l": 40, "r": 14, "t": 20, "b": 34}
+MARGIN = {"l": 40, "r": 14, "t": 10, "b": 34}
+KEY = {"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": fig.CLEAR}
 COLOUR_BAR = {"thickness": 8, "outlinewidth": 0, "xpad": 4, "ypad": 0, "tickfont": {"size": 10}}
 
 SIGNED = [[0, fig.WARNING], [0.5, fig.translucent(fig.SIGNAL, 0.1)], [1, fig.ESTIMATE]]
@@ -57,13 +58,12 @@ def over_time(spans: Sequence[Span], results: Sequence[Synchrony]) -> fig.Figure
     ends = [origin, origin + spans[0].duration]
     traces = []
     for span, result, colour in zip(spans, results, SPAN_COLOURS, strict=False):
-        name = f"PLV in windows of {result.window:.3g} {unit}" if alone else span.label
-        chance = "Chance level" if alone else f"Chance level in {span.label}"
-        traces.append(fig.line(origin + result.time, result.plv_over_time, name, colour, 2))
-        traces.append(fig.line(ends, [result.window_chance] * 2, chance, colour, 1, "dash", hoverinfo="y+name"))
-    title = f"Time ({unit})" if alone else f"Time into the span ({unit}), in windows of {results[0].window:.3g} {unit}"
+        traces.append(fig.line(origin + result.time, result.plv_over_time, span.label, colour, 2))
+        if not np.isnan(result.plv_over_time).all():
+            traces.append(_level(ends, result.window_chance, "chance" if alone else f"chance in {span.label}", colour))
+    title = f"Time{'' if alone else ' into the span'} ({unit}); windows of {results[0].window:.3g} {unit}"
     axes = {"xaxis": fig.axis(title, range=ends), "yaxis": fig.axis("PLV", range=[0, 1.03], hoverformat=".2f")}
-    return fig.figure(traces, str(ends), margin=MARGIN, **axes)
+    return fig.figure(traces, str(ends), margin=MARGIN, showlegend=not alone, legend=KEY, **axes)
 
 
 def histogram(spans: Sequence[Span], results: Sequence[Synchrony], pair: Pair) -> fig.Figure:
@@ -75,15 +75,14 @@ def histogram(spans: Sequence[Span], results: Sequence[Synchrony], pair: Pair) -
             "x": fig.packed((edges[1:] + edges[:-1]) / 2),
             "y": fig.packed(100 * result.histogram),
             "marker": {"color": fig.translucent(colour, 0.75), "line": {"width": 0}},
-            "showlegend": False,
             "hovertemplate": "%{x:.0f}°: %{y:.1f}%<extra></extra>",
         }
         for span, result, colour in zip(spans, results, SPAN_COLOURS, strict=False)
     ]
-    traces.append(fig.line([-180, 180], [100 / (len(edges) - 1)] * 2, "No locking", fig.SIGNAL, 1, "dash"))
+    traces.append(_level([-180, 180], 100 / (len(edges) - 1), "no locking", fig.SIGNAL))
     across = fig.axis(fig.plain(f"Phase of {pair[0]:.14} − {pair[1]:.14} (°)"), range=[-180, 180], tick0=0, dtick=90)
     up = fig.axis("Share (%)", rangemode="tozero")
-    return fig.figure(traces, xaxis=across, yaxis=up, barmode="overlay", bargap=0.1, showlegend=True, margin=MARGIN)
+    return fig.figure(traces, xaxis=across, yaxis=up, barmode="overlay", bargap=0.1, showlegend=False, margin=MARGIN)
 
 
 def source_powers(span: Span, time: Floats, unmixing: Unmixing) -> fig.Figure:
@@ -104,7 +103,7 @@ def source_powers(span: Span, time: Floats, unmixing: Unmixing) -> fig.Figure:
     ends = [span.start, span.start + span.duration]
     across = fig.axis(f"Time ({span.recording.time_unit})", range=ends)
     up = fig.axis("Source", **lanes)
-    return fig.figure(traces, str(ends), xaxis=across, yaxis=up, showlegend=False, margin=MARGIN | {"t": 4})
+    return fig.figure(traces, str(ends), xaxis=across, yaxis=up, showlegend=False, margin=MARGIN)
 
 
 def source_weights(names: Sequence[str], unmixing: Unmixing) -> fig.Figure:
@@ -121,7 +120,16 @@ def source_weights(names: Sequence[str], unmixing: Unmixing) -> fig.Figure:
         "hovertemplate": "Source %{y} in %{x}: %{z:.2f}<extra></extra>",
     }
     up = _name_axis("Source", range=[len(weights) - 0.5, -0.5])
-    return fig.figure([trace], xaxis=_name_axis(), yaxis=up, margin=MARGIN | {"t": 4, "b": 16})
+    return fig.figure([trace], xaxis=_name_axis(), yaxis=up, margin=MARGIN | {"b": 16})
+
+
+def _level(ends: Sequence[float], height: float, name: str, colour: str) -> fig.Trace:
+    """A dashed line with its name written over it: at the left, or at the right if it belongs to the second span."""
+    text, position = ([None, name], "top left") if colour == SPAN_COLOURS[1] else ([name, None], "top right")
+    label = {"mode": "lines+text", "text": text, "textposition": position, "textfont": {"size": 10, "color": colour}}
+    return fig.line(
+        ends, [height] * 2, name, colour, 1, "dash", showlegend=False, hoverinfo="y+name", cliponaxis=False, **label
+    )
 
 
 def _measured(study: Study, measure: str) -> tuple[Floats, Booleans]:

@@ -57,7 +57,7 @@ def render(values: Values, progress: Progress) -> Outputs:
         **menus,
         **{f"{key}_automatic": text for key, text in automatic.items()},
         **dict(zip(MATRICES, plots.matrices(studies, values["measure"], pair), strict=True)),
-        **_sources(spans[0], scope.band, values["sources"]),
+        **_sources(spans, scope.band, values["sources"]),
         "time": plots.over_time(spans, results),
         "histogram": plots.histogram(spans, results, pair),
         "verdict": words.verdict(studies, results, pair, scope.example),
@@ -126,7 +126,8 @@ def _pair(study: Study, values: Values) -> Pair:
     return first, second if second and second != first else next(name for name in clearest[::-1] if name != first)
 
 
-def _sources(span: Span, band: Band, count: int) -> Outputs:
+def _sources(spans: Sequence[Span], band: Band, count: int) -> Outputs:
+    span = spans[0]
     envelopes = band_power(map(span.data, span.names), span.fs, band)
     try:
         unmixing = unmix(envelopes.power, min(count, len(span.names)))
@@ -137,7 +138,7 @@ def _sources(span: Span, band: Band, count: int) -> Outputs:
     return {
         "powers": plots.source_powers(span, envelopes.time, unmixing),
         "weights": plots.source_weights(span.names, unmixing),
-        "fit": words.unmixing_fit(unmixing),
+        "fit": words.unmixing_fit(unmixing) + (" These are the sources of A." if len(spans) > 1 else ""),
     }
 
 
