@@ -1,0 +1,66 @@
+"""From moving a control of the opening example to the painted answer, and the cloud's frame rate, in Chromium."""
+
+import shutil
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+from statistics import median
+
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.speed.server import running_server
+from benchmarks.speed.table import Row, within
+from phasetrack.dashboard.controls import Choice, Control, Number, Slider
+from phasetrack.dashboard.explore.rendering import VIEW
+
+LIMIT_SECONDS = 0.2
+_draws = count(1)
+
+
+def moves(control: Control) -> dict[str, object]:
+    """Other values for a control, each with a name: one small step, or every other choice."""
+    if isinstance(control, Choice):
+        others = {value: label for value, label in control.options.items() if value != control.default}
+        return {f"{control.label}: {label}": value for value, label in others.items()}
+    if isinstance(control, Slider):
+        step = control.default if control.log else control.step
+        return {control.label: control.default + (step if control.default + step <= control.high else -step)}
+    if isinstance(control, Number) and control.default is not None:
+        return {control.label: control.default + 1}
+    return {}
+
+
+def paint_time(page: Page, control: Control, value: object, rounds: int) -> float:
+    """Each round starts from a new noise draw, so that no answer comes from a cache."""
+    times = []
+    for _ in range(rounds):
+        start = {"noise_seed": 1000 * next(_draws), "imfs": [3]}  # a ticked IMF makes "Ticked" a valid choice
+        page.evaluate("values => stopwatch.change(values)", VIEW.defaults | start)
+        moved = {control.key: start[control.key] + 1 if control.key in start else value}
+        times.append(page.evaluate("values => stopwatch.change(values)", moved))
+    return median(times)
+
+
+def control_rows(page: Page, rounds: int) -> Iterator[Row]:
+    """The SNR slider, the slowest control of each kind, and any other that is too slow."""
+    shown = set(page.evaluate("() => stopwatch.controls()")) - {"preset"}
+    for kind, noun in ((Slider, "slider"), (Number, "number"), (Choice, "choice")):
+        controls = [control for control in VIEW.controls if isinstance(control, kind) and control.key in shown]
+        times = {name: paint_time(page, c, value, rounds) for c in controls for name, value in moves(c).items()}
+        for name, seconds in times.items():
+            slowest = seconds == max(times.values())
+            if slowest or seconds > LIMIT_SECONDS or name == "SNR":
+                rank = f", the slowest {noun} of {len(times)}" if slowest else ""
+                yield within(f"Control to painted page, median: {name}{rank}", seconds, LIMIT_SECONDS)
+
+
+def measure(quick: bool) -> Iterator[Row]:
+    with running_server() as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 900})
+        page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
+        page.goto(server.url)
+        page.evaluate("() => stopwatch.settled()")
+        rate = page.evaluate("seconds => stopwatch.cloudRate(seconds)", 1 if quick else 5)
+        yield Row("The cloud playing", f"{rate:.1f} frames/s", "≥ 30", round(rate) >= 30)
+        yield from control_rows(page, 1 if quick else 9)
