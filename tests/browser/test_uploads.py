@@ -25,7 +25,7 @@ def test_a_missing_rate_is_asked_for_and_corrections_outlast_a_reload(site):
     site.open()
     headline, question = site.page.locator(".files .headline"), site.page.locator(".files .question")
     pick(site, "<b>log.csv", table("time,<img src=x>", step=4))
-    expect(question).to_contain_text("250 Hz if it is in ms")
+    expect(question).to_contain_text("250 Hz if it is in milliseconds")
     expect(site.page.locator(".files dl")).to_contain_text("<img src=x>")
 
     site.choose("time_unit", "milliseconds")

@@ -121,6 +121,8 @@ EXPORTS = {
     "Arduino, labelled": (rows("millis = {ms}, Level = {x} mV"), "Level", "", FS, 1),
     "Arduino, micros": ("micros,A0\n" + rows("{us},{x}"), "A0", "", FS, 1),
     "logger, Unix time last": (rows("{x},{y},{unix:.3f}"), "0", "", FS, 2),
+    "Python, lists": (rows("[{t}, {x}, {y}]"), "1", "", FS, 2),
+    "Python, one list": (str(X.tolist()), "0", "", None, 1),
     "Mu editor": (rows("({x}, {y})"), "0", "", None, 2),
     "pandas, index": (",time,signal\n" + rows("{n},{t},{x}"), "signal", "", FS, 1),
     "pandas, index twice": (",Unnamed: 0,signal\n" + rows("{n},{n},{x}"), "signal", "", None, 1),
@@ -140,6 +142,7 @@ EXPORTS = {
         FS,
         1,
     ),
+    "LabVIEW": (LABVIEW_SEGMENT + LABVIEW_NAMES + "".join(LABVIEW_ROWS), "Voltage", "V", FS, 1),
     "LabVIEW, two segments": (
         "LabVIEW Measurement\t\nSeparator\tTab\n***End_of_Header***\t\n\n"
         + "".join(

@@ -55,7 +55,7 @@ def saved_tables(draw):
         names, rows = ["time", *names], [[f"{n / fs:.4f}".replace(".", mark), *row] for n, row in enumerate(rows)]
     quote = draw(st.sampled_from(["{}", '"{}"']))
     ending = draw(st.sampled_from(["", separator])) + draw(st.sampled_from(["\n", "\r\n"]))
-    above = draw(st.sampled_from(["", "# a comment of 5 words\n", "Run 12\n\n"]))
+    above = draw(st.sampled_from(["", "# a comment on the 2 runs that follow\n", "Run 12\n\n"]))
     rows = [names, *rows] if draw(st.booleans()) else rows
     return above + "".join(separator.join(map(quote.format, row)) + ending for row in rows), values, fs
 

@@ -43,6 +43,8 @@ SAVED_AS = {
     "typographic minus": CLEAN.replace("-", "−"),
     "a line for Excel": "sep=;\n" + EUROPEAN,
     "a title": "Run 7, 12 March\n\nOperator,A\nGain,20,30\n,,\n" + CLEAN,
+    "a table of gains above": "input,gain,offset\n" + "1,2.0,0.5\n" * 10 + "\n" + CLEAN,
+    "units in words": CLEAN.replace("Time (s),Höhe (µV)", "Time / s,Höhe in µV"),
     "a row of units": CLEAN.replace("Time (s),Höhe (µV),b", "Time,Höhe,b\ns,µV,-"),
     "a row of groups": ",Inputs,\n" + CLEAN,
     "a commented header": "# made today\n# " + CLEAN,

@@ -81,7 +81,7 @@ def test_slow_recordings_keep_their_unit_of_time(read_text, name, times, form, f
     [
         ("time", N, "only counts"),
         ("sample", N + 1, "only counts"),
-        ("time", 4 * N, "250 Hz if it is in ms"),
+        ("time", 4 * N, "250 Hz if it is in milliseconds"),
         ("time", 1_500_000_000 + 4000 * N, "no unit of time"),
         ("Distance (m)", N / 10, "no unit of time"),
         ("time", np.zeros(2000), "never changes"),
@@ -115,6 +115,14 @@ def test_gaps_are_listed_and_outlast_a_corrected_rate(read_text):
     recording = read_text(table(kept, name="sample"), fs=200)
     assert (recording.gaps, recording[0].size) == (((800, 900),), 2000)
     np.testing.assert_array_equal(recording[0].span(790, 910), recording[0].data[790:910])
+
+
+def test_one_dropout_in_a_short_file_is_not_rounding(read_text):
+    assert read_text(table(np.delete(N[:30], 14) / 100, form="{:.2f}")).gaps == ((14, 15),)
+
+
+def test_empty_rows_are_gaps_too(read_text):
+    assert read_text(table(N / 200, np.where(N // 100 == 3, np.nan, np.sin(N)))).gaps == ((300, 400),)
 
 
 def test_a_pause_in_coarsely_rounded_times_is_the_only_gap(read_text):

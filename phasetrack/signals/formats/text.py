@@ -70,7 +70,11 @@ def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
     columns = {}
     for position, values in body.values.items():
         name = header.names[position]
-        if position in layout.filled or not np.isnan(values).all() or (name and position < max(layout.filled)):
+        if (
+            position in layout.filled
+            or not np.isnan(values).all()
+            or (name and layout.filled[0] < position < layout.filled[-1])
+        ):
             stand_in = "unnamed" if str(position) in header.names else str(position)
             unit = body.units.get(position, header.units[position])
             columns[position] = Column(name or stand_in, unit, values, named=bool(name))

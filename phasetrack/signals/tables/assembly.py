@@ -34,7 +34,7 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
         timing.time_unit,
         timing.start,
         timing.started,
-        timing.placement.gaps if timing.placement else (),
+        _gaps(groups[0][1], timing),
         tuple(dict.fromkeys((*table.notes, *(note for own, _ in timings for note in own.notes)))),
         Choices(time_column, candidates, table.variable, table.variables, table.orientation, table.decimal),
     )
@@ -149,6 +149,16 @@ def _has_data(signals: list[Column]) -> Booleans:
         if has_data.all():
             break
     return has_data
+
+
+def _gaps(signals: list[Column], timing: Timing) -> tuple[tuple[int, int], ...]:
+    """The stretches in which the time column skips, or the rows are empty."""
+    has_data = _has_data(signals)
+    if has_data.all():
+        return timing.placement.gaps if timing.placement else ()
+    missing = np.isnan(_channel(Column("", "", np.where(has_data, 0.0, np.nan)), timing).data)
+    edges = np.flatnonzero(np.diff(missing, prepend=False, append=False)).tolist()
+    return tuple(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _channel(column: Column, timing: Timing) -> Channel:

@@ -19,7 +19,9 @@ class Cell(StrEnum):
 VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.MOMENT)
 LONGEST_VALUE = 80
 
-MISSING = r"(?i:[-+]?(?:nan|inf|infinity|∞)|n/?a|null|none|missing|ovf|--?|[.?–—]|#[a-z/0]+[!?]|#n/a|#nv|#{3,})"
+MISSING = (
+    r"(?i:[-+]?(?:nan|inf|infinity|∞)|\[-inf\]|n/?a|null|none|missing|ovf|--?|[.?–—]|#[a-z/0]+[!?]|#n/a|#nv|#{3,})"
+)
 SPACING = "'’ \u00a0\u202f"
 UNSIGNED = rf"(?:(?:\d{{1,3}}(?:[.,{SPACING}]\d{{3}})+|\d+)(?:[.,]\d+|\.)?|[.,]\d+)(?:[eEdD][-+−]?\d+)?"
 NUMBER = re.compile(rf"[-+−]?{UNSIGNED}|\({UNSIGNED}\)|{UNSIGNED}-|{MISSING}")

@@ -18,6 +18,7 @@ FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
 NO_TABLE = "No table of numbers was found in it; it needs a row for each sample."
 # What programs print around their numbers: "12:00:01.250 -> x: 1.5, y = 2" or "(1.5, 2)".
 LABEL = r"\b([^\W\d]\w*) ?[:=]"
+LOG_LINE = re.compile(r"->|^\s*[(\[]+[^()\[\];,]*,[^()\[\];]*[)\]]+,?\s*$")
 LOG_PUNCTUATION = re.compile(rf"->|[,;()\[\]{{}}]|{LABEL}")
 
 
@@ -29,7 +30,9 @@ class Dialect:
     log: bool = False
 
     def plain(self, text: str) -> str:
-        text = text.replace("\0", "")
+        # Searching is many times faster than replacing, and whole files pass through here.
+        if "\0" in text:
+            text = text.replace("\0", "")
         if not text.isascii():
             text = FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text.replace("−", "-"))
         if self.separator != ";" and ";" in text:
@@ -69,7 +72,7 @@ def usual_pattern(rows: Sequence[Sequence[str]]) -> Pattern:
 def find_dialect(lines: Sequence[str], decimal: DecimalMark | None) -> Dialect:
     """`lines` are the file's first, without the blank ones."""
     sample = lines[-SAMPLED_LINES:]
-    if _share(["->" in line for line in sample]) > 0.5:
+    if _share([bool(LOG_LINE.search(line)) for line in sample]) > 0.5:
         return LOG
     patterns = _patterns_with_numbers(sample)
     for dialect, pattern in patterns.items():

@@ -48,10 +48,11 @@ def _padded(cells: Row, width: int) -> list[str]:
 
 def _cells(line: str, layout: Layout) -> Row:
     """A header line's cells, lined up with the columns."""
+    just_above = line in layout.header[-2:]
     line = re.sub(rf"^\s*{COMMENT}+ *(?=[\w\"'(\[])", "", line)
     width = max(layout.filled) + 1
     cells: Row = layout.dialect.split(line)
-    if layout.dialect.separator == " " or len(cells) == 1 < width:
+    if layout.dialect.separator == " " or (len(cells) == 1 < width and just_above):
         fitting = (other for other in _other_splits(line, layout) if len(other) == len(layout.rows[-1]))
         cells = next(fitting, cells if len(cells) <= len(layout.rows[-1]) else [line])
     elif width == 1 and UNITS_KEY.match(line):

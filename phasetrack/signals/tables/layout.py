@@ -72,7 +72,8 @@ def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
     if not (pattern := usual_pattern(rows)):
         raise InputError(NO_TABLE)
     check_channels(len(pattern))
-    first = _first_data_row(rows, pattern)
+    skipped = _rows_before_main_table(rows, line_numbers, pattern)
+    first = skipped + _first_data_row(rows[skipped:], pattern)
     data = tuple(row for row in rows[first:] if _is_data(row, pattern))
     if not data:
         raise InputError(NO_TABLE)
@@ -83,6 +84,17 @@ def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
     layout = Layout(dialect, header, line_numbers[first], data, kinds, marks, len(kinds) == 1 and not double_spaced)
     _check_commas(layout)
     return layout
+
+
+def _rows_before_main_table(rows: Sequence[Row], line_numbers: Sequence[int], pattern: Pattern) -> int:
+    """A header can hold a small table of its own, of gains say. A blank line and new names then start the real one."""
+    usual = [pattern_of(row) == pattern for row in rows]
+    for position in reversed(range(1, len(rows))):
+        after_blank = line_numbers[position] > line_numbers[position - 1] + 1 or not any(rows[position - 1])
+        names = after_blank and pattern_of(rows[position]) == (Cell.TEXT,) * max(len(pattern), 2)
+        if names and rows[position] not in rows[:position] and sum(usual[position:]) > 2 * sum(usual[:position]):
+            return position
+    return 0
 
 
 def _first_data_row(rows: Sequence[Row], pattern: Pattern) -> int:

@@ -35,7 +35,7 @@ def transposed(text: TextIO, decimal: DecimalMark | None) -> TextIO:
             "orientation",
         )
     check_channels(content.count("\n"))
-    lines = [line for line in content.split("\n") if line.strip()]
+    lines = [line.strip("[]") for line in content.split("\n") if line.strip()]
     dialect = find_dialect([line[:SAMPLED_CHARACTERS] for line in lines] or [""], decimal)
     rows = [dialect.split(line) for line in lines]
     width = max(map(len, rows))

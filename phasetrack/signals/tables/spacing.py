@@ -51,14 +51,14 @@ def find_spacing(stamps: Floats) -> Spacing:
     steps = np.diff(stamps)
     if np.mean(steps == 0) > RARE or np.mean(steps < 0.2 * _average_step(stamps)) > 0.4:
         return packet_spacing(stamps)
-    ordinary = _ordinary_step(steps, LONG_UNEVEN_STEP)
     # Keeps the grid on the samples if they are even between pauses of any length.
-    regular = _ordinary_step(steps, LONG_STEP)
+    regular = _ordinary_step(steps)
     if np.mean(np.abs(steps / regular - 1) < NEGLIGIBLE) > 0.8:
         step = float(np.mean(steps[np.abs(steps / regular - 1) < NEGLIGIBLE]))
         return Spacing(step, Resampling((stamps - stamps[0]) / step, LONG_STEP), "uneven")
-    longest = max(LONG_UNEVEN_STEP, 2 * float(np.quantile(steps, 0.9)) / ordinary)
-    return Spacing(ordinary, Resampling((stamps - stamps[0]) / ordinary, longest), "uneven")
+    longest = max(LONG_UNEVEN_STEP * regular, 2 * float(np.quantile(steps, 0.9)))
+    step = float(np.mean(steps[steps <= longest]))
+    return Spacing(step, Resampling((stamps - stamps[0]) / step, longest / step), "uneven")
 
 
 def even_spacing(stamps: Floats) -> Spacing | None:
@@ -68,7 +68,8 @@ def even_spacing(stamps: Floats) -> Spacing | None:
     long = steps > (LONG_STEP + 1e-6) * usual
     beyond_rounding = long & (steps > usual + LONG_STEP * resolution)
     # When stamps are rounded to about one step, a double step is a dropout if it is rare and rounding if it is not.
-    guesses = [beyond_rounding] if not usual else [long] if long.mean() < RARE else [beyond_rounding, long]
+    rare = np.count_nonzero(long) <= max(RARE * len(steps), 2)
+    guesses = [beyond_rounding] if not usual else [long] if rare else [beyond_rounding, long]
     for is_gap in guesses:
         slots = _slots(steps, is_gap)
         if slots is None or (slots[-1] > 2 * len(slots) and is_gap.mean() > 2 * RARE):
@@ -123,11 +124,11 @@ def _single_precision(stamps: Floats) -> float:
     return gap if kept_apart and np.ptp(single) and np.abs(single - stamps).max() < gap / 4 else 0.0
 
 
-def _ordinary_step(steps: Floats, long: float) -> float:
+def _ordinary_step(steps: Floats) -> float:
     """The mean of the steps that are not long."""
     step = float(np.median(steps[steps > 0]))
     for _ in range(2):
-        step = float(np.mean(steps[(steps > 0) & (steps <= long * step)]))
+        step = float(np.mean(steps[(steps > 0) & (steps <= LONG_STEP * step)]))
     return step
 
 

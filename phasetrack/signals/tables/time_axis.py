@@ -13,7 +13,7 @@ from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES, time_unit_of
 
 TIME_WORD = re.compile(
     r"(date|unix|up|run)?time(r|s|stamps?|points?|vec(tor)?|base|axis)?|t|ts|tt|tvec|stamps?|elapsed|epoch|unix|utc|clock"
-    r"|date(s|num)?|datum|zeit(stempel)?|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間"
+    r"|date(s|num)?|month|datum|zeit(stempel)?|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間"
 )
 COUNTER_NAME = re.compile(
     r"(?i)(?<![a-z])(index|idx|sample|n?seq|sequence|count(er)?|frame|packet|row|record|scan|id|nr|no|unnamed)s?(?![a-z])"

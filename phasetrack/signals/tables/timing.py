@@ -22,7 +22,7 @@ from phasetrack.signals.tables.spacing import (
 )
 from phasetrack.signals.tables.table import StatedRate
 from phasetrack.signals.tables.time_axis import TimeAxis
-from phasetrack.signals.tables.units import SECONDS_IN
+from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES
 
 # Two clocks that time the same samples agree to within this.
 CLOCK_TOLERANCE = 0.005
@@ -55,7 +55,7 @@ def untimed(stated: StatedRate | None, reason: str = "The file holds no sampling
 
 def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timing:
     """`has_data` tells the rows in which any channel has a value."""
-    if has_data.all() and (exact := exact_spacing(axis.stamps)):
+    if exact := exact_spacing(axis.stamps):
         return replace(_rate(axis, exact, stated, float(axis.stamps[0])), placement=exact.placement)
     try:
         rows, stamps = _stamped_rows(axis.stamps, has_data)
@@ -152,10 +152,9 @@ def _rate(axis: TimeAxis, spacing: Spacing, stated: StatedRate | None, first_sta
 def _no_unit(axis: TimeAxis, step: float) -> str:
     if math.isclose(step, 1):
         return f"The column “{axis.name}” only counts the samples."
-    return (
-        f"The column “{axis.name}” goes up in steps of {step:.6g} but has no unit of time: "
-        f"the rate is {1000 / step:.6g} Hz if it is in ms, and {1 / step:.6g} Hz if it is in seconds."
-    )
+    finer, coarser = ("ns", "us") if step >= 1e6 else ("us", "ms") if step >= 1e3 else ("ms", "s")
+    rates = (f"{1 / step / SECONDS_IN[unit]:.6g} Hz if it is in {UNIT_NAMES[unit]}" for unit in (finer, coarser))
+    return f"The column “{axis.name}” has steps of {step:.6g} but no unit of time: the rate is {', or '.join(rates)}."
 
 
 def _tidy(fs: float) -> float:
@@ -168,5 +167,5 @@ def _spacing_notes(spacing: Spacing) -> tuple[str, ...]:
     if spacing.kind == "uneven":
         return ("The times are uneven, so the samples were resampled to an even rate by cubic interpolation.",)
     if spacing.kind == "packets":
-        return ("The time stamps come in bunches, as packets arrive, so the samples are taken as evenly spaced.",)
+        return ("The time stamps repeat or come in bunches, so the samples are taken as evenly spaced.",)
     return ()

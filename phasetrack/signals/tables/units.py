@@ -58,9 +58,11 @@ def tidy_unit(text: str) -> str:
 
 
 def split_unit(label: str) -> tuple[str, str]:
-    """("Voltage", "mV") for "Voltage (mV)" or "Voltage [mV]". Other remarks in brackets stay in the name."""
+    """("Voltage", "mV") for "Voltage (mV)", "Voltage [mV]" or "Voltage in mV". Other remarks stay in the name."""
     if bracketed := re.fullmatch(r"(.+?) ?([(\[])([^()\[\]]+)[)\]]", label):
         name, bracket, unit = bracketed.groups()
         if UNIT.fullmatch(unit) or (bracket == "[" and not unit.isdigit()):
             return name, tidy_unit(unit)
+    if (worded := re.fullmatch(r"(.+?)(?:, | / | in )(.+)", label)) and UNIT.fullmatch(worded[2]):
+        return worded[1], tidy_unit(worded[2])
     return label, ""
