@@ -23,5 +23,8 @@ RUN ["python", "-m", "phasetrack.warming"]
 EXPOSE 8050
 # Unknown paths answer 200 with the page, so the probe reads the body.
 HEALTHCHECK --interval=30s --timeout=5s --start-period=90s \
-    CMD ["python", "-c", "import os, urllib.request as r; assert r.urlopen('http://127.0.0.1:' + os.environ['PORT'] + '/healthz').read() == b'OK'"]
+    CMD ["python", "-c", "import http.client, os; \
+probe = http.client.HTTPConnection('127.0.0.1', int(os.environ['PORT'])); \
+probe.request('GET', os.path.join('/', os.environ.get('PHASETRACK_PREFIX', ''), 'healthz')); \
+assert probe.getresponse().read() == b'OK'"]
 CMD ["gunicorn", "app:server"]

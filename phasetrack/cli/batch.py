@@ -30,6 +30,8 @@ Result = TypeVar("Result")
 TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed")
 # What `InputError.setting` may name and an option of the same name can put right.
 CURES = ("fs", "band", "channel", "time_column", "time_unit", "variable", "orientation", "decimal", "start", "stop")
+# What one file's contents can bring about. InputError is a ValueError.
+FAULTS = (ValueError, ArithmeticError, MemoryError, OSError)
 
 
 @dataclass(frozen=True)
@@ -88,10 +90,8 @@ class Batch:
         for task, result in self._ahead(self._analyse, self._tasks()):
             try:
                 analysis = result.get()
-            except InputError as error:
-                self._fail(f"{task.path}, channel {task.channel!r}", error)
-            except MemoryError:
-                self._fail(str(task.path), InputError("It does not fit in memory; lower --jobs, or set --stop."))
+            except FAULTS as error:
+                self._fail(task.path, error, task.channel)
             else:
                 sink(task.path, track_table(analysis))
                 self.say(f"{task.path}, channel {analysis.source.channel.name!r}: {_summary(analysis)}")
@@ -101,23 +101,22 @@ class Batch:
         if not self.arguments.quiet:
             tqdm.write(message, file=sys.stderr)
 
-    def _fail(self, subject: str, error: InputError) -> None:
+    def _fail(self, path: Path, error: Exception, channel: str | None = None) -> None:
         self.failures += 1
-        cure = f" [--{error.setting.replace('_', '-')}]" if error.setting in CURES else ""
-        tqdm.write(f"phasetrack: {subject}: {error}{cure}", file=sys.stderr)
+        subject = f"{path}, channel {channel!r}" if channel else path
+        tqdm.write(f"phasetrack: {subject}: {_explained(error).removeprefix(f'{path.name}: ')}", file=sys.stderr)
 
     def _tasks(self) -> Iterator[Task]:
         read = partial(read_corrected, corrections=self.settings.corrections)
         for path, result in self._ahead(read, self.arguments.files):
             try:
-                recording = result.get()
-            except InputError as error:
-                self._fail(str(path), error)
+                channels = self._channels(recording := result.get())
+            except FAULTS as error:
+                self._fail(path, error)
                 self.bar.update()
                 continue
             for note in recording.notes:
                 self.say(f"{path}: {note}")
-            channels = self._channels(recording)
             self.bar.total = (self.bar.total or 0) + len(channels) - 1
             yield from (Task(path, recording, channel) for channel in channels)
 
@@ -143,8 +142,16 @@ class Batch:
             yield pending.popleft()
 
 
+def _explained(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return f"{error} [--{error.setting.replace('_', '-')}]" if error.setting in CURES else str(error)
+    if isinstance(error, MemoryError):
+        return "It does not fit in memory; lower --jobs, or track a part with --start and --stop."
+    return f"It could not be analysed ({error!r})."
+
+
 def _summary(analysis: Analysis) -> str:
-    unit = analysis.source.recording.frequency_unit
+    unit = analysis.source.recording.frequency_unit.replace("1/", "per ")
     parts = [f"{len(analysis.observed.data):,} samples at {analysis.observed.fs:.6g} {unit}"]
     for summary in map(summarize, analysis.tracks):
         found = f"median {summary.frequency:.5g} {unit}, present {summary.present:.0%} of the time"

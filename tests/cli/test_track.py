@@ -8,6 +8,7 @@ import pytest
 
 import phasetrack as pt
 from phasetrack.cli import main
+from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings import Settings
 from phasetrack.tracking.options import METHODS
 
@@ -70,6 +71,18 @@ def test_bad_files_and_channels_do_not_stop_the_rest(run, folder):
     assert status == 1
     assert [path.name for path in (folder / "out").iterdir()] == ["eeg_Oz_track.npz"]
     assert all(cause in err for cause in ("empty.csv", "gone.csv", "--fs", "constant"))
+
+
+def test_a_channel_that_exhausts_memory_does_not_stop_the_rest(run, monkeypatch):
+    def analyse_or_fail(settings, source):
+        if source.channel.name == "Oz":
+            raise MemoryError
+        return analyse(settings, source)
+
+    monkeypatch.setattr("phasetrack.cli.batch.analyse", analyse_or_fail)
+    status, out, err = run(f"eeg.csv --all-channels {QUICK}")
+    assert (status, len(table_of(out))) == (1, 400)
+    assert "does not fit in memory" in err
 
 
 def test_outputs_replace_neither_an_input_nor_each_other(run, folder):
