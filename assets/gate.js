@@ -5,6 +5,7 @@ window.phasetrack ??= {};
   // The server answers within a second, if only with progress, so a longer silence means that the request was lost.
   const FIRST_PATIENCE_MS = 4000;
   const LONGEST_PATIENCE_MS = 16000;
+  const FADE_AFTER_MS = 500;
   const gates = new Map();
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
 
@@ -58,6 +59,8 @@ window.phasetrack ??= {};
       this.awaited = null;
       this.patience = FIRST_PATIENCE_MS;
       if (this.touched && !outdated) history.replaceState(null, "", `?${query}`);
+      // Results that keep up with a drag are not stale.
+      if (!progress && !error) this.freshen();
       if (progress || outdated) {
         this.show("working", progress && `${progress.stage}…`, progress?.fraction);
         this.send();
@@ -84,8 +87,16 @@ window.phasetrack ??= {};
 
     show(state, message = "", fraction = 0) {
       this.root.dataset.state = state;
+      if (state === "current") this.freshen();
+      else this.fading ??= setTimeout(() => this.root.toggleAttribute("data-stale", true), state === "working" ? FADE_AFTER_MS : 0);
       this.root.querySelector(".status .stage").textContent = message;
       this.root.querySelector(".status progress").value = fraction;
+    }
+
+    freshen() {
+      clearTimeout(this.fading);
+      this.fading = null;
+      this.root.toggleAttribute("data-stale", false);
     }
 
     showControls() {

@@ -105,13 +105,13 @@ window.phasetrack ??= {};
     ...phasetrack.explore,
 
     showMoments(data) {
-      const before = moments?.now;
+      const before = moments;
       moments = unpacked(data);
-      const { time, start, cloud, truth } = moments;
-      const kept = before >= start && before <= start + time.at(-1);
+      const { time, start, stop, cloud, truth } = moments;
+      const kept = before?.start === start && before.stop === stop;
       element("cloud-count").textContent = cloud ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight` : "This method has none";
       document.querySelector(".close-up .truth").hidden = !truth;
-      moments.now = kept ? before : start + time[time.length >> 1];
+      moments.now = kept ? before.now : start + time[time.length >> 1];
       // Drawing measures the page, which is cheapest once everything else has changed.
       requestAnimationFrame(() => element("cloud") && transport().load(moments.time.length, FRAMES_PER_SECOND, frameAt(moments.now)));
     },

@@ -42,7 +42,7 @@ window.phasetrack ??= {};
   const mend = () => Object.entries(MENDS).forEach(([faulty, cure]) => document.querySelectorAll(faulty).forEach(cure));
   let pending;
   new MutationObserver((changes) => {
-    if (changes.every(({ target }) => target.closest(".graph, .transport"))) return;
+    if (!changes.some(({ target }) => target.closest(".field") || target.querySelector(".field"))) return;
     cancelAnimationFrame(pending);
     pending = requestAnimationFrame(mend);
   }).observe(document.body, { childList: true, subtree: true, attributeFilter: ["aria-selected"] });

@@ -11,7 +11,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 from pydantic import Field, create_model
 
-from phasetrack.dashboard.elements import attributes, error_line
+from phasetrack.dashboard.elements import attributes, error_line, help_line
 from phasetrack.errors import InputError
 from phasetrack.links import as_text, from_text
 from phasetrack.validated import Validated
@@ -59,7 +59,7 @@ class Control(ABC):
         parts = [
             html.Span([self.label, unit], id=f"{component_id}-label", className="name"),
             self.widget(component_id, value),
-            html.P(self.help, className="help") if self.help else None,
+            help_line(self.help) if self.help else None,
             error_line(self.key, message=error),
         ]
         named = attributes(aria_labelledby=f"{component_id}-label", data_key=self.key)

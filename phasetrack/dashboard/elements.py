@@ -46,6 +46,10 @@ def action(
     return html.Button(label, title=title, className=class_name, **named, **extra)
 
 
+def help_line(text: str) -> Component:
+    return html.P(text, className="help")
+
+
 def error_line(*settings: str, message: str = "") -> Component:
     """Where the message of an InputError about any of these settings appears."""
     return html.P(message, className="error", role="alert", **attributes(data_error_for=" ".join(settings)))

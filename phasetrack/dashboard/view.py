@@ -1,5 +1,6 @@
 """A view: controls in, outputs out, with one request in flight. `assets/gate.js` is the browser's half."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +8,7 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
+from plotly.io.json import to_json_plotly
 
 from phasetrack.dashboard import jobs
 from phasetrack.dashboard.controls import Control, Slider
@@ -93,7 +95,7 @@ class View:
             f"reply => phasetrack.replied('{self.name}', reply)", Input(reply, "data"), prevent_initial_call=True
         )
         outputs = [Output(reply, "data"), Output(f"{self.name}-shown", "data"), *self.outputs.values()]
-        app.callback(outputs, Input(request, "data"), prevent_initial_call=True)(self._answer)
+        app.callback(outputs, Input(request, "data"), State(reply, "data"), prevent_initial_call=True)(self._answer)
 
     def _field(self, control: Control, query: Mapping[str, str]) -> Component:
         value, error = control.default, ""
@@ -110,7 +112,7 @@ class View:
         whole = isinstance(control.default, int)
         return {"key": control.key, "id": self.id(control.key), "prop": control.prop, "log": log, "whole": whole}
 
-    def _answer(self, request: dict[str, Any]) -> list[Any]:
+    def _answer(self, request: dict[str, Any], last_reply: dict[str, Any] | None) -> list[Any]:
         values, visitor = request["values"], str(request["visitor"])[:64]
         job = jobs.ask(visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress))
         linked = {control.key: values.get(control.key) for control in self.controls if control.linked}
@@ -124,7 +126,16 @@ class View:
                 reply["error"] = _explained(error)
             else:
                 outputs, shown = job.future.result(), values
-        return [reply, shown, *(outputs.get(name, no_update) for name in self.outputs)]
+        # Each output costs the browser several milliseconds, so those that it already shows are left out.
+        on_page = last_reply["digests"] if last_reply else {}
+        digests = {name: _digest(output) for name, output in outputs.items()}
+        changed = {name: output for name, output in outputs.items() if digests[name] != on_page.get(name)}
+        reply["digests"] = on_page | digests
+        return [reply, shown, *(changed.get(name, no_update) for name in self.outputs)]
+
+
+def _digest(output: object) -> str:
+    return hashlib.sha256(to_json_plotly(output).encode()).hexdigest()[:20]
 
 
 def _explained(error: BaseException) -> dict[str, str | None]:

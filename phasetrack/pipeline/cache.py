@@ -11,7 +11,8 @@ from cachetools import LRUCache, cached
 
 Stage = TypeVar("Stage", bound=Callable[..., Any])
 
-CACHE_BYTES = 256 * 2**20
+# Enough for the longest track that the dashboard makes, with its baseline and modes.
+CACHE_BYTES = 176 * 2**20
 ENTRY_BYTES = 4096
 
 

@@ -37,7 +37,11 @@ def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> D
     # Powers of two, so that most changes of band reuse the modes.
     while len(excerpt.data) > limit * step and excerpt.fs / (2 * step) >= SAMPLES_PER_CYCLE * highest:
         step *= 2
-    sifted = replace(excerpt.sliced(limit * step, step), data=decimated(excerpt.data[: limit * step], step))
+    sifted, head = excerpt.sliced(limit * step, step), excerpt.data[: limit * step]
+    if not np.fmin.reduce(head) < np.fmax.reduce(head):
+        # A long silence or gap before the signal starts has no modes, which must not stop the rest from being shown.
+        return Decomposition(sifted, step, np.empty((0, len(sifted.data))), np.nan_to_num(sifted.data))
+    sifted = replace(sifted, data=decimated(head, step))
     return Decomposition(sifted, step, *_modes(sifted.data, settings.decomposition, settings.seed))
 
 
@@ -55,7 +59,7 @@ def observed_modes(modes: Decomposition, settings: Settings, bands: Sequence[Ban
     """The IMFs whose sum is tracked, counted from 1."""
     imfs, fs = modes.imfs, modes.excerpt.fs
     if not len(imfs):
-        raise InputError("The signal has too few peaks to yield an IMF; track all modes.", "observed")
+        raise InputError("This span has too few peaks to yield an IMF; select another, or track all modes.", "observed")
     if settings.observed == "strongest":
         numbers = {strongest_in_band(imfs, fs, band) + 1 for band in bands}
     elif settings.observed == "in_band":

@@ -90,8 +90,8 @@ def test_a_long_signal_is_decimated_for_sifting_without_shifting_it():
     settings = Settings(bands=((90, 110),))
     excerpt = open_source(settings, endless_tone(100, 48_000, 400_000)).excerpt(settings)
     sifted = modes.decomposed(excerpt, settings, settings.bands)
-    assert (sifted.step, sifted.excerpt.duration) == (8, excerpt.duration)
-    np.testing.assert_allclose(sifted.excerpt.data[50:-50], excerpt.data[::8][50:-50], atol=0.01)
+    assert (sifted.step, sifted.excerpt.duration) == (4, excerpt.duration)
+    np.testing.assert_allclose(sifted.excerpt.data[50:-50], excerpt.data[::4][50:-50], atol=0.01)
 
 
 @pytest.mark.parametrize(("stop", "most"), [(None, limits.FIRST_SAMPLES), (1e6, limits.MOST_SAMPLES)])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from phasetrack.arrays import TAU
 from phasetrack.dashboard import audio, figures
 from phasetrack.dashboard.explore import rendering
-from phasetrack.dashboard.explore.curves import MOST_POINTS, Curves
+from phasetrack.dashboard.explore.curves import BINS, SAMPLES_PER_BIN, Curves
 from phasetrack.dashboard.explore.presets import PRESETS
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import run
@@ -126,6 +126,12 @@ def test_a_ramp_has_no_imfs_but_is_still_drawn(recorded):
     assert "IMF 1" not in names
 
 
+@pytest.mark.parametrize("nothing", [0.0, np.nan])
+def test_a_recording_that_starts_with_a_long_silence_or_gap_is_drawn(recorded, nothing):
+    samples = np.append(np.full(110_000, nothing), np.cos(TAU * np.arange(2000) / 8))
+    assert "Analysed 0 to 560 s" in recorded(samples, low1=24, high1=26)["notes"].children
+
+
 def test_the_page_says_what_it_left_out_and_what_looks_ahead(recorded):
     samples = np.cos(TAU * 440 * np.arange(600_000) / 48_000) + np.random.default_rng(0).normal(size=600_000)
     notes = recorded(samples, 48_000.0, low1=430, high1=450, causal=True)["notes"].children
@@ -146,8 +152,8 @@ def test_a_reduced_line_keeps_a_lone_peak_in_its_place(length, place, height):
     samples[peak := round(place * (length - 1))] = height
     trace = Curves(0, 1, (0, length)).line(samples, "", "", "y")
     points = unpacked(trace["y"])
-    assert len(points) <= MOST_POINTS
-    assert abs(trace["x0"] + np.flatnonzero(points == height)[0] * trace["dx"] - peak) <= length / 500 + 1e-9
+    assert len(points) <= SAMPLES_PER_BIN * BINS
+    assert abs(trace["x0"] + np.flatnonzero(points == height)[0] * trace["dx"] - peak) <= length / BINS + 1
 
 
 def test_users_text_cannot_become_markup():

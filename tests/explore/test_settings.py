@@ -86,4 +86,4 @@ def test_any_link_gives_settings_or_an_input_error(query):
         settings = from_query(query)
     except InputError:
         return
-    assert through_link(settings) == settings
+    assert to_flat(through_link(settings)) == to_flat(settings)

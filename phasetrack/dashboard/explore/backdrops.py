@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Floats
+from phasetrack.arrays import TAU, Floats, bridged
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import Curves
 from phasetrack.dashboard.explore.scene import Scene, Span
@@ -23,10 +23,11 @@ def spectrogram(scene: Scene, window: Span) -> list[Trace]:
     half = int(np.clip(FRAME_PERIODS * excerpt.fs / (high - low), 8, min(LONGEST_FRAME, len(excerpt.data)))) // 2
     centres = np.linspace(shown.start, shown.stop - 1, COLUMNS)
     frequency = np.linspace(low, high, ROWS)
-    frames = np.lib.stride_tricks.sliding_window_view(np.pad(_centred(excerpt.data), half), 2 * half + 1)
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(_scaled(excerpt.data), half, "edge"), 2 * half + 1)
     # Only a narrow range is shown, so a direct transform at those frequencies is cheaper than an FFT.
     angle = np.outer(TAU * frequency / excerpt.fs, np.arange(2 * half + 1)).astype(np.float32)
-    tapered = (frames[np.rint(centres).astype(int)] * np.hanning(2 * half + 1).astype(np.float32)).T
+    chosen = frames[np.rint(centres).astype(int)]
+    tapered = ((chosen - chosen.mean(axis=1, keepdims=True)) * np.hanning(2 * half + 1).astype(np.float32)).T
     power = (np.cos(angle) @ tapered) ** 2 + (np.sin(angle) @ tapered) ** 2
     return [_shading(scene.span[0] + centres / excerpt.fs, frequency, power)]
 
@@ -44,9 +45,9 @@ def modes_spectrum(scene: Scene, window: Span) -> list[Trace]:
     return [_shading(time, frequency[-ROWS:], power[-ROWS:])]
 
 
-def _centred(x: Floats) -> Floats:
-    """Scaled too, as float32 could not square a signal in very small or large units."""
-    centred = np.nan_to_num(x - np.nanmean(x))
+def _scaled(x: Floats) -> Floats:
+    """Within ±1, as float32 could not square a signal in very small or large units."""
+    centred = bridged(x) - np.nanmean(x)
     return np.asarray(centred / np.abs(centred).max(), dtype=np.float32)
 
 

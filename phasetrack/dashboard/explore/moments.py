@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from phasetrack.arrays import TAU, Floats, Integers, wrap
-from phasetrack.dashboard.explore.scene import Scene
+from phasetrack.dashboard.explore.scene import PRESENT, Scene
 from phasetrack.dashboard.figures import packed
 from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
 
@@ -29,6 +29,7 @@ def moments(scene: Scene) -> dict[str, Any]:
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
     return {
         "start": scene.span[0],
+        "stop": scene.span[1],
         "units": {"time": scene.time_unit, "frequency": scene.source.recording.frequency_unit},
         "band": track.band,
         "time": packed(time, "f8"),
@@ -38,7 +39,7 @@ def moments(scene: Scene) -> dict[str, Any]:
             "phase": _phases(truth.phase[nearest] - track.phase[nearest]),
             "frequency": packed(truth.frequency[nearest], "f8"),
         },
-        "cloud": cloud and _cloud(cloud, track, estimate),
+        "cloud": cloud and _cloud(cloud, track, estimate, track.presence[nearest]),
         "closeUp": {
             "width": CLOSE_UP_CYCLES * period / fs,
             "fs": fs,
@@ -56,10 +57,11 @@ def _samples_near(centres: Integers, period: float, length: int) -> Integers:
     return near[(near >= 0) & (near < length)]
 
 
-def _cloud(cloud: Cloud, track: Track, estimate: Floats) -> dict[str, Any]:
+def _cloud(cloud: Cloud, track: Track, estimate: Floats, presence: Floats) -> dict[str, Any]:
     """Phase is drawn relative to the estimate, or the cloud would leap round the circle from one frame to the next."""
     ahead = wrap(cloud.phase - estimate[:, None])
-    spread = np.degrees(np.quantile(np.sum(cloud.weight * np.abs(ahead), axis=1), 0.75))
+    spreads = np.degrees(np.sum(cloud.weight * np.abs(ahead), axis=1))
+    spread = np.quantile(spreads[presence >= min(PRESENT, presence.max())], 0.75)
     low, high = track.band
     return {
         "particles": track.forward and track.forward.particles,

@@ -48,12 +48,12 @@ def _file_panel(query: dict[str, str]) -> Component:
 
 
 def _verdict(fields: Fields) -> Component:
-    figures = html.Div([html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")])
+    figures = html.Div(
+        [html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")], className="result"
+    )
     unpin = when({"pinned": [None]}, action("Unpin", {"pinned": None}), otherwise=True)
     tools = html.Div([html.Div(id="next-steps", className="chips"), unpin, menu()], className="chips")
-    return html.Div(
-        [html.Div([figures, fields["focus"], fields["pinned"]], className="result"), tools], id="top", className="card"
-    )
+    return html.Div([html.Div([figures, fields["focus"], fields["pinned"]]), tools], id="top", className="card")
 
 
 def _timeline(fields: Fields) -> Component:

@@ -1,11 +1,14 @@
 """The curves of each panel of the timeline."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from phasetrack.analysis.accuracy import phase_error
-from phasetrack.arrays import Floats, wrap
+from phasetrack.arrays import Floats, bridged, wrap
 from phasetrack.dashboard import figures
-from phasetrack.dashboard.explore.curves import Curves
+from phasetrack.dashboard.explore.curves import FINE_BINS, Curves
 from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, origin, phase_interval
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, Trace
@@ -13,6 +16,7 @@ from phasetrack.tracking.result import Track
 
 SIGNAL_AXIS, MODES_AXIS, FREQUENCY_AXIS, PHASE_AXIS, HEALTH_AXIS = "y", "y2", "y3", "y4", "y5"
 FAINT = 0.25
+DRIFT_CYCLES = 4
 CROWDED_CYCLES = 100
 OTHER_BAND = figures.PALETTE[6]
 
@@ -40,13 +44,23 @@ def _faded(curves: Curves, y: Floats, track: Track, colour: str, axis: str, widt
 
 def _signal(scene: Scene, window: Span) -> list[Trace]:
     excerpt, track, curves = scene.analysis.excerpt, scene.focused.track, _curves(scene, window)
-    level = np.nanmean(excerpt.data)
+    signal, level = Curves(scene.span[0], excerpt.fs, window, FINE_BINS), _drift(scene)
     envelope = level - track.amplitude, level + track.amplitude
     return [
-        Curves(scene.span[0], excerpt.fs, window).line(excerpt.data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
+        signal.line(excerpt.data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
         curves.ribbon(*envelope, ESTIMATE, SIGNAL_AXIS, 0.16, name="Envelope", legendgroup="Estimate"),
-        *_faded(curves, level + track.reconstruction, track, ESTIMATE, SIGNAL_AXIS, 1.1),
+        *_faded(replace(curves, bins=FINE_BINS), level + track.reconstruction, track, ESTIMATE, SIGNAL_AXIS, 1.1),
     ]
+
+
+def _drift(scene: Scene) -> Floats | float:
+    """A recording's slow wander, on which the reconstruction is drawn so that it lies over the signal."""
+    excerpt, observed = scene.analysis.excerpt, scene.analysis.observed
+    if excerpt.truths:
+        return 0.0
+    width = min(round(DRIFT_CYCLES * excerpt.fs / scene.focused.track.band[0]), len(excerpt.data))
+    drift: Floats = uniform_filter1d(bridged(excerpt.data), width)
+    return drift[:: round(excerpt.fs / observed.fs)][: len(observed.data)]
 
 
 def _modes(scene: Scene, window: Span) -> list[Trace]:

@@ -28,12 +28,12 @@ PRESETS = {
     "tone": Preset("A wavering tone in noise", "Lower the SNR and see which phase gives way first.", OPENING),
     "published3": Preset(
         "Published experiment, 3 dB",
-        "Four tones, one IMF: noise throws Hilbert's frequency about, while the published filter stays in the band.",
+        "The filter steadies Hilbert's frequency, but both lose the phase where the tone leaks out of the IMF.",
         _PUBLISHED,
     ),
     "published7": Preset(
         "Published experiment, 7 dB",
-        "With less noise, the IMF holds more of its tone and both phase errors shrink.",
+        "With less noise the IMF holds more of its tone, and the filter's phase pulls ahead of Hilbert's.",
         _PUBLISHED.replace(synthesis=PUBLISHED_EXPERIMENT.replace(snr_db=7)),
     ),
     "mixing": Preset(

@@ -1,6 +1,7 @@
 """Everything that the page's figures are drawn from."""
 
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -89,12 +90,12 @@ def phase_interval(track: Track) -> Floats:
     return np.asarray(np.minimum(np.degrees(SIGMAS_95 * track.phase_sd), 180))
 
 
-def rounded(value: float, digits: int = 3) -> str:
+def rounded(value: float | np.floating[Any], digits: int = 3) -> str:
     """A number to a few significant digits, with no exponent unless it is very large or small."""
     if not np.isfinite(value):
         return "–"
     # No comma in four digits, which may be a year.
-    return format(float(f"{value:.{digits}g}"), ",.10g" if abs(value) >= 1e4 else "g").replace("-", "−")
+    return format(float(f"{value:.{digits}g}"), ",.10g" if abs(float(value)) >= 1e4 else "g").replace("-", "−")
 
 
 def band_label(band: Band, unit: str) -> str:

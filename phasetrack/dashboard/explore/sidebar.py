@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.elements import action, error_line, fold, group, row, when
+from phasetrack.dashboard.elements import action, error_line, fold, group, help_line, row, when
 from phasetrack.dashboard.explore.inputs import BANDS, COMPONENT_CONTROLS, COMPONENTS
 from phasetrack.dashboard.explore.presets import PRESETS
 from phasetrack.settings_links import PARTICLE_KEYS, to_flat
@@ -16,6 +16,7 @@ SYNTHETIC: dict[str, list[Any]] = {"file": [None], "example": [None]}
 
 
 def sidebar(fields: Fields, file_panel: Component) -> Component:
+    span = html.Div(row(fields["start"], fields["stop"]), className="times")
     signal = group(
         "Signal",
         fields["preset"],
@@ -26,14 +27,11 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         when(SYNTHETIC, *_recording(fields), otherwise=True),
         _noise(fields),
         when(SYNTHETIC, signal_designer(fields)),
-        fold("Span to analyse", html.Div(row(fields["start"], fields["stop"]), className="times"), _SPAN_HELP),
+        fold("Span to analyse", span, help_line("Counted from the first sample.")),
         html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
     )
     modes = group("Modes", *(fields[key] for key in ("decomposition", "observed", "imfs", "backdrop")))
     return html.Div([signal, modes, _track(fields)], id="explore-controls")
-
-
-_SPAN_HELP = html.P("Counted from the first sample.", className="help")
 
 
 def _about(name: str) -> Component:
@@ -67,7 +65,7 @@ def signal_designer(fields: Fields) -> Component:
 
 def _track(fields: Fields) -> Component:
     bands = [when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"])) for n in BANDS]
-    seeds = row(fields["noise_seed"], fields["seed"]), html.P("The same seeds give the same result.", className="help")
+    seeds = row(fields["noise_seed"], fields["seed"]), help_line("The same seeds give the same result.")
     return group(
         "Track",
         html.Div(bands, className="when frequencies"),

@@ -8,7 +8,7 @@ from scipy.signal import welch
 
 from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
-from phasetrack.dashboard.explore.curves import BINS, zigzag
+from phasetrack.dashboard.explore.curves import FINE_BINS, zigzag
 from phasetrack.dashboard.explore.scene import Scene, Span, origin
 from phasetrack.dashboard.explore.timeline import MARGIN
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
@@ -39,7 +39,7 @@ def spectrum(scene: Scene) -> Figure:
 
 def overview(scene: Scene) -> Component:
     source, analysed = scene.source, scene.span
-    points = zigzag(source.channel.overview(BINS))
+    points = zigzag(source.channel.overview(FINE_BINS))
     whole = origin(source), origin(source) + source.duration
     title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({source.recording.time_unit})", "align": "left"}
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "y": 1, "yref": "paper"}

@@ -40,7 +40,7 @@ def timeline(scene: Scene, zoom: Span | None, backdrop: list[Trace]) -> Figure:
         margin=MARGIN,
         hovermode="x",
         legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"},
-        xaxis=figures.axis(f"Time ({scene.time_unit})", anchor=HEALTH_AXIS, **whole)
+        xaxis=figures.axis(f"Time ({scene.time_unit})", type="linear", anchor=HEALTH_AXIS, **whole)
         | ({"range": zoom, "autorange": False} if zoom else {}),
         shapes=[*_gaps(scene, window), *(_band_edge(edge) for band in scene.analysis.bands for edge in band)],
         annotations=_titles(scene),
@@ -76,7 +76,9 @@ def _axes(scene: Scene) -> dict[str, Any]:
         HEALTH_AXIS: {"range": [-5, 105], "tickvals": [0, 100], "hoverformat": ".0f"},
     }
     return {
-        name.replace("y", "yaxis"): figures.axis(domain=DOMAINS[name], fixedrange=True, automargin=False, **style)
+        name.replace("y", "yaxis"): figures.axis(
+            type="linear", domain=DOMAINS[name], fixedrange=True, automargin=False, **style
+        )
         for name, style in axes.items()
     }
 

@@ -5,13 +5,13 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.analysis.accuracy import Errors
+from phasetrack.analysis.export.summary import summarize
 from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.elements import action, readout
-from phasetrack.dashboard.explore.scene import PRESENT, Run, Scene, band_label, phase_interval, rounded
+from phasetrack.dashboard.explore.scene import Run, Scene, band_label, rounded
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.settings_links import to_query
 from phasetrack.tracking.options import METHODS
-from phasetrack.tracking.result import Track
 
 
 def verdict(scene: Scene) -> list[Component]:
@@ -60,31 +60,25 @@ def _in_units(errors: Errors, unit: str) -> tuple[str, str]:
 
 
 def _measurements(scene: Scene) -> list[Component]:
-    track = scene.focused.track
-    present = track.presence >= PRESENT
-    frequency = _typical_frequency(track)
-    period = f"period {rounded(1 / frequency)} {scene.time_unit}" if present.any() else "no oscillation found"
-    uncertainty = f"±{rounded(np.median(phase_interval(track)[present]), 2)}°" if present.any() else "–"
-    amplitude = f"{rounded(float(track.amplitude.mean()))} {scene.source.channel.unit}"
+    summary = summarize(scene.focused.track)
+    frequency, period, margin = "–", "no oscillation found", "–"
+    if summary.present:
+        frequency = f"{rounded(summary.frequency, 4)} {scene.frequency_unit}"
+        period = f"period {rounded(1 / summary.frequency)} {scene.time_unit}"
+        margin = f"±{rounded(min(summary.phase_margin_degrees, 180), 2)}°"
     return [
-        readout("Frequency", f"{rounded(frequency, 4)} {scene.frequency_unit}" if present.any() else "–", period),
-        readout("Amplitude", amplitude, "mean"),
-        readout("Phase", uncertainty, "95%, median"),
-        readout("Present", f"{present.mean():.0%}", "of the time"),
+        readout("Frequency", frequency, period),
+        readout("Amplitude", f"{rounded(summary.amplitude)} {scene.source.channel.unit}", "mean"),
+        readout("Phase", margin, "95%, median"),
+        readout("Present", f"{summary.present:.0%}", "of the time"),
     ]
-
-
-def _typical_frequency(track: Track) -> float:
-    """The median, counting each moment by the power that is probably there."""
-    weight = track.presence * (track.amplitude / (track.amplitude.max() or 1)) ** 2
-    return float(np.quantile(track.frequency, 0.5, weights=weight + 1e-12, method="inverted_cdf"))
 
 
 def _result(score: Scored, unit: str) -> tuple[str, str]:
     if errors := score.errors:
         return _in_units(errors, unit)
-    amplitude = float(score.track.amplitude.mean())
-    return f"{rounded(_typical_frequency(score.track), 4)} {unit}", f"amplitude {rounded(amplitude)}"
+    summary = summarize(score.track)
+    return f"{rounded(summary.frequency, 4)} {unit}", f"amplitude {rounded(summary.amplitude)}"
 
 
 def _pinned(pinned: Run) -> Component:
