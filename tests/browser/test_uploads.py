@@ -41,7 +41,7 @@ def test_a_missing_rate_is_asked_for_and_corrections_outlast_a_reload(site):
     expect(headline).to_contain_text("10 s · 100 Hz")
 
     site.page.evaluate(DROP, table("time,x", step=0.005))
-    expect(headline).to_have_text("dropped.csv1 channel · 5 s · 200 Hz")
+    expect(headline).to_contain_text("dropped.csv1 channel · 5 s · 200 HzThe rate comes from the time column")
     expect(rate).to_have_value("")
 
 

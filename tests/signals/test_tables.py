@@ -80,6 +80,7 @@ def test_encodings_of_windows(read_text, encoding):
 def test_blocks_join_up(read_text, monkeypatch):
     monkeypatch.setattr(body, "BLOCK_CHARACTERS", 500)
     assert_as_clean(read_text(SAVED_AS["European thousands"] + "\nSumme;1;2\n"))
+    assert read_text("a,b\n" + "1.5,2\n" * 20 + ",\n" * 900 + "2.5,1\n" + ",\n" * 900).gaps == ((20, 920),)
 
 
 @pytest.mark.parametrize("cell", ["", "NaN", "n/a", "#DIV/0!", "inf", "-", '""'])

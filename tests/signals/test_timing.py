@@ -245,4 +245,4 @@ def test_the_user_can_correct_the_time_column_and_its_unit(read_text):
 
 @pytest.mark.parametrize("name", ["Reaction time (ms)", "RR (s)", "T"])
 def test_a_measurement_named_like_time_is_a_channel(read_text, name):
-    assert len(read_text(f"{name},b\n" + "".join(f"{2 + np.sin(n)},{np.cos(n)}\n" for n in N))) == 2
+    assert len(read_text(f"{name},b\n" + "".join(f"{2 + np.sin(n // 20)},{np.cos(n)}\n" for n in N))) == 2

@@ -123,7 +123,7 @@ def _menu(id: str, key: str, value: str | None) -> Component:
     options = FIXED_OPTIONS.get(key, {value: value} if value else {})
     parts = [
         html.Span(MENUS[key], id=f"{id}-label", className="name"),
-        dcc.Dropdown(labelled(options), value, id=id, searchable=False, placeholder="automatic"),
+        dcc.Dropdown(labelled(options), value, id=id, searchable=False),
     ]
     named = attributes(aria_labelledby=f"{id}-label", data_key=key)
     return html.Div(parts, id=f"{id}-field", role="group", className="field", hidden=True, **named)
@@ -154,9 +154,15 @@ def _asking(error: InputError, data: dict[str, Any]) -> dict[str, Any]:
     """Keeps in reach whichever correction caused the fault or can mend it. The page reports a file that is gone."""
     if folder.has_expired(folder.place_of(str(data.get("upload")))):
         return {"preview:hidden": True}
-    involved = {f"{key}-field:hidden": False for key in (error.setting, *data.get("corrections", ())) if key in MENUS}
-    emptied = {"headline:children": None, "details:children": None}
-    return {"preview:hidden": False, "fold:open": True, "question:children": str(error), **emptied, **involved}
+    involved = {error.setting, *data.get("corrections", ())}
+    return {
+        "preview:hidden": False,
+        "fold:open": True,
+        "question:children": str(error),
+        **dict.fromkeys(("headline:children", "details:children", "fs:placeholder")),
+        **{f"{key}-field:hidden": key not in involved for key in MENUS},
+        **{f"{key}:placeholder": "choose" for key in MENUS},
+    }
 
 
 def _menus(recording: Recording) -> dict[str, Any]:
@@ -171,6 +177,7 @@ def _menus(recording: Recording) -> dict[str, Any]:
         "time_column:options": labelled(time_columns),
         "time_column:placeholder": choices.time_column or "none",
         "time_unit-field:hidden": choices.time_column is None,
+        "time_unit:placeholder": "automatic",
         "orientation-field:hidden": choices.orientation is None,
         "orientation:placeholder": choices.orientation,
         "decimal-field:hidden": choices.decimal is None,

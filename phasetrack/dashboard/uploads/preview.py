@@ -19,10 +19,11 @@ def headline(recording: Recording) -> list[Component]:
         facts += [_duration(channel.size / channel.fs, recording.time_unit), _rate(channel.fs, recording)]
     if recording.gaps:
         facts.append(_count(len(recording.gaps), "gap"))
+    remarks = (recording.rate_source, *recording.notes) if channel.fs else recording.notes
     return [
         html.Strong(recording.name),
         html.P(" · ".join(facts)),
-        *(html.P(note, className="help") for note in recording.notes),
+        *(html.P(note, className="help") for note in remarks),
     ]
 
 
@@ -30,7 +31,6 @@ def details(recording: Recording) -> list[Component]:
     rates = sorted({channel.fs for channel in recording if channel.fs}, reverse=True)
     labels = [f"{channel.name} ({channel.unit})" if channel.unit else channel.name for channel in recording]
     facts = {
-        "Rate": recording.rate_source if rates else "",
         "Rates": listed([_rate(fs, recording) for fs in rates]) if len(rates) > 1 else "",
         "Names": listed(labels, most=5),
         "Samples": f"{recording.default.size:,}",

@@ -71,11 +71,14 @@ def _blocks(text: TextIO, layout: Layout, header: Header) -> Iterator[Block]:
 
 def _chunks(text: TextIO) -> Iterator[str]:
     """Whole lines, without the empty rows at the very end."""
-    chunk = text.read(BLOCK_CHARACTERS) + text.readline()
-    while (following := text.read(BLOCK_CHARACTERS) + text.readline()).lstrip(EMPTY_ROWS):
-        yield chunk
-        chunk = following
-    yield chunk.rstrip(EMPTY_ROWS)
+    held: list[str] = []
+    while chunk := text.read(BLOCK_CHARACTERS) + text.readline():
+        if chunk.lstrip(EMPTY_ROWS):
+            yield from held
+            held = [chunk]
+        else:
+            held.append(chunk)
+    yield "".join(held[:1]).rstrip(EMPTY_ROWS)
 
 
 def _rows_before_footer(blocks: list[Block], first_column: int) -> int:

@@ -48,9 +48,9 @@ def tells_time(column: Column, first: bool) -> bool:
     steps = np.diff(known)
     if not steps.any():
         return first and _named_as_time(column, first)
-    one_way = max(np.mean(steps >= 0), np.mean(steps <= 0))
     if _named_as_time(column, first):
-        return bool(one_way > 0.8) or (first and column.name != "T" and _is_plainly_time(column.name))
+        rising = np.mean(steps[steps != 0] > 0)
+        return not 0.2 <= rising <= 0.8 or (first and column.name != "T" and _is_plainly_time(column.name))
     if steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
         return False
     if not first:
