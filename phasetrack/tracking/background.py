@@ -1,16 +1,19 @@
 """The spectrum of everything that is not the oscillation: a smooth background, and peaks outside the band."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, ndimage
 
-from phasetrack.arrays import Band, Floats
+from phasetrack.arrays import Band, Booleans, Floats
 
 FIT_OCTAVES = 2.5  # the background is fitted this far either side of the band
 POINTS_PER_OCTAVE = 6
 FEWEST_BINS = 8
 SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
+STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
+STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
 SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
 NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
 GREATEST_BOOST = 4.0  # whitening amplifies no frequency more than this, in power, beyond the band's own gain
@@ -38,7 +41,7 @@ def periodogram(samples: Floats) -> tuple[Floats, Floats]:
     return fft.rfftfreq(size), (spectrum.real**2 + spectrum.imag**2) / (taper @ taper)
 
 
-def log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats]:
+def _log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats]:
     """Average bins `first` to `last` in groups of even width in log frequency: centre bin, log power and its error."""
     edges = [first]
     while (edge := max(edges[-1] + FEWEST_BINS, round(edges[-1] * 2 ** (1 / POINTS_PER_OCTAVE)))) < last - 3:
@@ -49,34 +52,67 @@ def log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats
     return np.array(edges) + (counts - 1) / 2, levels, np.sqrt(np.pi**2 / 6 / counts)
 
 
-def _consensus_line(x: Floats, y: Floats, tolerance: Floats, votes: Floats) -> Floats:
+class _Points(NamedTuple):
+    """Log power `y` against log frequency `x`, with how far each point may stray, and whether it is in the band."""
+
+    x: Floats
+    y: Floats
+    tolerance: Floats
+    in_band: Booleans
+
+    @property
+    def votes(self) -> Floats:
+        return np.where(self.in_band, 0.6, 1.0)
+
+
+def _consensus_line(points: _Points) -> Floats:
     """The coefficients, as a quadratic's, of the line that most points agree on."""
     slopes = np.linspace(*SLOPES, 21)[:, None]
-    offsets = y - slopes * x
-    misfit = (offsets[:, None, :] - offsets[:, :, None]) / tolerance
+    offsets = points.y - slopes * points.x
+    misfit = (offsets[:, None, :] - offsets[:, :, None]) / points.tolerance
     # A point above a line may be a peak, but one below it is evidence against the line.
-    support = (np.maximum(1 - misfit**2 / 4, 0) - 0.25 * (misfit < -2)) @ votes
+    support = (np.maximum(1 - misfit**2 / 4, 0) - 0.25 * (misfit < -2)) @ points.votes
     slope, anchor = np.unravel_index(np.argmax(support), support.shape)
     return np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
 
 
-def _robust_curve(x: Floats, y: Floats, tolerance: Floats, votes: Floats, skirt: Floats) -> Floats:
-    """A quadratic through log power `y`, ignoring peaks. Several shares of the power `skirt` are tried on top of it."""
-    basis, stiffness = np.vander(x, 3), np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])
-    skirts = SKIRT_SHARES[:, None] * skirt
-    coefficients = np.tile(_consensus_line(x, y, tolerance, votes), (len(skirts), 1))
+def _robust_curve(points: _Points, skirt: Floats) -> Floats:
+    """A quadratic through the points that ignores peaks. Several shares of the power `skirt` are tried on top of it."""
+    basis, skirts = np.vander(points.x, 3), SKIRT_SHARES[:, None] * skirt
+    coefficients = np.tile(_consensus_line(points), (len(skirts), 1))
     for _ in range(4):
         floor = np.exp(coefficients @ basis.T)
-        error = y - np.log(floor + skirts)
-        agreement = np.maximum(1 - (error / (3 * tolerance)) ** 2, np.where(error < 0, 0.3, 1e-3))
+        error = points.y - np.log(floor + skirts)
+        agreement = np.maximum(1 - (error / (3 * points.tolerance)) ** 2, 1e-3 + 0.3 * (points.in_band & (error < 0)))
         slopes = basis.T * (floor / (floor + skirts))[:, None]
-        weighted = slopes * (agreement**2 * votes / tolerance**2)[:, None]
-        normal = weighted @ slopes.transpose(0, 2, 1) + np.diag(stiffness + 1)
-        step = np.linalg.solve(normal, weighted @ error[..., None] - (stiffness * coefficients)[..., None])
+        weighted = slopes * (agreement**2 * points.votes / points.tolerance**2)[:, None]
+        normal = weighted @ slopes.transpose(0, 2, 1) + np.diag(STIFFNESS + 1)
+        step = np.linalg.solve(normal, weighted @ error[..., None] - (STIFFNESS * coefficients)[..., None])
         coefficients += np.clip(step[..., 0], -1.5, 1.5)
-    squares = (error / tolerance) ** 2
-    cost = np.where(error < 0, squares, np.minimum(squares, 5)) @ votes + coefficients**2 @ stiffness + 3 * SKIRT_SHARES
-    return np.asarray(coefficients[np.argmin(cost)])
+    cost = np.minimum((error / points.tolerance) ** 2, np.where(error < 0, 12, 5)) @ points.votes
+    return np.asarray(coefficients[np.argmin(cost + coefficients**2 @ STIFFNESS + 3 * SKIRT_SHARES)])
+
+
+def _smooth_power(power: Floats, low: int, high: int) -> Floats:
+    """The background under bins `low` to `high`, and around them."""
+    first, last = max(1, int(low / 2**FIT_OCTAVES)), min(len(power), max(round(high * 2**FIT_OCTAVES), 6 * FEWEST_BINS))
+    centres, levels, errors = _log_binned(np.log(power[:last]), first, last)
+    middle, width = np.sqrt(low * high), high - low
+    near_edges = np.argsort(np.abs(np.abs(centres - (low + high) / 2) - width / 2))[:5]
+    reference = levels[near_edges].min()
+
+    # An oscillation whose phase diffuses has a skirt that falls as distance^-2, far beyond its band.
+    line = low + np.average(np.arange(width + 1), weights=power[low : high + 1])
+    skirt = 1 / ((centres - line) ** 2 + (1 + width / 20) ** 2) + 1 / (centres + line) ** 2
+    skirt *= np.exp(np.median((levels - reference - np.log(skirt))[near_edges]))
+
+    in_band = (centres >= low) & (centres < high)
+    passed = levels > np.min(levels[in_band] if in_band.any() else reference) - STOP_BAND
+    points = _Points(
+        *(row[passed] for row in (np.log(centres / middle), levels - reference, np.hypot(errors, 0.15), in_band))
+    )
+    bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
+    return np.asarray(np.exp(reference + np.polyval(_robust_curve(points, skirt[passed]), np.log(bins / middle))))
 
 
 def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats:
@@ -98,20 +134,6 @@ def fit_background(samples: Floats, band: Band) -> Background:
     frequency, power = periodogram(samples)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
     power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-30 * power.max() + 1e-200
-    last = min(len(power), max(round(high * 2**FIT_OCTAVES), 6 * FEWEST_BINS))
-    first = max(1, int(low / 2**FIT_OCTAVES))
-    centres, levels, errors = log_binned(np.log(power[:last]), first, last)
-    middle = np.sqrt(band[0] * band[1]) / frequency[1]
-    votes = np.where((centres >= low) & (centres < high), 0.5, 1.0)
-    # An oscillation whose phase diffuses has a skirt that falls as distance^-2, far beyond its band.
-    line = low + np.average(np.arange(high + 1 - low), weights=power[low : high + 1])
-    skirt = 1 / ((centres - line) ** 2 + (1 + (high - low) / 20) ** 2) + 1 / (centres + line) ** 2
-    near = np.argsort(np.abs(np.abs(centres - line) - (high - low) / 2))[:5]
-    reference = levels[near].min()
-    skirt *= np.exp(np.median((levels - reference - np.log(skirt))[near]))
-    curve = _robust_curve(np.log(centres / middle), levels - reference, np.hypot(errors, 0.15), votes, skirt)
-    curve[2] += reference
-    fitted_bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
-    smooth = np.exp(np.polyval(curve, np.log(fitted_bins / middle)))
+    smooth = _smooth_power(power, low, high)
     smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / GREATEST_BOOST)
     return Background(frequency, _peaks_outside(power, smooth, low, high))

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from phasetrack.arrays import Band, Complexes, Floats
 from phasetrack.compiled import kernel
 
-BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but a block is never under half a cycle
+BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but long enough to tell the band from its mirror image
 FEWEST_BLOCKS = 8
 
 
@@ -35,7 +36,7 @@ class Blocks:
 
     @classmethod
     def for_band(cls, band: Band, present: Floats) -> "Blocks":
-        length = round(1 / min(BLOCKS_PER_WIDTH * (band[1] - band[0]), sum(band)))
+        length = round(1 / min(BLOCKS_PER_WIDTH * (band[1] - band[0]), sum(band), 1 - sum(band)))
         return cls(max(min(length, len(present) // FEWEST_BLOCKS), 2), present)
 
     @cached_property
@@ -49,6 +50,12 @@ class Blocks:
     @cached_property
     def counts(self) -> Floats:
         return np.add.reduceat(self.present, self.starts)
+
+    @property
+    def distance_to_present(self) -> Floats:
+        if self.present.all() or not self.present.any():
+            return np.full(len(self.present), 0 if self.present.all() else np.inf)
+        return np.asarray(ndimage.distance_transform_cdt(self.present == 0), float)
 
     def to_samples(self, knots: Floats, shift: float = 0.0) -> Floats:
         """Interpolate values that lie `shift` blocks after each centre."""

@@ -30,7 +30,6 @@ from phasetrack.tracking.vectormath import normal_pair, stream_key, uniform
 ROUGH, DRIFT, SWING, PITCH, DAMPING, SOFTNESS, RETURN = range(7)
 GENES = 7
 OFF = -14.0
-HIGHEST_PITCH = np.log(2.4)
 NOISE_TRUST = 30  # the background's estimate of the noise counts as this many observations
 LEAST_NOISE = 0.5
 PART_COST = 1.5  # nats charged for each source of randomness that is switched on
@@ -38,8 +37,8 @@ PART_COST = 1.5  # nats charged for each source of randomness that is switched o
 
 @helper
 def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
-    """Write a genome's settings into one lane. `start` holds the variances of the first value and the first slope."""
-    pitch = np.exp(min(genome[PITCH], HIGHEST_PITCH))
+    """Write a genome's settings into one lane. `start` holds the variances of the first value and slope, and the highest pitch."""
+    pitch = np.exp(genome[PITCH])
     friction = -np.expm1(-2 * min(np.exp(genome[DAMPING]), 2.0) * pitch)
     stiffness = 4 * np.sin(pitch / 2) ** 2 * (1 - friction / 2)
     forgetting = -np.expm1(-pitch * np.exp(genome[SOFTNESS]))
@@ -94,6 +93,7 @@ def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: 
         if generation >= seeded:
             _mutate(best, stride, pool, generation)
         for lane in range(LANES):
+            pool[first + lane, PITCH] = min(pool[first + lane, PITCH], np.log(start[2]))
             express(pool[first + lane], start, settings, lane)
             totals[0, lane] = totals[1, lane] = 0.0
         filter_lanes(series, settings, totals, no_history)

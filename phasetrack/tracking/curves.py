@@ -1,7 +1,7 @@
 """Smooth a noisy series with the dynamics that it gives most evidence for: rough, wandering or periodic."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ from phasetrack.tracking.curve_search import (
 
 GENERATIONS = 6
 FITTED_SETTINGS = 3  # about this many of them matter to any one curve
+HIGHEST_PITCH = 2.4  # radians per step; the spring is unstable near pi
 PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
 Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP
 
@@ -45,7 +46,8 @@ class Series:
     """Observations (parts, steps) that share their dynamics and their `precision` (steps,).
 
     `value_range` and `slope_range` are prior standard deviations, at the start and of any jump. A curve with no slope
-    range is stationary about zero. `looseness` multiplies the variance of diffusion and wander at each step.
+    range is stationary about zero. `looseness` multiplies the variance of diffusion and wander at each step, and
+    `fastest` limits the spring's pitch.
     """
 
     observed: Floats
@@ -53,6 +55,7 @@ class Series:
     value_range: float
     slope_range: float = 0.0
     looseness: Floats | float = 1.0
+    fastest: float = HIGHEST_PITCH
     jumps: tuple[Jump, ...] = ()
 
     @cached_property
@@ -62,7 +65,7 @@ class Series:
 
     @cached_property
     def start(self) -> Floats:
-        return (self.scale * np.array([self.value_range, self.slope_range])) ** 2
+        return np.array([(self.scale * self.value_range) ** 2, (self.scale * self.slope_range) ** 2, self.fastest])
 
     @cached_property
     def table(self) -> Floats:
@@ -143,24 +146,35 @@ def _search(series: Series, pool: Floats, generations: int) -> Dynamics:
     return Dynamics(*evolve(series.table, series.start, pool, generations, genome), genome)
 
 
-@cache
+def _springs(widths: Floats, softer: float) -> Floats:
+    """Damped springs that meet the noise at these log band widths, and whose pitch is lower by `softer`."""
+    genomes = np.full((len(widths), GENES), OFF)
+    genomes[:, PITCH] = genomes[:, RETURN] = np.minimum(widths - softer, 0.5)
+    genomes[:, DAMPING], genomes[:, SOFTNESS] = np.log(0.7), 0
+    genomes[:, SWING] = 4 * widths - 2.5 * genomes[:, PITCH] - 0.9  # the spectrum is 5.6 swing^2 pitch^5 / width^8
+    return genomes
+
+
+def low_pass_genome(width: float) -> Floats:
+    """Dynamics under which the smoother passes up to `width` radians per step."""
+    return np.asarray(_springs(np.log([width]), 1.0)[0])
+
+
+@lru_cache(64)
 def _aperiodic_pool(steps: int, widest: float) -> Floats:
     """Random walks of the value and of the slope, and damped springs, over a range of band widths."""
     widths = np.linspace(np.log(2 / steps), widest, LANES // 2)
-    pool = np.full((4, len(widths), GENES), OFF)
-    pool[..., PITCH], pool[..., DAMPING], pool[..., SOFTNESS], pool[..., RETURN] = (
-        widths - 1,
-        np.log(0.7),
-        0,
-        widths - 2,
-    )
+    pool = np.array([_springs(widths, softer) for softer in (1, 1, 0.6, 1.6)])
     pool[0, :, ROUGH] = pool[1, :, DRIFT] = widths
-    for springs, softer in zip(pool[2:], (0.6, 1.6), strict=True):
-        springs[:, PITCH] = np.minimum(widths - softer, 0.5)
-        # This swing meets the noise at the given width: its spectrum there is 5.6 swing^2 pitch^5 / width^8.
-        springs[:, SWING] = 4 * widths - 2.5 * springs[:, PITCH] - 0.9
-    pool[2, :, RETURN] = pool[2, :, PITCH]
-    return pool.reshape(-1, GENES)
+    pool[:2, :, SWING], pool[:2, :, RETURN] = OFF, widths - 2
+    return pool.reshape(2, LANES, GENES)
+
+
+def _pools(series: Series) -> Floats:
+    """A pool of random walks and one of springs, up to the band width that the series' roughness calls for."""
+    steps = len(series.precision)
+    roughness = np.abs(np.diff(series.table[0, OBSERVED], 2)) @ series.table[0, PRECISION, 1:-1] / steps
+    return _aperiodic_pool(steps, float(np.ceil(np.log(max(roughness, 2.0))))).copy()
 
 
 def _periodic_pool(series: Series, guide: Curve) -> Floats:
@@ -172,7 +186,7 @@ def _periodic_pool(series: Series, guide: Curve) -> Floats:
     slope -= index * weight * (slope @ index) / (index**2 @ weight)
     size = fft.next_fast_len(8 * len(slope), real=True)
     spectrum = np.abs(fft.rfft(slope, size))
-    peak = 10 + np.argmax(spectrum[10:])
+    peak = 10 + np.argmax(spectrum[10 : max(round(size * series.fastest / TAU), 11)])
     pool = np.full((2, LANES // 2, GENES), OFF)
     pool[..., SWING] = np.log(max(1.4 * spectrum[peak] / weight.sum(), 1e-9))
     pool[..., PITCH] = np.log(TAU * (peak + np.linspace(-1, 1, LANES // 2)) / size)
@@ -182,14 +196,16 @@ def _periodic_pool(series: Series, guide: Curve) -> Floats:
     return pool.reshape(-1, GENES)
 
 
+def fit_random_walk(series: Series) -> Curve:
+    """Smooth `series` with no spring, so that a jump cannot pass for a swing."""
+    return smooth(series, _search(series, _pools(series)[0], 2))
+
+
 def fit_curve(series: Series, guide: Curve | None = None, *, afresh: bool = True) -> Curve:
     """Smooth `series`. The search starts from the dynamics of `guide`, if given, and if `afresh` from all others."""
     found = [_search(series, np.tile(guide.dynamics.genome, (LANES, 1)), GENERATIONS // 2)] if guide else []
     if afresh:
-        observed, steps = series.table[0, OBSERVED], len(series.precision)
-        roughness = np.abs(np.diff(observed, 2)) @ series.table[0, PRECISION, 1:-1] / steps
-        pool = _aperiodic_pool(steps, float(np.ceil(np.log(max(roughness, 2.0)))))
-        found += [_search(series, part.copy(), GENERATIONS) for part in (pool[:LANES], pool[LANES:])]
+        found += [_search(series, pool, GENERATIONS) for pool in _pools(series)]
         if len(series.observed) == 1:
             found.append(_search(series, _periodic_pool(series, guide or smooth(series, found[-1])), GENERATIONS + 2))
     return smooth(series, max(found, key=lambda dynamics: dynamics.evidence))

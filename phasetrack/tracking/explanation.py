@@ -32,8 +32,8 @@ def _motion(fit: Fit) -> str:
 
 
 def explain(fit: Fit) -> str:
-    if fit.existence < 0.5:
-        return "Nothing in this band stands out from the background noise."
+    if fit.existence.max() < 0.5:
+        return "Nothing in this band stands out from the background, so the curves only follow its noise."
     if fit.oscillator_weight > 0.8:
         return "Modelled as an oscillator driven by noise: its amplitude and phase both change at random."
     tone = fit.tone

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats
 from phasetrack.tracking.curve_kernels import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curves import Curve, Jump, fit_curve, smooth
+from phasetrack.tracking.curves import Curve, Jump, fit_curve, fit_random_walk, smooth
 
 SUSPICIOUS = 3.0  # a z-score
 ROUNDS = 4
@@ -30,9 +30,10 @@ def worth(curve: Curve) -> float:
 
 def _gains(curve: Curve) -> tuple[Floats, Floats]:
     """For a further jump of each kind after each step: its z-score, and the log evidence that it would add."""
-    score, information = curve.shocks[:, 0], np.maximum(curve.shocks[:, 1], 1e-300)
-    leverage = information * curve.series.start[:, None] / 4
-    squared = score**2 / (information * curve.dynamics.noise) * leverage / (1 + leverage)
+    score, information = curve.shocks[:, 0], np.maximum(curve.shocks[:, 1], 0)
+    spread = curve.series.start[:2, None] / 4
+    leverage = information * spread
+    squared = score**2 * spread / (curve.dynamics.noise * (1 + leverage))
     squared[:, : SEPARATION - 1] = squared[:, -SEPARATION:] = 0
     return np.sqrt(squared), 0.5 * (squared - np.log1p(leverage))
 
@@ -73,7 +74,7 @@ def _merged(jumps: Sequence[Jump]) -> list[Jump]:
 
 def _reviewed(curve: Curve) -> tuple[Jump, ...]:
     """Move each jump to its best place and kind, or drop it. Alternate ones are lifted together, to save passes."""
-    jumps, steps = _merged(curve.series.jumps), len(curve.series.precision)
+    jumps, steps = sorted(curve.series.jumps), len(curve.series.precision)
     price = _cost(len(jumps), steps) / len(jumps) - 2
     lifted = jumps[::2]
     for _ in range(min(len(jumps), 2)):
@@ -86,7 +87,7 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
             if first < last and (best := _best_jump(gains, first, last))[0] > price:
                 moved[right] = best[1]
         jumps, lifted = sorted([*kept, *moved.values()]), kept
-    return tuple(jumps)
+    return tuple(_merged(jumps))
 
 
 def without_slips(curve: Curve) -> Curve:
@@ -112,7 +113,7 @@ def with_jumps(curve: Curve) -> Curve:
     """Add, move and drop jumps, for as long as that raises the curve's evidence by more than they cost."""
     best = curve
     for _ in range(ROUNDS):
-        if suspects := _suspects(curve):
+        if suspects := _suspects(curve) or _suspects(fit_random_walk(curve.series)):
             curve = fit_curve(replace(curve.series, jumps=(*curve.series.jumps, *suspects)), curve)
         if curve.series.jumps:
             curve = fit_curve(replace(curve.series, jumps=_reviewed(curve)), curve, afresh=False)

@@ -32,11 +32,13 @@ HOPELESS = 1e-14
 SPIKE_LIMIT = 5.5  # in mean absolute steps between samples
 FADE, ONSET = 0.02, 2e-4  # chances per step that the oscillation ends or begins
 
-# What the loop remembers between samples. The first seven are the latest estimate, in the order of the output's rows.
-PHASE, FREQUENCY, ENVELOPE, PHASE_VARIANCE, FREQUENCY_VARIANCE, ENVELOPE_VARIANCE, LOCKED, TYPICAL = range(8)
-OUTPUTS = 8
-POWER_SEEN, NOISE_SEEN, USUAL_STEP, HELD, MISSING, STEPS_RUN, EFFECTIVE_SIZE = range(OUTPUTS, OUTPUTS + 7)
-MEMORY = OUTPUTS + 7
+# What the loop remembers between samples. The first `OUTPUTS` are the latest estimate.
+PHASE, FREQUENCY, ENVELOPE, PHASE_VARIANCE, FREQUENCY_VARIANCE, ENVELOPE_VARIANCE, LOCKED, TYPICAL, EFFECTIVE_SIZE = (
+    range(9)
+)
+OUTPUTS = 9
+POWER_SEEN, NOISE_SEEN, USUAL_STEP, HELD, MISSING, STEPS_RUN = range(OUTPUTS, OUTPUTS + 6)
+MEMORY = OUTPUTS + 6
 
 
 class Population(NamedTuple):

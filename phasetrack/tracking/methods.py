@@ -1,34 +1,20 @@
 """The public entry points: check the input, then hand it to the chosen estimator."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from numbers import Integral
+from itertools import pairwise
 
 from numpy.typing import ArrayLike
 
 from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.baselines import track_hilbert, track_pll
+from phasetrack.tracking.live import track_causally
 from phasetrack.tracking.offline import track_offline
+from phasetrack.tracking.options import METHODS, MODELS, MOST_BANDS, check_choice, checked_particles, checked_seed
 from phasetrack.tracking.published import track_published
 from phasetrack.tracking.result import Track
 from phasetrack.tracking.suggestions import clearest_band
-
-METHODS = {
-    "rbpf": "Self-tuning particle filter",
-    "published": "Published particle filter",
-    "hilbert": "Band-pass + Hilbert",
-    "pll": "Phase-locked loop",
-}
-MODELS = {
-    "auto": "Choose by evidence",
-    "smooth": "Smooth or periodic frequency",
-    "jumps": "Smooth, with resets and steps",
-    "oscillator": "Noise-driven oscillator",
-}
-DEFAULT_PARTICLES = {"rbpf": 1_000, "published": 10_000}
-FEWEST_PARTICLES, MOST_PARTICLES = 10, 100_000
-MOST_BANDS = 6
 
 
 def track(
@@ -46,11 +32,10 @@ def track(
     `band=None` picks the clearest oscillation. `causal=True` uses no later sample for any output. `particles=None` is
     the method's default. `model` overrides the family that the default method would choose by evidence.
     """
-    _check_choice("method", method, METHODS)
-    _check_choice("model", model, MODELS)
+    check_choice("method", method, METHODS)
+    check_choice("model", model, MODELS)
     samples, fs = checked_signal(x), checked_rate(fs)
-    if causal and method != "rbpf":
-        raise InputError(f"Only the method 'rbpf' has a causal mode, and the method is {method!r}.", "causal")
+    _check_causal(causal, method, model)
     if band is None:
         if causal:
             raise InputError("Choosing a band looks at the whole signal; give a band for causal tracking.", "band")
@@ -62,14 +47,12 @@ def track(
         return track_hilbert(samples, fs, band)
     if method == "pll":
         return track_pll(samples, fs, band)
-    count = checked_particles(particles, method)
+    count, seed = checked_particles(particles, method), checked_seed(seed)
     if method == "published":
-        return track_published(samples, fs, band, count, checked_seed(seed))
+        return track_published(samples, fs, band, count, seed)
     if causal:
-        from phasetrack.tracking.live import Tracker
-
-        return Tracker(fs, band, count, seed).update(samples)
-    return track_offline(samples, fs, [band], count, checked_seed(seed), model)[0]
+        return track_causally(samples, fs, band, count, seed)
+    return track_offline(samples, fs, [band], count, seed, model)[0]
 
 
 def track_many(
@@ -79,25 +62,48 @@ def track_many(
     causal: bool = False,
     particles: int | None = None,
     seed: int = 0,
+    model: str = "auto",
 ) -> list[Track]:
-    return [track(x, fs, band, causal=causal, particles=particles, seed=seed) for band in bands]
+    """Track one oscillation in each of `bands`, which may overlap or be the same. Otherwise like `track`.
+
+    Offline, oscillations in neighbouring bands share one filter, so that they keep their identity when they cross.
+    """
+    check_choice("model", model, MODELS)
+    samples, fs = checked_signal(x), checked_rate(fs)
+    if not 1 <= len(bands) <= MOST_BANDS:
+        raise InputError(f"There are {len(bands)} bands; give from 1 to {MOST_BANDS}.", "band")
+    checked = [checked_band(band, fs) for band in bands]
+    if causal and any(later[0] < earlier[1] for earlier, later in pairwise(sorted(checked))):
+        raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
+    if causal:
+        return [track(samples, fs, band, causal=True, particles=particles, seed=seed, model=model) for band in checked]
+    count, seed, tracks = checked_particles(particles, "rbpf"), checked_seed(seed), {}
+    for group in _neighbours(checked):
+        tracks.update(
+            zip(group, track_offline(samples, fs, [checked[k] for k in group], count, seed, model), strict=True)
+        )
+    return [tracks[k] for k in range(len(checked))]
 
 
-def _check_choice(setting: str, value: str, allowed: Collection[str]) -> None:
-    if value not in allowed:
-        raise InputError(f"The {setting} is {value!r}; choose one of {', '.join(map(repr, allowed))}.", setting)
+def _neighbours(bands: Sequence[Band]) -> list[list[int]]:
+    """Indices of bands that overlap or nearly touch. Distant oscillations are orthogonal, so each group stands alone."""
+    groups: list[list[int]] = []
+    reach = 0.0
+    for k in sorted(range(len(bands)), key=bands.__getitem__):
+        low, high = bands[k]
+        if not groups or low - (high - low) / 2 > reach:
+            groups.append([])
+        groups[-1].append(k)
+        reach = max(reach, high + (high - low) / 2)
+    return groups
 
 
-def checked_particles(particles: int | None, method: str) -> int:
-    if particles is None:
-        return DEFAULT_PARTICLES[method]
-    if not (isinstance(particles, Integral) and FEWEST_PARTICLES <= particles <= MOST_PARTICLES):
-        allowed = f"a whole number from {FEWEST_PARTICLES} to {MOST_PARTICLES:,}"
-        raise InputError(f"The particle count is {particles!r}; give {allowed}.", "particles")
-    return int(particles)
-
-
-def checked_seed(seed: int) -> int:
-    if not (isinstance(seed, Integral) and 0 <= seed < 2**63):
-        raise InputError(f"The seed is {seed!r}; give a whole number from 0 to 2^63 - 1.", "seed")
-    return int(seed)
+def _check_causal(causal: bool, method: str, model: str) -> None:
+    if causal and method not in ("rbpf", "pll"):
+        raise InputError(
+            f"The method {method!r} uses later samples; for causal tracking choose 'rbpf' or 'pll'.", "causal"
+        )
+    if causal and model != "auto":
+        raise InputError(
+            f"The model is {model!r}, but causal tracking chooses its own as it goes; use 'auto'.", "model"
+        )

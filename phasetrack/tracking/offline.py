@@ -9,6 +9,7 @@ from phasetrack.arrays import Band, Floats, bridged, wrap
 from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.explanation import explain
 from phasetrack.tracking.locking import Lock, lock, to_baseband
+from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.readout import read_out
 from phasetrack.tracking.result import Track
 from phasetrack.tracking.smoothing import fit_stretch
@@ -72,7 +73,7 @@ def _smoothed(
         for k, fit in enumerate(fits):
             reading, kept = read_out(fit), slice(own.start - window.start, own.stop - window.start)
             rows[k, :, own] = [row[kept] for row in (np.angle(reading.turn), *reading[1:])]
-            told[k].append((reading.presence.sum(), explain(fit)))
+            told[k].append((reading.existence @ reading.amplitude, explain(fit)))
     return rows, [max(sentences)[1] for sentences in told]
 
 
@@ -102,6 +103,7 @@ def track_offline(
     whitener = Whitener(record.samples, record.present, _span(relative))
     locks = lock(to_baseband(whitener(record.samples), record.present, relative), rate, particles, seed)
     rows, sentences = _smoothed(record, whitener, relative, locks, model)
+    rows[:, 6] *= stands_out(rows[:, 2], rows[:, 5], np.sqrt(np.mean(rows[:, 2] ** 2, axis=1, keepdims=True)))
     rows[:, 3:6] = np.sqrt(rows[:, 3:6])
     tracks = []
     for own_rows, band, sentence, found in zip(rows, bands, sentences, locks, strict=True):

@@ -1,12 +1,23 @@
 """A noise-driven oscillator: a complex amplitude, about a given carrier, whose two parts follow the same curve."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from phasetrack.arrays import Complexes, Floats
-from phasetrack.tracking.curves import Curve, Series, fit_curve
+from phasetrack.tracking.curves import Curve, Dynamics, Series, fit_curve, low_pass_genome, smooth
 from phasetrack.tracking.scene import Scene, phasor
+
+
+class Guess(Protocol):
+    """An earlier fit: its samples, and its complex value at the blocks' centres."""
+
+    @property
+    def waveform(self) -> Floats: ...
+
+    @property
+    def analytic_knots(self) -> Complexes: ...
 
 
 @dataclass(frozen=True)
@@ -23,15 +34,45 @@ class Oscillator:
     def waveform(self) -> Floats:
         return (self.envelope * self.turn).real
 
+    @property
+    def analytic_knots(self) -> Complexes:
+        return np.asarray((self.curve.value[0] + 1j * self.curve.value[1]) * np.exp(1j * self.carrier))
 
-def fit_oscillator(scene: Scene, carrier: Floats, earlier: Oscillator | None = None) -> Oscillator:
-    """Smooth the complex amplitude about a carrier's phase, or refine an `earlier` fit about the same carrier."""
-    blocks = scene.blocks
-    turn, gain = earlier.turn if earlier else phasor(blocks.to_samples(carrier)), scene.gain_at(np.gradient(carrier))
-    misfit = scene.misfit(earlier.waveform if earlier else None, turn)
-    observed = np.array([misfit.blocks.real, misfit.blocks.imag]) / gain + (earlier.curve.value if earlier else 0)
+    @property
+    def energy(self) -> Floats:
+        return np.asarray((self.curve.value**2).sum(axis=0) * self.curve.series.precision)
+
+    @property
+    def freedom(self) -> Floats:
+        return 2 * self.curve.leverage
+
+
+def _observe(scene: Scene, carrier: Floats, guess: Guess | None) -> tuple[Series, Complexes, float]:
+    """The complex amplitude in each block, the carrier's phasors, and the evidence from all that the blocks leave."""
+    turn, gain = phasor(scene.blocks.to_samples(carrier)), scene.gain_at(np.gradient(carrier))
+    misfit = scene.misfit(guess.waveform if guess else None, turn)
+    observed = misfit.blocks / gain + (guess.analytic_knots * np.exp(-1j * carrier) if guess else 0)
     precision = misfit.trust * gain**2
-    spread = np.sqrt(((observed**2).sum(axis=0) @ precision + 1) / (2 * precision.sum() + 1e-300))
-    curve = fit_curve(Series(observed, precision, spread), earlier.curve if earlier else None, afresh=True)
-    envelope = blocks.to_samples(curve.value[0]) + 1j * blocks.to_samples(curve.value[1])
-    return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + misfit.evidence)
+    spread = np.sqrt((np.abs(observed) ** 2 @ precision + 1) / (2 * precision.sum() + 1e-30))
+    return Series(np.array([observed.real, observed.imag]), precision, spread), turn, misfit.evidence
+
+
+def _from_curve(scene: Scene, carrier: Floats, turn: Complexes, curve: Curve, evidence: float) -> Oscillator:
+    envelope = scene.blocks.to_samples(curve.value[0]) + 1j * scene.blocks.to_samples(curve.value[1])
+    return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + evidence)
+
+
+def fit_oscillator(scene: Scene, carrier: Floats, guess: Guess | None = None) -> Oscillator:
+    """Smooth the complex amplitude about a carrier's phase, starting from an earlier fit of either family."""
+    series, turn, evidence = _observe(scene, carrier, guess)
+    curve = fit_curve(series, guess.curve if isinstance(guess, Oscillator) else None)
+    return _from_curve(scene, carrier, turn, curve, evidence)
+
+
+def band_contents(scene: Scene) -> Oscillator:
+    """All that the band holds, background included: an oscillator whose dynamics make it a band-pass filter."""
+    radians = np.pi * scene.blocks.length
+    carrier = radians * sum(scene.band) * np.arange(len(scene.blocks.centres))
+    series, turn, evidence = _observe(scene, carrier, None)
+    curve = smooth(series, Dynamics(0.0, 1.0, low_pass_genome(radians * (scene.band[1] - scene.band[0]) * 1.15)))
+    return _from_curve(scene, carrier, turn, curve, evidence)

@@ -3,9 +3,12 @@
 import numpy as np
 
 from phasetrack.arrays import Floats
+from phasetrack.compiled import kernel
 
-NEGLIGIBLE = 0.03  # of the typical amplitude
+NEGLIGIBLE = 0.015  # of the typical amplitude
 LOG_ODDS_AT_ZERO = -2.5
+SWITCH_COST = 8.0  # nats for an oscillation to begin or end
+START_COST = 6.0  # nats for it to be there from the start
 
 
 def probability(log_odds: Floats | float) -> Floats:
@@ -15,3 +18,35 @@ def probability(log_odds: Floats | float) -> Floats:
 def stands_out(amplitude: Floats, variance: Floats, typical: Floats | float) -> Floats:
     """The probability that an estimated amplitude is more than its own error, and more than negligible."""
     return probability(LOG_ODDS_AT_ZERO + 0.5 * amplitude**2 / (variance + (NEGLIGIBLE * typical) ** 2 + 1e-300))
+
+
+@kernel
+def _on_and_off(gains: Floats, log_odds: Floats) -> float:
+    """The forward-backward algorithm for two states, in log odds. Returns the evidence over being off throughout."""
+    total, ahead = 0.0, -START_COST
+    for step in range(len(gains)):
+        log_odds[step] = ahead + gains[step]
+        total += np.logaddexp(0, log_odds[step]) - np.logaddexp(0, ahead)
+        ahead = np.logaddexp(log_odds[step], -SWITCH_COST) - np.logaddexp(0, log_odds[step] - SWITCH_COST)
+    behind = 0.0
+    for step in range(len(gains) - 1, -1, -1):
+        log_odds[step] += behind
+        behind += gains[step]
+        behind = np.logaddexp(behind, -SWITCH_COST) - np.logaddexp(0, behind - SWITCH_COST)
+    return total
+
+
+def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, float]:
+    """Where a model beats the background alone, and its evidence over the background if it may come and go.
+
+    `gain` is its evidence over the whole record. That is shared out: each block earns the `energy` that is fitted
+    there, in units of the noise, and pays for the degrees of `freedom` that are spent there.
+    """
+    earned, spent = energy / 2, freedom + 0.1 * freedom.mean() + 1e-300
+    shortfall = earned.sum() - gain
+    # No degree of freedom costs this much: the rest of the shortfall is error in what the blocks earned.
+    price = np.clip(shortfall / spent.sum(), 0.5, 6)
+    earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-300)
+    log_odds = np.empty(len(earned))
+    total = _on_and_off(earned - price * spent, log_odds)
+    return probability(log_odds), total

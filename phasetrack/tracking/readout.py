@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.smoothing import Fit
 
+GAP_HAZARD = 0.005  # per cycle of the band's width
 UNIFORM_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
 
@@ -20,7 +20,7 @@ class Reading(NamedTuple):
     phase_variance: Floats
     frequency_variance: Floats
     amplitude_variance: Floats
-    presence: Floats
+    existence: Floats
 
 
 class _Part(NamedTuple):
@@ -38,7 +38,9 @@ def _tone_part(fit: Fit) -> _Part:
     amplitude_variance = spread(
         tone.amplitude_curve.honest_variance + 1 / (tone.amplitude_curve.series.precision.sum() + 1e-9)
     )
-    inverted = tone.amplitude < -2 * np.sqrt(amplitude_variance)  # as between the beats of two close tones
+    inverted = tone.amplitude < -np.maximum(
+        2 * np.sqrt(amplitude_variance), 0.3 * np.abs(tone.amplitude).mean()
+    )  # as between the beats of two close tones
     amplitude = np.where(inverted, -tone.amplitude, np.maximum(tone.amplitude, 0))
     return _Part(np.where(inverted, -tone.turn, tone.turn), amplitude, phase_variance, amplitude_variance)
 
@@ -76,13 +78,15 @@ def read_out(fit: Fit) -> Reading:
     frequency = np.clip(blocks.to_samples(fit.tone.knots[2], 0.5) / per_block, low, high)
     widening = curve.honest_variance[0] / curve.variance[0, 0]
     frequency_variance = np.minimum(curve.slope_variance[0] * widening / per_block**2, (high - low) ** 2 / 12)
-    typical = float(np.sqrt(np.mean(part.amplitude**2)))
+    exists = blocks.to_samples_linearly(fit.existence)
+    # Anything may have happened unseen in a gap, the more so the further from the nearest sample.
+    unseen = -np.expm1(-GAP_HAZARD * (high - low) * blocks.distance_to_present)
     return Reading(
         part.turn,
         frequency,
         part.amplitude,
-        np.minimum(part.phase_variance, UNIFORM_VARIANCE),
-        blocks.to_samples_linearly(frequency_variance),
-        part.amplitude_variance,
-        fit.existence * stands_out(part.amplitude, part.amplitude_variance, typical),
+        np.minimum(part.phase_variance + ((1 - exists) ** 2 + unseen) * UNIFORM_VARIANCE, UNIFORM_VARIANCE),
+        blocks.to_samples_linearly(frequency_variance) + unseen * (high - low) ** 2 / 12,
+        part.amplitude_variance + (1 - exists + unseen) * part.amplitude**2,
+        exists * (1 - unseen),
     )

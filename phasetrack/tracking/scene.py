@@ -57,10 +57,11 @@ class Scene:
         return Misfit(residual, amplitudes, counts / (2 * excess), float(evidence))
 
     def evidence_for_nothing(self, turn: Complexes) -> float:
-        """The log density of the samples if they are all background."""
-        misfit = self.misfit(None, turn)
-        squares = np.abs(misfit.blocks) ** 2 @ misfit.trust
-        return misfit.evidence + scaled_evidence(squares, 2 * int(np.count_nonzero(misfit.trust)))[0]
+        """The log density of the samples if they are all background, whose level may be out by half."""
+        misfit = self.misfit(0 * self.samples, turn)
+        squares, count = np.abs(misfit.blocks) ** 2 @ misfit.trust, 2 * int(np.count_nonzero(misfit.trust))
+        allowed = min(squares, 1.5 * count)
+        return float(misfit.evidence + scaled_evidence(allowed, count)[0] - (squares - allowed) / 3)
 
 
 def phasor(phase: Floats) -> Complexes:

@@ -7,27 +7,26 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats
 from phasetrack.tracking.blocks import Blocks
-from phasetrack.tracking.oscillator import Oscillator, fit_oscillator
-from phasetrack.tracking.presence import probability
+from phasetrack.tracking.oscillator import Oscillator, band_contents, fit_oscillator
+from phasetrack.tracking.presence import existence, probability
 from phasetrack.tracking.scene import Scene
 from phasetrack.tracking.tone import Search, Tone, refine, sketch_from, with_harmonics
 from phasetrack.tracking.whitening import Whitener
 
 TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
 TONE_BIAS = 2.0  # nats; the Laplace approximation misses the tone's other modes
-PRESENCE_COST = 6.0  # nats that a model must gain over the background alone
 JOINT_ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Fit:
-    """Both families, the weight of the oscillator in their mixture, and the probability that either is there at all."""
+    """Both families, the weight of the oscillator in their mixture, and each block's probability that either is there."""
 
     scene: Scene
     tone: Tone
     oscillator: Oscillator
     oscillator_weight: float
-    existence: float
+    existence: Floats
 
     @property
     def waveform(self) -> Floats:
@@ -36,13 +35,22 @@ class Fit:
 
 def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     frequency = np.average(tone.knots[2], weights=tone.knots[1] ** 2 + 1e-300)
-    oscillator = fit_oscillator(scene, frequency * np.arange(len(scene.blocks.centres)))
+    oscillator = fit_oscillator(scene, frequency * np.arange(len(scene.blocks.centres)), tone)
     if model == "oscillator" or oscillator.evidence > tone.evidence - 10 * TEMPER:
         oscillator = fit_oscillator(scene, oscillator.carrier, oscillator)
-    lead = oscillator.evidence - tone.evidence - TONE_BIAS
+    nothing = scene.evidence_for_nothing(oscillator.turn)
+    as_tone, for_tone = existence(tone.energy, tone.freedom, tone.evidence + TONE_BIAS - nothing)
+    as_oscillator, for_oscillator = existence(oscillator.energy, oscillator.freedom, oscillator.evidence - nothing)
+    lead = (
+        oscillator.evidence - tone.evidence - TONE_BIAS
+        if min(tone.evidence, oscillator.evidence) > nothing
+        else for_oscillator - for_tone
+    )
     weight = float(probability(lead / TEMPER) if model == "auto" else model == "oscillator")
-    gain = max(oscillator.evidence, tone.evidence) - scene.evidence_for_nothing(oscillator.turn)
-    return Fit(scene, tone, oscillator, weight, float(probability(gain - PRESENCE_COST)))
+    exists = as_tone + weight * (as_oscillator - as_tone)
+    if exists.max() < 0.1 and model == "auto":
+        return Fit(scene, tone, band_contents(scene), 1.0, exists)
+    return Fit(scene, tone, oscillator, weight, exists)
 
 
 def _polish(fit: Fit, samples: Floats, search: Search) -> Fit:
@@ -51,7 +59,12 @@ def _polish(fit: Fit, samples: Floats, search: Search) -> Fit:
     if fit.oscillator_weight > 0.99:
         return fit
     tone = with_harmonics(fit.tone, scene)
-    scene = replace(scene, whitener=Whitener(samples - tone.waveform, scene.blocks.present, scene.band))
+    scene = replace(
+        scene,
+        whitener=Whitener(
+            samples - tone.waveform * scene.blocks.to_samples_linearly(fit.existence), scene.blocks.present, scene.band
+        ),
+    )
     tone = refine(scene, refine(scene, tone, search), Search.NEARBY)
     return replace(fit, scene=scene, tone=tone)
 

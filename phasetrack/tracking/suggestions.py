@@ -1,5 +1,6 @@
 """Find the oscillations that stand above a signal's background, and propose a band for each."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +13,13 @@ from phasetrack.tracking.spikes import despiked
 
 MOST_SUGGESTIONS = 5
 FEWEST_CYCLES = 4
-POINTS_PER_OCTAVE = 48
-BACKGROUND_OCTAVES = 1.25  # the background is the median this far either side
-WIDTHS = (1, 3, 9, 25)  # of the peaks looked for, in points
-SIGNIFICANCE = 4.8  # standard deviations; several hundred places are tried
-MAINS_HZ = (50, 60)
+CELLS_PER_OCTAVE = 48
+FLANK_OCTAVES = 1.25  # the background under a peak is judged from this far either side
+PEAK_WIDTHS = (1, 3, 9, 25, 61)  # in cells
+SIGNIFICANCE = 4.6  # standard deviations; several hundred places are tried
+LEAST_PROMINENCE_DB = 4.0
+FAINTEST = 1e-6  # of the strongest peak's power; below this lie the artefacts of recording it
+MAINS_HZ = np.outer((50, 60), (1, 2, 3)).ravel()
 
 
 @dataclass(frozen=True)
@@ -31,85 +34,103 @@ class Suggestion:
 
 @dataclass(frozen=True)
 class _Spectrum:
-    """Mean power in cells of even width in log frequency, each of at least one bin."""
+    """A periodogram, gathered between `edges` into cells of even width in log frequency, each of at least one bin."""
 
     frequency: Floats
     power: Floats
-    bins: Floats
+    edges: Floats
     background: Floats
+    ratio: Floats  # of each cell's mean power to the background
+
+
+def _background(octave: Floats, level: Floats) -> Floats:
+    """A running median of log power. Windows shrink at the low end, so that a steep slope there is not a peak."""
+    knots = np.linspace(0, len(octave) - 1, min(len(octave), round(4 * np.ptp(octave)) + 8)).round().astype(int)
+    medians = []
+    for knot in knots:
+        reach = min(max(knot - np.searchsorted(octave, octave[knot] - FLANK_OCTAVES), 12), knot)
+        medians.append(np.median(level[knot - reach : knot + reach + 1]))
+    return np.asarray(np.interp(octave, octave[knots], medians))
 
 
 def _spectrum(samples: Floats, fs: float) -> _Spectrum:
-    frequency, power = periodogram(samples)
+    index = np.linspace(-1, 1, len(samples))
+    frequency, power = periodogram(samples - index * (samples @ index) / (index @ index))
     power += power.max() * 1e-14 + 1e-300
-    octaves = np.log2(len(power) / 2)
-    edges = np.unique(np.geomspace(2, len(power), round(POINTS_PER_OCTAVE * octaves) + 2).round().astype(int))
+    cells = round(CELLS_PER_OCTAVE * np.log2(len(power))) + 2
+    edges = np.unique(np.geomspace(1, len(power), cells).round().astype(int))
     bins = np.diff(edges)
     mean = np.add.reduceat(power, edges[:-1]) / bins
-    centres = (edges[:-1] + (bins - 1) / 2) * frequency[1] * fs
-    octave = np.log2(centres)
     unbiased = np.log(mean) - 3 * np.log(1 - 1 / (9 * bins))  # the median of a gamma variable is below its mean
-    # Medians are taken about the overall slope, which matters where a window is cut short by an end.
-    halves = np.array_split(np.arange(len(bins)), 2)
-    slope = np.diff([np.median(unbiased[half]) for half in halves]) / np.diff(
-        [np.median(octave[half]) for half in halves]
-    )
-    knots = np.arange(octave[0], octave[-1] + 0.25, 0.25)
-    levels = []
-    for knot in knots:
-        distance = np.abs(octave - knot)
-        near = distance <= max(BACKGROUND_OCTAVES, np.sort(distance)[:24][-1])
-        levels.append(np.median((unbiased - slope * octave)[near]))
-    return _Spectrum(centres, mean, bins, np.exp(np.interp(octave, knots, levels) + slope * octave))
+    background = np.exp(_background(np.log2(edges[:-1] + (bins - 1) / 2), unbiased))
+    return _Spectrum(frequency * fs, power, edges, background, mean / background)
 
 
-def _is_mains(frequency: float, spread: float, resolution: float) -> bool:
-    """Whether a line is narrow, and at a mains frequency or one of its first overtones."""
-    tolerance = max(0.012 * frequency, resolution)
-    lines = np.outer(MAINS_HZ, (1, 2, 3))
-    return bool(np.abs(lines - frequency).min() < tolerance < 0.05 * frequency and spread < tolerance)
+def _strength(spectrum: _Spectrum) -> Floats:
+    """For each cell, the z-score of the best peak centred on it."""
+    bins, scores = np.diff(spectrum.edges).astype(float), []
+    for width in PEAK_WIDTHS:
+        count, total = (
+            ndimage.uniform_filter1d(row, width, mode="constant") * width for row in (bins, spectrum.ratio * bins)
+        )
+        # The cube root makes a gamma variable normal. The background is uncertain too, most where bins are few.
+        doubt = 0.05**2 + 0.3 / (9 * np.maximum(spectrum.edges[:-1], 12))
+        scores.append((np.cbrt(total / count) - 1) / np.sqrt(1 / (9 * count) + 8 * doubt / 3))
+    return np.where(spectrum.edges[:-1] >= FEWEST_CYCLES, np.max(scores, axis=0), 0)
 
 
 def _rounded(low: float, high: float, fs: float) -> Band:
+    low, high = float(low), float(high)
     digits = 1 - int(np.floor(np.log10(high - low)))
     return max(round(low, digits), 10.0**-digits), min(round(high, digits), 0.499 * fs)
+
+
+def _peaks(spectrum: _Spectrum, fs: float) -> Iterator[tuple[float, Suggestion]]:
+    """Each significant peak with its power above the background, the most prominent first."""
+    edges, resolution = spectrum.edges, spectrum.frequency[1]
+    open_cells, smoothed = _strength(spectrum) > SIGNIFICANCE, ndimage.uniform_filter1d(spectrum.ratio, 5)
+    claimed = np.zeros(len(smoothed), bool)
+    while open_cells.any():
+        peak = int(np.argmax(open_cells * smoothed * np.sqrt(spectrum.ratio)))
+        regions, _ = ndimage.label(
+            ndimage.maximum_filter1d(smoothed, 5) >= min(1 + 0.12 * (smoothed[peak] - 1), smoothed[peak])
+        )
+        cells = np.flatnonzero((regions == regions[peak]) & (np.abs(np.log2(edges[:-1] / edges[peak])) < 1.5))
+        is_shoulder = claimed[cells].any()
+        claimed[cells], open_cells[cells] = True, False
+        if is_shoulder:
+            continue
+        bins = slice(edges[cells[0]], edges[cells[-1] + 1])
+        floor = np.repeat(spectrum.background[cells], np.diff(edges)[cells])
+        excess = np.maximum(spectrum.power[bins] - 2 * floor, 1e-9 * floor)
+        centre = float(np.average(spectrum.frequency[bins], weights=excess))
+        spread = float(np.sqrt(np.average((spectrum.frequency[bins] - centre) ** 2, weights=excess)))
+        tolerance = max(0.006 * centre, resolution)
+        is_mains = bool(max(np.abs(MAINS_HZ - centre).min(), spread / 2) < tolerance < 0.05 * centre)
+        half_width = max(2.5 * spread, (0.02 if is_mains else 0.2) * centre, 2 * resolution)
+        band = _rounded(max(centre - half_width, 0.3 * centre), centre + half_width, fs)
+        yield float(excess.sum()), Suggestion(band, centre, float(10 * np.log10(smoothed[cells].max())), is_mains)
 
 
 def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     """The oscillations in `x`, clearest first, with mains hum last. The list is empty for noise."""
     samples, fs = despiked(bridged(checked_signal(x)), 64), checked_rate(fs)
-    if not np.ptp(samples):
-        return []
-    spectrum = _spectrum(samples / np.abs(samples).max(), fs)
-    frequency, bins, ratio = spectrum.frequency, spectrum.bins, spectrum.power / spectrum.background
-    resolution = fs / len(samples)
-    strength, smoothed = np.zeros(len(bins)), ndimage.uniform_filter1d(ratio, 5)
-    for width in WIDTHS:
-        count = ndimage.uniform_filter1d(bins.astype(float), width, mode="constant") * width
-        mean = ndimage.uniform_filter1d(ratio * bins, width, mode="constant") * width / count
-        # The cube root makes a gamma variable normal. The background's own error keeps long records from crying wolf.
-        score = (np.cbrt(mean) - 1) / np.sqrt(1 / (9 * count) + 0.07**2)
-        strength = np.maximum(strength, score)
-    strength[frequency < FEWEST_CYCLES * resolution] = 0
-
-    found: list[tuple[float, Suggestion]] = []
-    while len(found) < 3 * MOST_SUGGESTIONS and strength.max() > SIGNIFICANCE:
-        peak = int(np.argmax(np.where(strength > SIGNIFICANCE, smoothed * np.sqrt(ratio), 0)))
-        regions, _ = ndimage.label(ndimage.maximum_filter1d(smoothed, 3) > 1 + 0.12 * max(smoothed[peak] - 1, 0))
-        cells = (regions == regions[peak]) & (np.abs(np.log2(frequency / frequency[peak])) < 1)
-        excess = (np.maximum(spectrum.power - spectrum.background, 1e-300) * bins)[cells]
-        centre = float(np.average(frequency[cells], weights=excess))
-        spread = float(np.sqrt(np.average((frequency[cells] - centre) ** 2, weights=excess)))
-        is_mains = _is_mains(centre, spread, resolution)
-        half_width = max(2.5 * spread, (0.02 if is_mains else 0.2) * centre, 2 * resolution)
-        band = _rounded(max(centre - half_width, 0.35 * centre), centre + half_width, fs)
-        strength[peak] = strength[cells | ((frequency >= band[0]) & (frequency <= band[1]))] = 0
-        prominence = float(10 * np.log10(smoothed[cells].max()))
-        if band[0] < band[1] and not any(other.band[0] <= centre <= other.band[1] for _, other in found):
-            found.append((prominence + 5 * np.log10(excess.sum()), Suggestion(band, centre, prominence, is_mains)))
-    ranked = [suggestion for _, suggestion in sorted(found, key=lambda pair: -pair[0])]
-    hum = [suggestion for suggestion in ranked if suggestion.is_mains][:1]
-    return [suggestion for suggestion in ranked if not suggestion.is_mains][: MOST_SUGGESTIONS - len(hum)] + hum
+    peaks = list(_peaks(_spectrum(samples / (np.abs(samples).max() or 1), fs), fs))
+    faintest = FAINTEST * max((power for power, _ in peaks), default=0)
+    # Power counts for a little too, so that a fundamental comes before its overtones.
+    peaks.sort(key=lambda peak: -peak[1].prominence_db - 3 * np.log10(peak[0]))
+    kept: list[Suggestion] = []
+    for power, found in peaks:
+        distinct = not any(other.band[0] <= found.frequency <= other.band[1] for other in kept)
+        if (
+            distinct
+            and power > faintest
+            and found.prominence_db > LEAST_PROMINENCE_DB
+            and found.band[0] < found.band[1]
+        ):
+            kept.append(found)
+    hum = [found for found in kept if found.is_mains][:1]
+    return [found for found in kept if not found.is_mains][: MOST_SUGGESTIONS - len(hum)] + hum
 
 
 def clearest_band(samples: Floats, fs: float) -> tuple[Band, str]:

@@ -6,7 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves import Curve, Series, evidence_for, fit_curve
+from phasetrack.tracking.curves import HIGHEST_PITCH, Curve, Series, evidence_for, fit_curve
 from phasetrack.tracking.harmonics import fit_harmonics, shape
 from phasetrack.tracking.jumps import with_jumps, without_slips, worth
 from phasetrack.tracking.oscillator import Oscillator
@@ -16,7 +16,8 @@ from phasetrack.tracking.scene import Misfit, Scene, phasor
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
 DOUBT = 5.0  # an amplitude is half believed when its square is this many times its variance
 SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
-LOOSEST = 30.0  # the phase may wander this much faster where the tone is silent
+FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
+LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
 
 
 class Search(IntEnum):
@@ -45,6 +46,10 @@ class Sketch:
     def waveform(self) -> Floats:
         return np.asarray(self.amplitude * shape(self.turn, self.harmonics))
 
+    @property
+    def analytic_knots(self) -> Complexes:
+        return np.asarray(self.knots[1] * np.exp(1j * self.knots[0]))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Tone(Sketch):
@@ -55,6 +60,14 @@ class Tone(Sketch):
     resets: tuple[Reset, ...]
     shared_variance: float  # of the phase's overall offset, which the harmonics cannot tell
     evidence: float
+
+    @property
+    def energy(self) -> Floats:
+        return np.asarray(self.knots[1] ** 2 * self.amplitude_curve.series.precision)
+
+    @property
+    def freedom(self) -> Floats:
+        return np.asarray(self.phase_curve.leverage + self.amplitude_curve.leverage)
 
 
 def sketch_from(oscillator: Oscillator, scene: Scene) -> Sketch:
@@ -124,7 +137,8 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
     belief = 1 / (1 + (np.minimum(DOUBT * doubt, 0.3 * size**2) / (amplitude**2 + 1e-6 * size**2)) ** 2)
     lever, literal = _away_from_zero(belief * amplitude, size), _away_from_zero(amplitude, size)
     observed, looseness = phase - ramp + pull / (information * lever), 1 / np.clip((lever / size) ** 2, 1 / LOOSEST, 1)
-    series = Series(observed[None], misfit.trust * information * lever**2, PHASE_RANGE, width / 2, looseness)
+    fastest = min(FASTEST_SWING * centre, HIGHEST_PITCH)
+    series = Series(observed[None], misfit.trust * information * lever**2, PHASE_RANGE, width / 2, looseness, fastest)
     phase_curve = _fit(series, guides[1], search)
     phase_curve = without_slips(phase_curve) if search > Search.NEARBY else phase_curve
     phase, frequency = ramp + phase_curve.value[0], centre + phase_curve.slope[0]
