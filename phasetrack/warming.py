@@ -1,5 +1,6 @@
 """Compile every kernel, or load it from the disk cache, before a visitor has to wait for it."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -34,17 +35,16 @@ def when_compiling(react: Callable[[str], None]) -> Iterator[None]:
 
 
 def exercises() -> list[Callable[[], object]]:
-    """Small calls that between them reach every kernel."""
+    """Small calls that between them reach every kernel. The two slowest to compile stand at the two ends."""
     signal = pt.synthesize(pt.Component(fm_depth=0.5), fs=100, duration=4)
     x, fs, band = signal.data, signal.fs, (8.0, 13.0)
     return [
         partial(pt.track, x, fs, band),
-        partial(pt.track, x, fs, band, causal=True),
         partial(pt.track_many, x, fs, [band, (20.0, 25.0)]),
         partial(pt.track, x, fs, band, method="pll"),
         partial(pt.track, x, fs, band, method="published", particles=100),
-        partial(pt.decompose, x, method="masked"),
-        partial(pt.decompose, x),
+        partial(pt.decompose, x, method="eemd", trials=2),
+        partial(pt.track, x, fs, band, causal=True),
     ]
 
 
@@ -54,7 +54,9 @@ def warm_up() -> None:
 
         def recruit(notice: str) -> None:
             print(notice, flush=True)
-            helpers.enter_context(subprocess.Popen([sys.executable, "-m", __name__], stderr=subprocess.DEVNULL))
+            # It must import what this process does, and nothing from the current folder. Its faults recur here.
+            command, path = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
+            helpers.enter_context(subprocess.Popen(command, env=os.environ | path, stderr=subprocess.DEVNULL))
 
         with when_compiling(recruit):
             for exercise in exercises():

@@ -1,8 +1,9 @@
 """The command's options. Values are checked later, by the same settings type as the page's."""
 
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from importlib.metadata import version
 from pathlib import Path
+
+from phasetrack.release import __version__
 
 EXAMPLES = """examples:
   phasetrack track eeg.edf --channel Oz --band 8 13 -o alpha.csv
@@ -15,7 +16,7 @@ def parser() -> ArgumentParser:
         prog="phasetrack",
         description="Track the phase, frequency and amplitude of noisy oscillations. Alone, it opens the dashboard.",
     )
-    main.add_argument("--version", action="version", version=f"phasetrack {version('phasetrack')}")
+    main.add_argument("--version", action="version", version=f"phasetrack {__version__}")
     main.add_argument("--host", default="127.0.0.1", help="address to listen on (default: this computer only)")
     main.add_argument("--port", type=int, help="port to listen on (default: $PORT, else 8050 or any that is free)")
     main.add_argument("--no-browser", action="store_true", help="print the address without opening it")

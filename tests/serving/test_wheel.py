@@ -3,6 +3,8 @@ from zipfile import ZipFile
 
 from hatchling.build import build_wheel
 
+from phasetrack.release import __version__
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -15,4 +17,5 @@ def test_the_wheel_holds_the_package_its_examples_and_the_assets(tmp_path, monke
     monkeypatch.chdir(ROOT)
     with ZipFile(tmp_path / build_wheel(str(tmp_path))) as wheel:
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}
+    assert Path(wheel.filename).name.startswith(f"phasetrack-{__version__}-")
     assert packed == files_under("phasetrack") | {f"phasetrack/dashboard/{name}" for name in files_under("assets")}

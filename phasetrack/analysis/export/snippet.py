@@ -1,11 +1,11 @@
 """A Python script that repeats an analysis with the library, to the last digit."""
 
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Any
 
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import TRIALS, decomposed
+from phasetrack.release import __version__
 
 # Each name is imported only by a script that uses it.
 IMPORTS = {
@@ -20,7 +20,7 @@ def python_snippet(analysis: Analysis) -> str:
     steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _tracking(analysis)]
     body = "\n\n".join("\n".join(lines) for lines in steps if lines)
     imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if f"= {name}" in body)
-    title = f'"""Repeats an analysis made with phasetrack {version("phasetrack")}."""'
+    title = f'"""Repeats an analysis made with phasetrack {__version__}."""'
     return f"{title}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
 
 

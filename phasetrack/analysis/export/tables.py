@@ -1,7 +1,6 @@
 """An analysis as columns of numbers, one row for each sample analysed, with a record of how it was made."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from phasetrack.links import FORMAT_VERSION
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import decomposed
 from phasetrack.pipeline.source import Excerpt
+from phasetrack.release import __version__
 from phasetrack.settings import Settings
 from phasetrack.tracking.options import DEFAULT_PARTICLES
 from phasetrack.tracking.result import SERIES
@@ -60,7 +60,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     An upload's id stays out: it would let whoever is sent the file open the recording.
     """
     chosen = settings.model_dump(mode="json", exclude={"upload", "synthesis"}, exclude_defaults=True)
-    versions = {"version": FORMAT_VERSION, "release": version("phasetrack")}
+    versions = {"version": FORMAT_VERSION, "release": __version__}
     particles = {"particles": DEFAULT_PARTICLES[settings.method]} if settings.method in DEFAULT_PARTICLES else {}
     return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
 
