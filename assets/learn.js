@@ -33,10 +33,12 @@ window.phasetrack ??= {};
     const painters = [];
     for (const [area, { data, layout }] of Object.entries(scene.figures)) {
       const players = data.map(player);
-      const paint = (frame) =>
-        dash_clientside.set_props(`${view}-show-graph-${area}`, {
-          figure: { data: players.map((at) => at(frame)), layout },
-        });
+      const graph = `${view}-show-graph-${area}`;
+      const paint = (frame) => {
+        // A film that is playing can reach its next frame after the lesson has been left.
+        if (!dash_component_api.getLayout(graph)) return;
+        dash_clientside.set_props(graph, { figure: { data: players.map((at) => at(frame)), layout } });
+      };
       if (data.some((trace) => trace.meta)) painters.push(paint);
       else paint(0);
     }

@@ -38,8 +38,11 @@ class Clutter:
 
     def log_likelihood(self, states: Floats, measurement: Floats) -> Floats:
         """1 - Pd + (Pd / c) sum_j N(z_j; x, R): the target was missed, or it is any one of the detections."""
-        bumps = np.exp(-((measurement - states[:, :1]) ** 2) / (2 * self.noise_variance))
-        detected = bumps.sum(axis=1) / np.sqrt(2 * np.pi * self.noise_variance) / self.density
+        misfits = (measurement[:, None] - states[:, 0]) ** 2 / (2 * self.noise_variance)
+        # Far detections add nothing, and would be slow to underflow.
+        detected = (
+            np.exp(-np.minimum(misfits, 50)).sum(axis=0) / np.sqrt(2 * np.pi * self.noise_variance) / self.density
+        )
         return np.asarray(np.log(1 - self.detection_probability + self.detection_probability * detected))
 
     def simulate(self, steps: int, rng: np.random.Generator) -> tuple[Floats, list[Floats]]:

@@ -31,8 +31,6 @@ def vowel(frames: int = 24) -> Floats:
 
 def at_speech_rate(x: Floats, fs: float) -> Floats:
     """A clip resampled to `RATE`, with zero mean and unit variance."""
-    if fs < RATE / 2:
-        raise InputError(f"The clip is sampled at {fs:g} Hz; choose a sound sampled at {RATE // 2} Hz or more.")
     samples, ratio = bridged(checked_signal(x)), Fraction(fs / RATE).limit_denominator(1000)
     if len(samples) / fs < 2 * FRAME / RATE:
         raise InputError(f"The clip is too short; choose one of at least {2 * FRAME / RATE:g} s.")

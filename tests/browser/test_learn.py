@@ -11,27 +11,29 @@ OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll('
     .map(part => part.className)"""
 
 
-def drawn(site, slug):
+def drawn(site, page):
     """All that a lesson plots, as text in which NaN equals NaN."""
-    areas = next(page for page in PAGES if page.slug == slug).lesson.arrangement.areas
-    return repr([site.traces(f"learn-{slug}-show-graph-{area}") for area in areas])
+    return repr([site.traces(f"learn-{page.slug}-show-graph-{area}") for area in page.lesson.arrangement.areas])
 
 
 def readings(site):
     return site.page.locator(".readouts").inner_text()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.slug)
-def test_a_lesson_fits_a_projector_and_answers_a_control(site, page):
+def test_each_lesson_fits_a_projector_and_answers_a_control(site):
     site.page.set_viewport_size({"width": 1024, "height": 768})
-    site.open(page.path)
-    before = drawn(site, page.slug)
-    slider = next(control for control in page.lesson.controls if isinstance(control, Slider))
-    site.slide(slider.key, "ArrowLeft" if slider.default > slider.low else "ArrowRight")
-    assert drawn(site, page.slug) != before
-    assert f"{slider.key}=" in site.page.url
-    assert site.page.evaluate(OVERFLOWING) == []
-    assert site.accessibility_faults() == []
+    site.open("/learn")
+    for page in PAGES:
+        site.page.keyboard.press("n")
+        expect(site.page.locator("h1")).to_have_text(page.lesson.question)
+        site.settle()
+        before = drawn(site, page)
+        slider = next(control for control in page.lesson.controls if isinstance(control, Slider))
+        site.slide(slider.key, "ArrowLeft" if slider.default > slider.low else "ArrowRight")
+        assert drawn(site, page) != before, page.slug
+        assert f"{page.path}?v=1&{slider.key}=" in site.page.url
+        assert site.page.evaluate(OVERFLOWING) == [], page.slug
+        assert site.accessibility_faults() == [], page.slug
 
 
 def test_the_course_can_be_taught_from_the_keyboard(site):

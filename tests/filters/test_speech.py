@@ -81,7 +81,6 @@ def test_a_clip_keeps_its_pitch_at_the_speech_rate():
     assert np.abs(np.fft.rfft(clip)).argmax() == 440
 
 
-@pytest.mark.parametrize(("samples", "fs", "message"), [(1000, 250, "sampled at 250 Hz"), (100, 8000, "too short")])
-def test_unfit_clips_are_refused(samples, fs, message):
-    with pytest.raises(InputError, match=message):
-        speech.at_speech_rate(CLEAN[:samples], fs)
+def test_a_clip_under_two_frames_is_refused():
+    with pytest.raises(InputError, match="too short"):
+        speech.at_speech_rate(CLEAN[:500], 8000)

@@ -158,15 +158,17 @@ def test_a_table_or_a_lost_clip_is_refused_beside_its_control(upload):
 
 
 def test_sifting_prompts():
-    assert readings("sifting", 0)["Frequency error"] > 10 * readings("sifting")["Frequency error"]
-    assert readings("sifting", 1)["Slow tone kept together"] < 0.75
-    assert readings("sifting", 1, method="masked")["Slow tone kept together"] > 0.95
+    for error in ("Slow frequency error", "Fast frequency error"):
+        assert readings("sifting", 0)[error] > 10 * readings("sifting")[error]
+    assert readings("sifting", 1)["Slow tone's amplitude"] < 0.75
+    assert readings("sifting", 1, method="masked")["Slow tone's amplitude"] > 0.95
 
 
 def test_rao_blackwell_prompts_and_finding():
     usual, few, buried = (readings("rao-blackwell", prompt) for prompt in (None, 0, 1))
-    assert few["Published"] > 45
-    assert few["Ours, forward"] < readings("rao-blackwell", particles=1000)["Published"]
+    assert few["Published"] > 40
+    many = readings("rao-blackwell", particles=1000)
+    assert few["Ours, forward"] < min(many["Published"], many["Bootstrap"])
     assert usual["Ours, forward"] < usual["Bootstrap"] < usual["Published"]
     assert usual["Survivors"] < 0.5
     assert all(buried[name] > usual[name] for name in usual if name != "Survivors")

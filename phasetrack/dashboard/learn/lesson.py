@@ -71,7 +71,7 @@ class Report(Protocol):
 
 @dataclass(frozen=True)
 class Prompt:
-    """A button that sets `values`, puts every other control back to its default, and says what to look for."""
+    """A button that sets `values`, resets the other controls (but keeps a drawing or clip), and what to look for."""
 
     action: str
     values: Values

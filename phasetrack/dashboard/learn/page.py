@@ -46,30 +46,33 @@ class LessonPage:
         app.clientside_callback(script, Input(self._id("scene"), "data"), prevent_initial_call=True)
 
     def layout(self, query: dict[str, str], navigation: Component) -> Component:
+        stage = [self._controls(query), self._panels(), self._footer(), dcc.Store(id=self._id("scene"))]
+        return self.view.frame(self._words(), html.Div(stage, className="bench"), navigation, class_name="lesson")
+
+    def _words(self) -> Component:
         lesson = self.lesson
+        finding: list[Component | str] = [html.Strong("Our set-up is a reconstruction. "), lesson.finding]
         words = [
             html.P(f"Lesson {lesson.number} · {lesson.title}", className="eyebrow"),
             html.H1(lesson.question),
             html.P(typeset(lesson.before)),
             html.P(typeset(lesson.equation), className="equation"),
             html.P(typeset(lesson.after)),
-            html.P(
-                [html.Strong("Our reconstruction. "), lesson.finding], className="finding", hidden=not lesson.finding
-            ),
+            html.P(finding, className="finding") if lesson.finding else None,
             html.H2("Try this"),
             *map(self._prompt, lesson.prompts),
             link(*lesson.onward, class_name="onward") if lesson.onward else None,
             html.P(["Keys: N next · P previous", html.Span(" · Space play · ← → step")], className="help"),
         ]
-        stage = [self._controls(query), self._panels(), self._footer(), dcc.Store(id=self._id("scene"))]
-        columns = html.Article(words, className="words"), html.Div(stage, className="bench")
-        return self.view.frame(*columns, navigation, class_name="lesson")
+        return html.Article(words, className="words")
 
     def _id(self, part: str) -> str:
         return f"learn-{self.slug}-show-{part}"
 
     def _prompt(self, prompt: Prompt) -> Component:
-        button = el.action(prompt.action, self.view.defaults | prompt.values)
+        users_own = {control.key for control in self.lesson.controls if isinstance(control, Stored)}
+        defaults = {key: value for key, value in self.view.defaults.items() if key not in users_own}
+        button = el.action(prompt.action, defaults | prompt.values)
         return html.Div([button, html.P(typeset(prompt.outcome))], className="prompt")
 
     def _controls(self, query: dict[str, str]) -> Component:

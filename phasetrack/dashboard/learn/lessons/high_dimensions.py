@@ -8,15 +8,7 @@ import numpy as np
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    HALVES,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import HALVES, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.contest import enter
 from phasetrack.filters.mcmc import Projection
@@ -98,7 +90,7 @@ def _scene(system: str, scores: dict[tuple[str, int], Score]) -> Scene:
 def _ranking(system: str, scores: dict[str, Score]) -> Panel:
     names, colours = zip(*METHODS[system].values(), strict=True)
     errors, rows = [score.relative_error for score in scores.values()], list(range(len(names)))
-    labels = {"texttemplate": "%{x:.2f}", "textposition": "outside", "textfont": {"color": fig.SIGNAL, "size": 13}}
+    labels = {"texttemplate": "%{x:.2f}", "textposition": "outside"}
     bars = plots.bars(errors, rows[: len(errors)], "", "", orientation="h", marker={"color": colours}, **labels)
     x = fig.axis("|x − estimate| / |x|; guessing zero scores 1", range=[0, 1.1 * max([1, *errors])])
     y = fig.axis(tickvals=rows, ticktext=names, range=[len(rows) - 0.5, -0.5], showgrid=False)

@@ -1,7 +1,7 @@
 """Beliefs with several peaks: Condensation in clutter, and a ball that may or may not have bounced."""
 
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -9,26 +9,19 @@ from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    HALVES,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import HALVES, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.bouncing import TIME_STEP, BouncingBall
 from phasetrack.filters.clutter import Clutter, is_on_target, nearest_detection_filter
-from phasetrack.filters.models import means, rms
+from phasetrack.filters.models import Trial, means, rms
 from phasetrack.filters.particle import ParticleStep, particle_filter
 
 FRAMES = np.arange(1, 31)
 TRIALS = 40
 BALL_TIME = TIME_STEP * np.arange(1, 116)
+HEIGHTS = [-0.3, 2.2]
 STAGES = ("select by weight", "drift: each keeps its velocity", "diffuse: add random acceleration", "measure")
+FILM = [(1, "measure"), *product(FRAMES[1:], STAGES)]
 
 
 def draw(values: Values, report: Report) -> Scene:
@@ -41,28 +34,32 @@ def _in_clutter(values: Values) -> Scene:
     run = list(particle_filter(model, detections, values["particles"], rng))
     kalman = means(nearest_detection_filter(model, detections))[:, 0]
     span = plots.around(positions - 5, positions + 5, -7, 7, margin=0)
-    edges = np.linspace(span[0], span[1], 81)
-    belief = np.array([plots.histogram(step.states[:, 0], step.weights, edges) for step in run]).T
-    frame_shown = np.repeat(FRAMES, len(STAGES))[len(STAGES) - 1 :]
-    traces = [
-        fig.shading(FRAMES, plots.centres(edges), np.sqrt(belief), fig.ESTIMATE, zsmooth=False),
-        fig.markers(
-            np.repeat(FRAMES, list(map(len, detections))), np.concatenate(detections), "Detections", fig.SIGNAL
-        ),
-        fig.line(FRAMES, positions, "Target", fig.TRUTH, 2, "dot"),
-        fig.line(FRAMES, kalman, "Kalman, nearest detection", fig.BASELINE, 2.5),
-        plots.upright(frame_shown, span),
-    ]
-    title = "The particles' belief, in blue, frame by frame"
-    overview = plots.panel(title, traces, fig.axis("Frame", range=[0.5, 30.5]), fig.axis("Position", range=span))
+    seen = [detections[frame - 1] for frame, _ in FILM]
+    panels = [_tracks(positions, detections, run, kalman, span), _condensation(model, run, seen, span)]
     particles_kept, kalman_kept = _share_kept(model, values["particles"])
     readings = [
         Reading("Particles hold the target", particles_kept, "{:.0%}", f"of {TRIALS} other runs", "estimate"),
         Reading("Kalman holds the target", kalman_kept, "{:.0%}", "of the same runs", "baseline"),
     ]
-    captions = [f"Frame {frame}: {stage}" for frame in FRAMES for stage in STAGES][len(STAGES) - 1 :]
-    seen = [detections[frame - 1] for frame in frame_shown]
-    return Scene([overview, _condensation(model, run, seen, span)], readings, Film(captions, 3, opening=8))
+    captions = [f"Frame {frame}: {stage}" for frame, stage in FILM]
+    return Scene(panels, readings, Film(captions, 3, opening=FILM.index((3, "measure"))))
+
+
+def _tracks(
+    positions: Floats, detections: list[Floats], run: list[ParticleStep], kalman: Floats, span: list[float]
+) -> Panel:
+    edges = np.linspace(span[0], span[1], 81)
+    belief = np.array([plots.histogram(step.states[:, 0], step.weights, edges) for step in run]).T
+    detected_in = np.repeat(FRAMES, list(map(len, detections)))
+    traces = [
+        fig.shading(FRAMES, plots.centres(edges), np.sqrt(belief), fig.ESTIMATE, zsmooth=False),
+        fig.markers(detected_in, np.concatenate(detections), "Detections", fig.SIGNAL),
+        fig.line(FRAMES, positions, "Target", fig.TRUTH, 2, "dot"),
+        fig.line(FRAMES, kalman, "Kalman, nearest detection", fig.BASELINE, 2.5),
+        plots.upright([frame for frame, _ in FILM], span),
+    ]
+    x, y = fig.axis("Frame", range=[0.5, len(FRAMES) + 0.5]), fig.axis("Position", range=span)
+    return plots.panel("The particles' belief, in blue, frame by frame", traces, x, y)
 
 
 def _condensation(model: Clutter, run: list[ParticleStep], seen: list[Floats], span: list[float]) -> Panel:
@@ -103,44 +100,38 @@ def _bouncing(values: Values) -> Scene:
     trial = model.simulate(len(BALL_TIME), rng)
     run = list(particle_filter(model, trial.measurements, values["particles"], rng))
     height, _, bounced = means(run).T
-    span = [-0.3, 2.2]
+    true_height, _, impacts = trial.states.T
+    measured = trial.measurements[:, 0]
+    readings = [
+        Reading("Particles' error", 100 * rms(height - true_height), "{:.1f} cm", "RMS", "estimate"),
+        Reading("Measurements' error", 100 * rms(measured - true_height), "{:.1f} cm", "RMS", "signal"),
+        Reading("Bounces found", bounced.sum(), "{:.1f}", f"summed probability; truly {impacts.sum():.0f}", "pinned"),
+    ]
+    captions = [f"{time:.2f} s: bounce probability {p:.2f}" for time, p in zip(BALL_TIME, bounced, strict=True)]
+    panels = [_flight(trial, height, bounced), _ball_cloud(trial, run)]
+    return Scene(panels, readings, Film(captions, 12, opening=int(impacts.argmax())))
+
+
+def _flight(trial: Trial, height: Floats, bounced: Floats) -> Panel:
     traces = [
         fig.markers(BALL_TIME, trial.measurements[:, 0], "Measured", fig.SIGNAL, 5),
         fig.line(BALL_TIME, trial.states[:, 0], "Ball", fig.TRUTH, 2),
         fig.line(BALL_TIME, height, "Particles", fig.ESTIMATE, 2),
         plots.bars(BALL_TIME, bounced, "Bounce probability, 0 to 1", fig.PINNED),
-        plots.upright(BALL_TIME, span),
+        plots.upright(BALL_TIME, HEIGHTS),
     ]
-    x, y = fig.axis("Time (s)", range=[0, BALL_TIME[-1]]), fig.axis("Height (m)", range=span)
+    x, y = fig.axis("Time (s)", range=[0, BALL_TIME[-1]]), fig.axis("Height (m)", range=HEIGHTS)
+    return plots.panel("Each particle is either in flight or bouncing", traces, x, y)
+
+
+def _ball_cloud(trial: Trial, run: list[ParticleStep]) -> Panel:
     states = np.array([step.states for step in run])
-    cloud = plots.cloud(states[:, :, 1], states[:, :, 0], [step.weights for step in run])
-    orbit = fig.markers(trial.states[:, 1], trial.states[:, 0], "Ball's path", fig.TRUTH, 3)
-    panels = [
-        plots.panel("Each particle is either in flight or bouncing", traces, x, y),
-        plots.panel(
-            "The cloud now",
-            [orbit, cloud],
-            fig.axis("Velocity (m/s)", range=[-8, 6]),
-            fig.axis("Height (m)", range=span),
-        ),
+    traces = [
+        fig.markers(trial.states[:, 1], trial.states[:, 0], "Ball's path", fig.TRUTH, 3),
+        plots.cloud(states[:, :, 1], states[:, :, 0], [step.weights for step in run]),
     ]
-    readings = [
-        Reading("Particles' error", 100 * rms(height - trial.states[:, 0]), "{:.1f} cm", "RMS", "estimate"),
-        Reading(
-            "Measurements' error", 100 * rms(trial.measurements - trial.states[:, :1]), "{:.1f} cm", "RMS", "signal"
-        ),
-        Reading(
-            "Bounces found",
-            bounced.sum(),
-            "{:.1f}",
-            f"summed probability; truly {trial.states[:, 2].sum():.0f}",
-            "pinned",
-        ),
-    ]
-    captions = [
-        f"{time:.2f} s: bounce probability {chance:.2f}" for time, chance in zip(BALL_TIME, bounced, strict=True)
-    ]
-    return Scene(panels, readings, Film(captions, 12, opening=int(trial.states[:, 2].argmax())))
+    x, y = fig.axis("Velocity (m/s)", range=[-8, 6]), fig.axis("Height (m)", range=HEIGHTS)
+    return plots.panel("The cloud now", traces, x, y)
 
 
 LESSON = Lesson(

@@ -6,16 +6,7 @@ from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    STACKED,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import STACKED, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.averaging import RunningAverage, running_average
 from phasetrack.filters.models import rms

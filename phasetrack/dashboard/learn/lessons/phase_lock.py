@@ -6,16 +6,7 @@ from phasetrack.arrays import TAU, Floats, wrap
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    ONE_OVER_TWO,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters import hmm
 from phasetrack.filters.models import rms

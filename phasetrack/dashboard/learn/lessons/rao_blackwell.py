@@ -1,5 +1,7 @@
 """What integrating out part of the state buys: a bootstrap filter, the published filter and the default."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
 
@@ -10,16 +12,7 @@ from phasetrack.arrays import Floats, wrap
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    ONE_OVER_TWO,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.particle import particle_filter
 from phasetrack.filters.phase import Oscillator, mean_phase
@@ -67,18 +60,23 @@ def draw(values: Values, report: Report) -> Scene:
     ]
     candidates, film = _candidates(steps, signal.truths[0].phase[SAMPLES_SHOWN]), Film(captions, 3, opening=11)
     survivors = Reading("Survivors", float(np.mean([step.valid for step in steps])), "{:.0%}", "published filter")
-    counts = sorted({*COUNTS, particles})
-    runs: dict[int, list[Floats]] = {count: [] for count in counts}
-    for done, (draw_number, count) in enumerate(product(range(DRAWS), [particles, *sorted(set(COUNTS) - {particles})])):
-        runs[count].append(_errors(snr, seed + draw_number, count))
-        medians = {count: np.median(found, axis=0) for count, found in runs.items() if found}
+    for share_done, medians in _sweep(snr, seed, particles):
         readings = [
             Reading(name, error, "{:.0f}°", f"with {particles:,}", STYLES[name][1])
             for name, error in zip(STYLES, medians[particles], strict=True)
         ]
         scene = Scene([_curves(medians), *candidates], [*readings, survivors], film)
-        report((done + 1) / (DRAWS * len(counts)), "Running the filters", scene)
+        report(share_done, "Running the filters", scene)
     return scene
+
+
+def _sweep(snr: float, seed: int, particles: int) -> Iterator[tuple[float, dict[int, Floats]]]:
+    """The share done and the median errors so far at each count, starting with the chosen one."""
+    jobs = list(product(range(seed, seed + DRAWS), dict.fromkeys([particles, *COUNTS])))
+    runs = defaultdict(list)
+    for done, (noise, count) in enumerate(jobs, start=1):
+        runs[count].append(_errors(snr, noise, count))
+        yield done / len(jobs), {count: np.median(runs[count], axis=0) for count in sorted(runs)}
 
 
 def _curves(medians: dict[int, Floats]) -> Panel:
@@ -87,11 +85,8 @@ def _curves(medians: dict[int, Floats]) -> Panel:
         for (name, (colour, _, dash)), column in zip(STYLES.items(), np.transpose(list(medians.values())), strict=True)
     ]
     x = plots.log_axis("Particles", COUNTS, range=plots.around(np.log10(COUNTS)))
-    y = plots.log_axis(
-        "RMS phase error (°)",
-        [1, 3, 10, 30, 100],
-        range=plots.around(np.log10([3, 110]), np.log10(list(medians.values()))),
-    )
+    span = plots.around(np.log10([3, 110]), np.log10(list(medians.values())))
+    y = plots.log_axis("RMS phase error (°)", [1, 3, 10, 30, 100], range=span)
     return plots.panel(f"Error against particle count: the median of {DRAWS} noise draws", traces, x, y)
 
 
@@ -105,9 +100,7 @@ def _candidates(steps: list[Step], truth: Floats) -> list[Panel]:
 
     def fates(x: Floats) -> list[fig.Trace]:
         return [
-            plots.moving_markers(
-                np.where(valid, np.nan, x), rows, "Rejected", fig.translucent(fig.WARNING, 0.6), 5, "x"
-            ),
+            plots.moving_markers(np.where(valid, np.nan, x), rows, "Rejected", fig.WARNING, 5, "x"),
             plots.moving_markers(np.where(valid, x, np.nan), rows, "Kept", fig.ESTIMATE, 6),
         ]
 
@@ -136,16 +129,16 @@ LESSON = Lesson(
     "amplitude; it draws phases near φ and −φ, picks one by its frequency, and rejects it outside the band "
     "(except near φ = 0). Ours samples only the frequency.",
     finding="The published filter wastes most of its draws, so it trails even the bootstrap. Ours also gains by "
-    "tuning itself on the whole record.",
+    "filtering and tuning on the whole record.",
     controls=[
         Slider("snr", "SNR", 3, -10, 20, 1, unit="dB"),
         Slider("particles", "Particles", 300, 10, 1000, 0.1, log=True),
     ],
     prompts=(
         Prompt(
-            "Use 10 particles",
-            {"particles": 10},
-            "The published filter is lost. Ours beats what it achieves with 1,000.",
+            "Use 30 particles",
+            {"particles": 30},
+            "The published filter is lost. Ours beats both rivals at 1,000.",
         ),
         Prompt(
             "Bury the tone at −5 dB",

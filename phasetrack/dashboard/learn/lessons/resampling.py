@@ -10,18 +10,9 @@ from phasetrack.arrays import TAU, Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    TWO_BY_TWO,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import TWO_BY_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
-from phasetrack.filters.kalman import Gaussian, kalman_filter, stacked
+from phasetrack.filters.kalman import Gaussian, KalmanStep, kalman_filter, stacked
 from phasetrack.filters.models import RandomWalk, means, rms
 from phasetrack.filters.particle import ParticleStep, particle_filter
 from phasetrack.filters.resampling import SCHEMES, copy_variance
@@ -50,17 +41,7 @@ def draw(values: Values, report: Report) -> Scene:
     run = list(particle_filter(WALK, trial.measurements, values["particles"], rng, scheme, swapped))
     kalman = list(kalman_filter(WALK.linear, WALK.prior, trial.measurements))
     exact = stacked(step.filtered for step in kalman)
-    stages = [Stage(0, "weight by the likelihood", run[0].states[:, 0], run[0].weights, kalman[0].filtered)]
-    for index, (before, step) in enumerate(pairwise(run), start=1):
-        equal = np.full(len(step.weights), 1 / len(step.weights))
-        if scheme and not swapped:
-            copies = before.states[step.parents, 0]
-            stages.append(Stage(index - 1, "resample by weight", copies, equal, kalman[index - 1].filtered))
-        moving = "predict, then resample" if scheme and swapped else "predict: each particle moves"
-        stages += [
-            Stage(index, moving, step.states[:, 0], equal if scheme else before.weights, kalman[index].predicted),
-            Stage(index, "weight by the likelihood", step.states[:, 0], step.weights, kalman[index].filtered),
-        ]
+    stages = _stages(run, kalman, resampled=scheme is not None, swapped=swapped)
     readings = [
         Reading("Particles' error", rms(means(run) - trial.states), note="RMS", role="estimate"),
         Reading("Kalman's error", rms(exact.mean - trial.states), note="RMS; the best on average", role="baseline"),
@@ -70,17 +51,34 @@ def draw(values: Values, report: Report) -> Scene:
     return Scene(panels, readings, Film([f"Step {stage.index + 1}: {stage.caption}" for stage in stages], 3))
 
 
+def _stages(run: list[ParticleStep], kalman: list[KalmanStep], resampled: bool, swapped: bool) -> list[Stage]:
+    equal = np.full(len(run[0].weights), 1 / len(run[0].weights))
+    moving = "predict, then resample" if resampled and swapped else "predict: each particle moves"
+    stages = [Stage(0, "weight by the likelihood", run[0].states[:, 0], run[0].weights, kalman[0].filtered)]
+    for index, (before, step) in enumerate(pairwise(run), start=1):
+        if resampled and not swapped:
+            copies = before.states[step.parents, 0]
+            stages.append(Stage(index - 1, "resample by weight", copies, equal, kalman[index - 1].filtered))
+        stages += [
+            Stage(index, moving, step.states[:, 0], equal if resampled else before.weights, kalman[index].predicted),
+            Stage(index, "weight by the likelihood", step.states[:, 0], step.weights, kalman[index].filtered),
+        ]
+    return stages
+
+
 def _history(run: list[ParticleStep], exact: Gaussian, stages: list[Stage]) -> Panel:
     mean, sd, paths = exact.mean[:, 0], exact.sd[:, 0], _ancestry(run)
     growing = [
         *(fig.line(STEPS, path, "Paths", fig.SIGNAL, 1, showlegend=not row) for row, path in enumerate(paths)),
         fig.ribbon(STEPS, mean - 2 * sd, mean + 2 * sd, fig.BASELINE, 0.25),
-        fig.line(STEPS, mean, "Kalman", fig.BASELINE, 2.5),
-        fig.line(STEPS, means(run)[:, 0], "Particles", fig.ESTIMATE, 2.5),
+        fig.line(STEPS, mean, "Kalman", fig.BASELINE, 5),
+        fig.line(STEPS, means(run)[:, 0], "Particles", fig.ESTIMATE, 2),
     ]
     traces = [plots.revealed(trace, [stage.index + 1 for stage in stages]) for trace in growing]
     state = fig.axis("State", range=plots.around(paths, mean - 2 * sd, mean + 2 * sd))
-    return plots.panel("The estimates, and ten particles' ancestry", traces, fig.axis("Step", range=[0, 41]), state)
+    return plots.panel(
+        "The estimates, and ten particles' ancestry", traces, fig.axis("Step", range=[0, len(STEPS) + 1]), state
+    )
 
 
 def _ancestry(run: list[ParticleStep]) -> Floats:
@@ -110,7 +108,7 @@ def _moment(stages: list[Stage]) -> Panel:
 def _effective_size(run: list[ParticleStep], stages: list[Stage]) -> Panel:
     line = fig.line(STEPS, [step.effective_size for step in run], "", fig.ESTIMATE, 2, fill="tozeroy")
     traces = [plots.revealed(line, [stage.index + 1 for stage in stages])]
-    x, y = fig.axis("Step", range=[0, 41]), fig.axis("Particles", range=[0, len(run[0].weights)])
+    x, y = fig.axis("Step", range=[0, len(STEPS) + 1]), fig.axis("Particles", range=[0, len(run[0].weights)])
     return plots.panel("Effective sample size", traces, x, y, showlegend=False)
 
 

@@ -9,16 +9,7 @@ from phasetrack.arrays import TAU, Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    ONE_OVER_TWO,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.models import rms
 from phasetrack.modes.decomposition import decompose
@@ -38,22 +29,31 @@ SIFTS_SHOWN = 3
 
 
 def draw(values: Values, report: Report) -> Scene:
-    clean = SLOW + FAST * (BURST if values["signal"] == "burst" else 1)
+    envelope = BURST if values["signal"] == "burst" else np.ones(len(TIME))
+    clean = SLOW + FAST * envelope
     x = add_noise(clean, values["snr"], seed=values["seed"]) if values["snr"] < CLEAN_DB else clean
     imfs = decompose(x, values["method"], MOST_MODES, values["sifts"]).imfs
-    shares = np.maximum(imfs[:, INNER] @ SLOW[INNER], 0) / (SLOW[INNER] @ SLOW[INNER])
-    best = int(shares.argmax())
-    frequency = np.gradient(np.unwrap(np.angle(hilbert(imfs[best]))), TIME) / TAU
+    shares = imfs[:, INNER] @ SLOW[INNER] / (SLOW[INNER] @ SLOW[INNER])
+    slow, fast = int(shares.argmax()), int((imfs @ (FAST * envelope)).argmax())
+    frequencies = np.gradient(np.unwrap(np.angle(hilbert(imfs))), TIME, axis=1) / TAU
+    fast_error = (frequencies[fast] - FAST_HZ)[INNER][envelope[INNER] == 1]
     readings = [
-        Reading("Slow tone kept together", min(shares[best], 1), "{:.0%}", f"in mode {best + 1}"),
-        Reading("Frequency error", rms(frequency[INNER] - SLOW_HZ), "{:.2f} Hz", "RMS, away from the ends", "baseline"),
+        Reading("Slow tone's amplitude", shares[slow], "{:.0%}", f"found in mode {slow + 1}"),
+        Reading("Slow frequency error", rms(frequencies[slow, INNER] - SLOW_HZ), "{:.2f} Hz", "RMS", "baseline"),
+        Reading("Fast frequency error", rms(fast_error), "{:.2f} Hz", "RMS, while it sounds", "pinned"),
     ]
-    traces = [fig.line(TIME[[0, -1]], [SLOW_HZ] * 2, "Truth", fig.TRUTH, 2)]
-    traces.append(fig.line(TIME, frequency, "Hilbert", fig.BASELINE, 2))
-    y = fig.axis("Frequency (Hz)", range=[-5, 20])
-    estimate = plots.panel(f"Instantaneous frequency of mode {best + 1}", traces, _time_axis(), y)
     sifting, film = _sifting(x, values["sifts"])
-    return Scene([sifting, _modes(imfs, best), estimate], readings, film)
+    colours = {fast: fig.PINNED, slow: fig.BASELINE}
+    return Scene([sifting, _modes(imfs, colours), _frequencies(frequencies, envelope, colours)], readings, film)
+
+
+def _frequencies(frequencies: Floats, envelope: Floats, colours: dict[int, str]) -> Panel:
+    traces = [
+        fig.line(TIME, np.full(len(TIME), SLOW_HZ), "Truth", fig.TRUTH, 4),
+        fig.line(TIME, np.where(envelope > 0, FAST_HZ, np.nan), "", fig.TRUTH, 4, showlegend=False),
+        *(fig.line(TIME, frequencies[row], f"Mode {row + 1}", colour) for row, colour in colours.items()),
+    ]
+    return plots.panel("Hilbert frequency", traces, _time_axis(), fig.axis("Frequency (Hz)", range=[-10, 45]))
 
 
 def _time_axis() -> fig.Figure:
@@ -88,12 +88,9 @@ def _sifting(x: Floats, count: int) -> tuple[Panel, Film]:
     return plots.panel("Plain EMD, one sift at a time", traces, _time_axis(), y), Film(captions, 1, opening=0)
 
 
-def _modes(imfs: Floats, best: int) -> Panel:
+def _modes(imfs: Floats, colours: dict[int, str]) -> Panel:
     spacing, numbers = 2.2, range(1, len(imfs) + 1)
-    traces = [
-        fig.line(TIME, imf - spacing * row, "", fig.BASELINE if row == best else fig.SIGNAL)
-        for row, imf in enumerate(imfs)
-    ]
+    traces = [fig.line(TIME, imf - spacing * row, "", colours.get(row, fig.SIGNAL)) for row, imf in enumerate(imfs)]
     y = fig.axis("Mode", tickvals=[spacing * (1 - number) for number in numbers], ticktext=list(numbers))
     return plots.panel("The modes", traces, _time_axis(), y, showlegend=False)
 
@@ -109,7 +106,7 @@ LESSON = Lesson(
     "“fastest” is a local matter: where a fast part pauses, a slower one moves up a mode. That is mode mixing.",
     controls=[
         Choice("signal", "Fast tone", "steady", {"steady": "Steady", "burst": "One burst"}),
-        Slider("snr", "SNR", CLEAN_DB, 0, CLEAN_DB, 1, unit=f"dB, {CLEAN_DB} = clean"),
+        Slider("snr", "SNR", CLEAN_DB, 0, CLEAN_DB, 1, unit="dB", help=f"{CLEAN_DB} means no noise"),
         Slider("sifts", "Sifts", 10, 1, 20, 1),
         Choice("method", "Method", "emd", {"emd": "EMD", "masked": "Masked"}),
     ],
@@ -117,7 +114,7 @@ LESSON = Lesson(
         Prompt(
             "Add noise at 5 dB",
             {"snr": 5},
-            "The noise takes the first modes and leaks into the rest. The frequency error grows over tenfold.",
+            "The noise takes the first modes and leaks into the rest. Both frequency errors grow over tenfold.",
         ),
         Prompt(
             "Let the fast tone pause",

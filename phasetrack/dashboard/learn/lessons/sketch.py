@@ -9,16 +9,7 @@ from phasetrack.arrays import TAU, Floats, Integers
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider, Stored
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    STACKED,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import STACKED, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
 from phasetrack.filters.autoregressive import Autoregression, NoisyAutoregression
@@ -32,6 +23,11 @@ REACH = 2.0
 STROKE_SCALE = 1000
 FEWEST_DRAWN_SAMPLES = 8
 KEEP_GOING = np.array([1.9, -0.9])
+STYLES = {
+    "Prediction": (fig.PINNED, 1.0, "pinned"),
+    "Kalman": (fig.BASELINE, 5.0, "baseline"),
+    "Particles": (fig.ESTIMATE, 2.0, "estimate"),
+}
 SHAPES = {"wave": np.sin(TAU * SAMPLES / 50), "step": np.where(SAMPLES < 30, -1.0, 1.0)}
 
 
@@ -42,32 +38,30 @@ def draw(values: Values, report: Report) -> Scene:
     rule = Autoregression(KEEP_GOING, values["agility"] ** 2)
     model = NoisyAutoregression([rule], len(time), values["noise"] ** 2, start_variance=1)
     kalman, run = list(model.kalman(noisy)), list(particle_filter(model, noisy, values["particles"], rng))
-    estimates = (
-        ("Prediction", model.linear_prediction(noisy), fig.PINNED, "pinned"),
-        ("Kalman", means(step.filtered for step in kalman)[:, 0], fig.BASELINE, "baseline"),
-        ("Particles", means(run)[:, 0], fig.ESTIMATE, "estimate"),
-    )
-    counts = np.repeat(np.arange(len(time)), 2) + np.tile([0, 1], len(time))
-    growing = [fig.markers(time, noisy, "Measured", fig.SIGNAL, 5)]
-    growing += [fig.line(time, y, name, colour, 1 if name == "Prediction" else 2.5) for name, y, colour, _ in estimates]
-    weights = np.array(
-        [row for step in run for row in (np.full_like(step.weights, 1 / len(step.weights)), step.weights)]
-    )
-    states = np.repeat([step.states[:, 0] for step in run], 2, axis=0)
-    traces = [fig.line(time, truth, "Signal", fig.TRUTH, 2.5), *(plots.revealed(trace, counts) for trace in growing)]
-    traces.append(plots.cloud(np.repeat(time, 2)[:, None], states, weights, showlegend=False))
-    x = fig.axis("Sample", range=[0, len(SAMPLES) - 1], fixedrange=True)
-    y = fig.axis("Value", range=[-REACH, REACH], fixedrange=True)
-    panels = [
-        plots.panel("Draw here, from left to right", traces, x, y, dragmode=False),
-        _moment(kalman, states, weights, noisy),
-    ]
+    estimates = {
+        "Prediction": model.linear_prediction(noisy),
+        "Kalman": means(step.filtered for step in kalman)[:, 0],
+        "Particles": means(run)[:, 0],
+    }
     readings = [Reading("Measured", rms(noisy - truth), note="RMS error", role="signal")]
-    readings += [
-        Reading(name, rms(estimate - truth), note="RMS error", role=role) for name, estimate, _, role in estimates
-    ]
+    readings += [Reading(name, rms(y - truth), note="RMS error", role=STYLES[name][2]) for name, y in estimates.items()]
+    # Each sample has two frames: the cloud as predicted, then the same cloud weighted.
+    states, weights = np.repeat([(step.states[:, 0], step.weights) for step in run], 2, axis=0).swapaxes(0, 1)
+    weights[::2] = 1 / values["particles"]
+    cloud = plots.cloud(np.repeat(time, 2)[:, None], states, weights, showlegend=False)
+    panels = [_canvas(time, truth, noisy, estimates, cloud), _moment(kalman, states, weights, noisy)]
     captions = [f"Sample {sample}: {stage}" for sample in time for stage in ("predict", "update by the measurement")]
     return Scene(panels, readings, Film(captions, 6))
+
+
+def _canvas(time: Integers, truth: Floats, noisy: Floats, estimates: dict[str, Floats], cloud: fig.Trace) -> Panel:
+    counts = np.arange(1, 2 * len(time) + 1) // 2
+    growing = [fig.markers(time, noisy, "Measured", fig.SIGNAL, 5)]
+    growing += [fig.line(time, y, name, *STYLES[name][:2]) for name, y in estimates.items()]
+    traces = [fig.line(time, truth, "Signal", fig.TRUTH, 2.5), *(plots.revealed(trace, counts) for trace in growing)]
+    x = fig.axis("Sample", range=[0, len(SAMPLES) - 1], fixedrange=True)
+    y = fig.axis("Value", range=[-REACH, REACH], fixedrange=True)
+    return plots.panel("Draw here, from left to right", [*traces, cloud], x, y, dragmode=False)
 
 
 def _evenly_spaced(stroke: list[int]) -> tuple[Integers, Floats]:

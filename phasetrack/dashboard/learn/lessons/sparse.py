@@ -8,16 +8,7 @@ from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    STACKED,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import STACKED, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.models import Trial, means
 from phasetrack.filters.sparse import SparseWalk, compressed_sensing_filter, sparse_trial, subgradient_filter

@@ -16,15 +16,7 @@ from phasetrack.dashboard import elements as el
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider, Stored
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    ONE_OVER_TWO,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.uploads.panel import file_panel
 from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.dashboard.view import Values, View
@@ -34,6 +26,7 @@ from phasetrack.filters.particle import particle_filter
 from phasetrack.signals.synthesis import add_noise
 
 LONGEST_SECONDS = 10
+LOWEST_RATE, HIGHEST_RATE = 4_000, 384_000
 CLOSE_UP_SAMPLES = 200
 SHADED_DB = 35
 FILE_STORE = "learn-speech-file"
@@ -83,8 +76,8 @@ def _uploaded(upload: str) -> Floats:
     try:
         recording = open_upload(upload)
         channel = recording.default
-        if channel.fs is None or recording.time_unit != "s":
-            raise InputError("This file is not a sound; choose a WAV, FLAC, OGG or MP3 file.")
+        if channel.fs is None or recording.time_unit != "s" or not LOWEST_RATE <= channel.fs <= HIGHEST_RATE:
+            raise InputError("This is not a sound sampled at 4 to 384 kHz; choose a WAV, FLAC, OGG or MP3 file.")
         return speech.at_speech_rate(
             channel.span(0, min(channel.size, round(LONGEST_SECONDS * channel.fs))), channel.fs
         )

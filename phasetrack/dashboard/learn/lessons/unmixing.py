@@ -11,16 +11,7 @@ from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
-from phasetrack.dashboard.learn.lesson import (
-    SIDE_BY_SIDE,
-    Film,
-    Lesson,
-    Panel,
-    Prompt,
-    Reading,
-    Report,
-    Scene,
-)
+from phasetrack.dashboard.learn.lesson import SIDE_BY_SIDE, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 
 SOURCES, SAMPLES, ITERATIONS = 10, 1000, 600
