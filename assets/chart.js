@@ -8,7 +8,10 @@ phasetrack.Chart = class {
   constructor(canvas, x, y) {
     const { left, right, top, bottom } = phasetrack.Chart.MARGIN;
     const { clientWidth: width, clientHeight: height } = canvas;
-    const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
+    const scale =
+      ([low, high], from, to) =>
+      (value) =>
+        from + ((value - low) / (high - low)) * (to - from);
     Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
     this.style = getComputedStyle(canvas);
     this.x = scale(x.range, left, width - right);
@@ -19,11 +22,25 @@ phasetrack.Chart = class {
     pen.font = `11px ${this.style.fontFamily}`;
     pen.textBaseline = "middle";
     for (const tick of x.ticks ?? roundTicks(x.range, width / 85)) {
-      this.line([[tick, y.range[0]], [tick, y.range[1]]], "rule", 1);
+      this.line(
+        [
+          [tick, y.range[0]],
+          [tick, y.range[1]],
+        ],
+        "rule",
+        1,
+      );
       this.text(label(tick), this.x(tick), height - bottom + 10);
     }
     for (const tick of y.ticks ?? roundTicks(y.range, height / 45)) {
-      this.line([[x.range[0], tick], [x.range[1], tick]], "rule", 1);
+      this.line(
+        [
+          [x.range[0], tick],
+          [x.range[1], tick],
+        ],
+        "rule",
+        1,
+      );
       this.text(label(tick), left - 4, this.y(tick), "right");
     }
     this.text(x.title, (left + width - right) / 2, height - 7);
@@ -62,7 +79,9 @@ phasetrack.Chart = class {
   // A null among the [x, y] points lifts the pen.
   line(points, colour, width, opacity = 1) {
     this.use(colour, opacity);
-    points.forEach((point, i) => point && this.pen[points[i - 1] ? "lineTo" : "moveTo"](this.x(point[0]), this.y(point[1])));
+    points.forEach(
+      (point, i) => point && this.pen[points[i - 1] ? "lineTo" : "moveTo"](this.x(point[0]), this.y(point[1])),
+    );
     this.pen.lineWidth = width;
     this.pen.stroke();
   }
@@ -82,7 +101,10 @@ phasetrack.Chart = class {
     pen.save();
     pen.translate(this.x(x), this.y(y));
     pen.lineCap = pen.lineJoin = "round";
-    for (const [ink, width] of [["surface", 4.5], [colour, 2]]) {
+    for (const [ink, width] of [
+      ["surface", 4.5],
+      [colour, 2],
+    ]) {
       this.use(ink);
       pen.lineWidth = width;
       pen.stroke(new Path2D(symbol));

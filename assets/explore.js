@@ -2,7 +2,21 @@
 window.phasetrack ??= {};
 {
   const set = (values) => phasetrack.set("explore", values);
-  const FRESH = { channel: null, start: null, stop: null, bands: 1, low1: null, high1: null, focus: 0, add_noise: false, observed: "all", imfs: [] };
+  const FRESH = {
+    channel: null,
+    start: null,
+    stop: null,
+    bands: 1,
+    low1: null,
+    high1: null,
+    focus: 0,
+    add_noise: false,
+    observed: "all",
+    imfs: [],
+  };
+  const DOUBLE_CLICK_MS = 400;
+  let pendingTick;
+  let zoomedAt = 0;
   const timelineLayout = () => document.querySelector("#timeline .js-plotly-plot")?.layout;
 
   phasetrack.explore = {
@@ -10,11 +24,13 @@ window.phasetrack ??= {};
     timelineLayout,
 
     choosePreset(name) {
-      const reset = document.getElementById(`preset-${name}`);
-      if (!reset) return;
+      if (name === "own") {
+        if (!phasetrack.values("explore").file) document.querySelector(".drop-zone").click();
+        return;
+      }
       // A new entry in the history, so that Back returns to the settings or the upload just left.
       history.pushState(null, "", location.href);
-      reset.click();
+      document.getElementById(`preset-${name}`).click();
     },
 
     openFile(file) {
@@ -31,6 +47,8 @@ window.phasetrack ??= {};
 
     zoom(change) {
       if (!Object.keys(change ?? {}).some((key) => key.startsWith("xaxis."))) return;
+      clearTimeout(pendingTick);
+      zoomedAt = performance.now();
       const { uirevision, xaxis } = timelineLayout();
       set({ zoom: xaxis.autorange ? null : [uirevision, ...xaxis.range] });
     },
@@ -43,7 +61,14 @@ window.phasetrack ??= {};
       const { top, bottom } = button.getBoundingClientRect();
       return top <= clientY && clientY < bottom;
     });
-    if (row) return row.click();
+    if (row) {
+      // While zoomed in, this may be one half of the double click that zooms out.
+      clearTimeout(pendingTick);
+      const zoomed = phasetrack.values("explore").zoom;
+      if (performance.now() - zoomedAt > DOUBLE_CLICK_MS)
+        pendingTick = setTimeout(() => row.click(), zoomed ? DOUBLE_CLICK_MS : 0);
+      return;
+    }
     const { left, width } = document.getElementById("plot-area").getBoundingClientRect();
     const [start, stop] = timelineLayout().xaxis.range;
     phasetrack.explore.moveCursor(start + ((clientX - left) / width) * (stop - start));

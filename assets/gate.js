@@ -88,7 +88,11 @@ window.phasetrack ??= {};
     show(state, message = "", fraction = 0) {
       this.root.dataset.state = state;
       if (state === "current") this.freshen();
-      else this.fading ??= setTimeout(() => this.root.toggleAttribute("data-stale", true), state === "working" ? FADE_AFTER_MS : 0);
+      else
+        this.fading ??= setTimeout(
+          () => this.root.toggleAttribute("data-stale", true),
+          state === "working" ? FADE_AFTER_MS : 0,
+        );
       this.root.querySelector(".status .stage").textContent = message;
       this.root.querySelector(".status progress").value = fraction;
     }

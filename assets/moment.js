@@ -1,7 +1,7 @@
 // The moment under Explore's cursor: phase close-up and particle cloud. explore/moments.py packs their data.
 window.phasetrack ??= {};
 {
-  const FRAMES_PER_SECOND = 30;
+  const FRAMES_PER_SECOND = 32;
   const ARRAYS = { f8: Float64Array, u4: Uint32Array, i2: Int16Array, u1: Uint8Array };
   const RING = "M6 0A6 6 0 1 0-6 0A6 6 0 1 0 6 0";
   const CROSS = "M-7 0H7M0-7V7";
@@ -39,7 +39,14 @@ window.phasetrack ??= {};
     const times = Array.from(closeUp.samples.subarray(first, last), timeOf);
     const y = { title: "Phase (°)", range: [-180, 180], ticks: [-180, 0, 180] };
     const chart = new phasetrack.Chart(element("close-up"), { title: `Time (${units.time})`, range }, y);
-    chart.line([[now, -180], [now, 180]], "muted", 1);
+    chart.line(
+      [
+        [now, -180],
+        [now, 180],
+      ],
+      "muted",
+      1,
+    );
     for (const [name, style] of Object.entries(STYLES)) {
       if (closeUp.phases[name]) chart.line(sawtooth(times, closeUp.phases[name].subarray(first, last)), name, ...style);
     }
@@ -54,8 +61,16 @@ window.phasetrack ??= {};
     if (cloud) {
       // A disc's area is in proportion to its particle's weight.
       const fullRadius = Math.min(2.4 * Math.sqrt(cloud.shown), 30) + 6;
-      const particle = (i) => [degrees(cloud.phase[i]), low + (cloud.place[i] / 1e4) * (high - low), Math.max((fullRadius * cloud.size[i]) / 255, 0.8)];
-      chart.discs(Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i)), "filter", 0.6);
+      const particle = (i) => [
+        degrees(cloud.phase[i]),
+        low + (cloud.place[i] / 1e4) * (high - low),
+        Math.max((fullRadius * cloud.size[i]) / 255, 0.8),
+      ];
+      chart.discs(
+        Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i)),
+        "filter",
+        0.6,
+      );
     }
     chart.mark(0, frequency[frame], RING, "estimate", "Estimate", -1);
     if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], CROSS, "truth", "Truth", 1);
@@ -109,11 +124,15 @@ window.phasetrack ??= {};
       moments = unpacked(data);
       const { time, start, stop, cloud, truth } = moments;
       const kept = before?.start === start && before.stop === stop;
-      element("cloud-count").textContent = cloud ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight` : "This method has none";
+      element("cloud-count").textContent = cloud
+        ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight`
+        : "This method has none";
       document.querySelector(".close-up .truth").hidden = !truth;
       moments.now = kept ? before.now : start + time[time.length >> 1];
       // Drawing measures the page, which is cheapest once everything else has changed.
-      requestAnimationFrame(() => element("cloud") && transport().load(moments.time.length, FRAMES_PER_SECOND, frameAt(moments.now)));
+      requestAnimationFrame(
+        () => element("cloud") && transport().load(moments.time.length, FRAMES_PER_SECOND, frameAt(moments.now)),
+      );
     },
 
     moveCursor: (time) => transport().seek(frameAt(time)),

@@ -22,18 +22,16 @@ window.phasetrack ??= {};
     dash_clientside.set_props(target.id, { value: target.value === "" ? null : target.valueAsNumber });
   });
 
-  // Dash leaves its sliders and boxes unnamed, hides the part of a menu that takes the focus, and nests radio buttons
+  // Dash leaves its sliders and boxes unnamed, gives a menu's focus to a hidden stand-in, and nests radio buttons
   // in list options, where screen readers cannot reach them.
   const nameOf = (widget) => widget.closest(".field").getAttribute("aria-labelledby");
   const MENDS = {
     ".field :is([role=slider], input[type=number], input[type=text]):not([aria-labelledby])": (widget) => {
       widget.setAttribute("aria-labelledby", nameOf(widget));
     },
-    ".field .dash-dropdown-focus-target[aria-hidden]": (target) => {
-      const menu = target.nextElementSibling;
-      const name = `${nameOf(menu)} ${menu.getAttribute("aria-labelledby")}`;
-      for (const part of [target, menu]) part.setAttribute("aria-labelledby", name);
-      target.removeAttribute("aria-hidden");
+    ".field .dash-dropdown[tabindex]": (menu) => {
+      menu.setAttribute("aria-labelledby", `${nameOf(menu)} ${menu.getAttribute("aria-labelledby")}`);
+      menu.removeAttribute("tabindex");
     },
     ".field :is(.segments, .ticks) [aria-selected], .field :is(.segments, .ticks)[role]": (part) => {
       for (const attribute of ["role", "aria-selected"]) part.removeAttribute(attribute);

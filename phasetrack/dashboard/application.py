@@ -25,6 +25,8 @@ def create_app() -> Dash:
     server.config.update(COMPRESS_ALGORITHM=["zstd", "gzip"], COMPRESS_LEVEL=1, COMPRESS_ZSTD_LEVEL=1)
     # flask-compress never closes a file that it streams.
     server.config.update(COMPRESS_STREAMS=False)
+    # Requests hold settings, not data. The upload route sets a limit of its own.
+    server.config.update(MAX_CONTENT_LENGTH=2 * 2**20)
     app = Dash(
         __name__,
         server=server,  # type: ignore[arg-type]

@@ -113,6 +113,8 @@ def test_imfs_are_ticked_by_a_click_on_their_row_or_box(site):
     press(site, "Track IMF 2")
     press(site, "Track IMF 3")
     assert not differ(everything, frequency(site))
+    press(site, "Track IMF 6")
+    assert float(site.page.locator("#high1").input_value()) < 8
 
 
 def test_the_cloud_scrubs_steps_and_plays_without_the_server(site):

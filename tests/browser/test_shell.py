@@ -23,6 +23,20 @@ def test_explore_is_accessible_in_both_themes_and_cannot_share_to_the_cloud(site
     assert set(sharing) == {False}
 
 
+def test_a_menu_and_a_row_of_choices_work_by_keyboard(site):
+    site.open()
+    keys = site.page.keyboard
+    site.field("backdrop").get_by_role("button").focus()
+    keys.press("Enter")
+    expect(site.page.locator(".dash-dropdown-content :focus")).to_be_attached()
+    keys.press("ArrowDown")
+    keys.press("Enter")
+    expect(site.field("backdrop").get_by_role("button")).to_be_focused()
+    keys.press("Shift+Tab")
+    keys.press("ArrowRight")
+    expect(site.page).to_have_url(f"{site.url}/?v=1&observed=in_band&backdrop=hilbert")
+
+
 def test_navigation_and_an_unknown_address(site):
     site.open("/nowhere")
     site.page.get_by_role("link", name="Go to Explore").click()

@@ -19,6 +19,8 @@ from phasetrack.signals.recording import Recording
 from phasetrack.tracking.suggestions import Suggestion
 
 MOST_SUGGESTIONS = 4
+# An IMF holds about an octave: this factor either side of its typical frequency.
+IMF_SPREAD = 1.5
 
 
 def channel_menu(recording: Recording, chosen: str | None) -> Outputs:
@@ -32,13 +34,23 @@ def channel_menu(recording: Recording, chosen: str | None) -> Outputs:
 def mode_buttons(scene: Scene) -> Component:
     """A tick box over each IMF's row of the timeline."""
     ticked, buttons = set(scene.analysis.imfs), []
-    for number in range(1, scene.imfs_shown + 1):
+    for number, frequency in enumerate(scene.imf_frequencies, 1):
         toggled = sorted(ticked ^ {number})
         values = {"imfs": toggled, "observed": "ticked" if toggled else "all"}
+        if not ticked:
+            values |= _band_for_imf(scene, frequency)
         pressed = attributes(aria_pressed=str(number in ticked).lower())
         buttons.append(action(str(number), values, f"Track IMF {number}", **pressed))
     bottom, top = DOMAINS[MODES_AXIS]
     return html.Div([*buttons, html.Span()], style={"top": f"{1 - top:.2%}", "bottom": f"{bottom:.2%}"})
+
+
+def _band_for_imf(scene: Scene, frequency: float) -> dict[str, Any]:
+    """An IMF far from the band would leave nothing to track, so the band moves to it."""
+    if any(low / IMF_SPREAD < frequency < high * IMF_SPREAD for low, high in scene.analysis.bands):
+        return {}
+    band = frequency / IMF_SPREAD, min(frequency * IMF_SPREAD, 0.49 * scene.modes.excerpt.fs)
+    return _edges(band, scene.focus + 1, digits=3)
 
 
 def band_suggestions(scene: Scene) -> list[Component]:
@@ -90,5 +102,5 @@ def _holds(band: Band, found: Suggestion) -> bool:
     return band[0] <= found.frequency <= band[1]
 
 
-def _edges(band: Band, number: int) -> dict[str, Any]:
-    return {f"low{number}": float(f"{band[0]:.5g}"), f"high{number}": float(f"{band[1]:.5g}")}
+def _edges(band: Band, number: int, digits: int = 5) -> dict[str, Any]:
+    return {f"low{number}": float(f"{band[0]:.{digits}g}"), f"high{number}": float(f"{band[1]:.{digits}g}")}

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from phasetrack.dashboard.controls import Choice, Control, Menu, Number, Slider, Stored
-from phasetrack.dashboard.explore.presets import OWN, PRESETS
+from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN, PRESETS
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings import MOST_BANDS
 from phasetrack.settings_links import OPENING, PARTICLE_KEYS, to_flat
@@ -40,7 +40,10 @@ COMPONENT_CONTROLS = {n: _component(n) for n in COMPONENTS}
 
 _SIGNAL = [
     Choice(
-        "preset", "Start from", "tone", {name: preset.title for name, preset in PRESETS.items()} | {OWN: "Your file"}
+        "preset",
+        "Start from",
+        OPENING_PRESET,
+        {name: preset.title for name, preset in PRESETS.items()} | {OWN: "Your file"},
     ),
     _setting(Stored, "example", "Example", str | None),
     _setting(Stored, "file", "Recording", dict[str, Any] | None),

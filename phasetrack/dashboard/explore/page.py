@@ -5,6 +5,7 @@ from dash.development.base_component import Component
 
 from phasetrack.dashboard.downloads.menu import menu
 from phasetrack.dashboard.elements import action, attributes, card, error_line, when
+from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.sidebar import Fields, sidebar
 from phasetrack.dashboard.explore.timeline import MARGIN
@@ -16,7 +17,8 @@ from phasetrack.settings_links import from_query
 
 
 def layout(path: str, query: dict[str, str]) -> Component:
-    fields = VIEW.fields(query)
+    # A link made from a settings file names no preset.
+    fields = VIEW.fields({"preset": OWN if query.get("file") else query.get("example") or OPENING_PRESET} | query)
     panels = html.Div(
         [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
     )

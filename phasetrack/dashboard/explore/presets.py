@@ -24,8 +24,11 @@ _MIXED = _synthetic(Component(fm_depth=0.5), Component(frequency=40, amplitude=0
     observed="strongest"
 )
 
+OPENING_PRESET = "tone"
+# The menu's entry for an upload, which has no settings of its own.
+OWN = "own"
 PRESETS = {
-    "tone": Preset("A wavering tone in noise", "Lower the SNR and see which phase gives way first.", OPENING),
+    OPENING_PRESET: Preset("A wavering tone in noise", "Lower the SNR and see which phase gives way first.", OPENING),
     "published3": Preset(
         "Published experiment, 3 dB",
         "The filter steadies Hilbert's frequency, but both lose the phase where the tone leaks out of the IMF.",
@@ -83,5 +86,3 @@ PRESETS = {
         for name, example in EXAMPLES.items()
     },
 }
-# The menu's entry for an upload, which has no settings of its own.
-OWN = "own"

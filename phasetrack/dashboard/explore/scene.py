@@ -1,12 +1,14 @@
 """Everything that the page's figures are drawn from."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.modes.spectra import mode_frequencies
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import Decomposition
 from phasetrack.pipeline.source import Source
@@ -65,6 +67,11 @@ class Scene(Run):
     def imfs_shown(self) -> int:
         """Slower IMFs would crowd the rows, so they are drawn with the residue."""
         return min(len(self.modes.imfs), max((MOST_IMF_ROWS, *self.analysis.imfs)))
+
+    @cached_property
+    def imf_frequencies(self) -> list[float]:
+        shown = self.modes.imfs[: self.imfs_shown]
+        return list(mode_frequencies(shown, self.modes.excerpt.fs)) if len(shown) else []
 
     @property
     def span(self) -> Span:

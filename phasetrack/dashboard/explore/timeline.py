@@ -18,7 +18,7 @@ from phasetrack.dashboard.explore.panels import (
 )
 from phasetrack.dashboard.explore.scene import Scene, Span, rounded
 from phasetrack.dashboard.figures import ESTIMATE, FILTER, SIGNAL, Figure, Trace
-from phasetrack.modes.spectra import energy_shares, mode_frequencies
+from phasetrack.modes.spectra import energy_shares
 
 DOMAINS = {
     SIGNAL_AXIS: (0.85, 1.0),
@@ -84,12 +84,12 @@ def _axes(scene: Scene) -> dict[str, Any]:
 
 
 def _mode_labels(scene: Scene) -> list[str]:
-    imfs, shown, labels = scene.modes.imfs, scene.imfs_shown, []
-    if shown:
-        frequencies = mode_frequencies(imfs[:shown], scene.modes.excerpt.fs)
-        for frequency, share in zip(frequencies, energy_shares(imfs)[:shown], strict=True):
-            labels.append(f"{rounded(frequency, 2 + (frequency >= 10))} {scene.frequency_unit} · {share:.0%}")
-    return [*labels, "residue" if shown == len(imfs) else f"{len(imfs) - shown} more + residue"]
+    labels = [
+        f"{rounded(frequency, 3 if frequency >= 10 else 2)} {scene.frequency_unit} · {share:.0%}"
+        for frequency, share in zip(scene.imf_frequencies, energy_shares(scene.modes.imfs), strict=False)
+    ]
+    hidden = len(scene.modes.imfs) - len(labels)
+    return [*labels, f"{hidden} more + residue" if hidden else "residue"]
 
 
 def _titles(scene: Scene) -> list[dict[str, Any]]:
