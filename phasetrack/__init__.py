@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from phasetrack.analysis.synchrony import synchrony as synchrony
+    from phasetrack.analysis.synchrony import synchrony_matrix as synchrony_matrix
     from phasetrack.analysis.unmixing import unmix as unmix
     from phasetrack.errors import InputError as InputError
     from phasetrack.modes.decomposition import decompose as decompose
@@ -27,6 +28,7 @@ _MODULE_OF = {
     "read": "signals.reading",
     "suggest_bands": "tracking.suggestions",
     "synchrony": "analysis.synchrony",
+    "synchrony_matrix": "analysis.synchrony",
     "synthesize": "signals.synthesis",
     "track": "tracking.methods",
     "track_many": "tracking.methods",

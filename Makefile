@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test lint browser pins
+
+run: .venv/runtime
+	$(BIN)/gunicorn app:server
+
+test: lint browser
+	$(BIN)/python -m phasetrack.dashboard.serving
+	$(BIN)/pytest -n 2 --dist worksteal
+
+lint: .venv/development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# The browser tests need Chromium or Chrome: one on PATH, else Debian's as root, else Playwright's own.
+browser: .venv/development
+	@for name in chromium chromium-browser google-chrome google-chrome-stable chrome; do \
+		command -v $$name >/dev/null && exit 0; \
+	done; \
+	if [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; then exit 0; fi; \
+	$(BIN)/playwright install chromium
+
+# Run this after changing the dependencies in pyproject.toml.
+pins: .venv/development
+	$(BIN)/uv pip compile -q --universal --no-header --python-version 3.11 pyproject.toml -o requirements.txt
+	$(BIN)/uv pip compile -q --universal --no-header --python-version 3.11 --no-annotate --extra dev \
+		--constraint requirements.txt pyproject.toml -o requirements-dev.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/runtime: requirements.txt | $(BIN)/python
+	$(BIN)/pip install -q -r requirements.txt
+	touch $@
+
+.venv/development: requirements-dev.txt | $(BIN)/python
+	$(BIN)/pip install -q -r requirements-dev.txt
+	$(BIN)/pip install -q --no-deps --no-build-isolation -e .
+	touch $@
