@@ -36,7 +36,7 @@ window.phasetrack ??= {};
       const graph = `${view}-show-graph-${area}`;
       const paint = (frame) => {
         // A film that is playing can reach its next frame after the lesson has been left.
-        if (!dash_component_api.getLayout(graph)) return;
+        if (!element.isConnected) return;
         dash_clientside.set_props(graph, { figure: { data: players.map((at) => at(frame)), layout } });
       };
       if (data.some((trace) => trace.meta)) painters.push(paint);
