@@ -207,6 +207,7 @@ def test_a_short_burst_shows_from_afar_and_in_full_on_zoom(site, tmp_path):
     soundfile.write(tmp_path / "burst.wav", samples, 8000, subtype="FLOAT")
     site.open()
     site.upload(tmp_path / "burst.wav")
+    assert state(site) == "current"
     assert max(site.traces("whole-signal")[0]["y"]) == curve(site, "Signal", "y").max() == 0.5
 
     site.page.locator("#timeline .js-plotly-plot").evaluate(
