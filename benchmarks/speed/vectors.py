@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import phasetrack as pt
-from benchmarks.speed.table import Row, faster
+from benchmarks.speed.table import Row, duration, faster
 from benchmarks.speed.timing import BAND, FS, best_time, signal
 from phasetrack.arrays import wrap
 
@@ -54,9 +54,8 @@ def degrees_apart(first: np.ndarray, second: np.ndarray) -> float:
 def measure(quick: bool) -> Iterator[Row]:
     native, avx2, scalar = map(results_of, ({}, AVX2, SCALAR))
     for name in (*FILTERS, "EMD"):
-        unvectorised = {"vectoriser off": float(scalar[f"{name} time"])}
-        yield faster(f"{name}, whole call", float(native[f"{name} time"]), unvectorised, 1.5)
-        yield faster(f"{name}, whole call, AVX2 only", float(avx2[f"{name} time"]), unvectorised, 1.5)
+        ours, narrower, plain = (float(build[f"{name} time"]) for build in (native, avx2, scalar))
+        yield faster(f"{name}, whole call ({duration(narrower)} with AVX2 only)", ours, {"vectoriser off": plain}, 1.5)
     # Rounding can change which particle is resampled, after which two runs differ as two seeds do.
     for name in FILTERS:
         apart, seeds = degrees_apart(native[name], avx2[name]), degrees_apart(native[name], native[f"{name} reseeded"])

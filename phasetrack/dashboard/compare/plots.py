@@ -23,7 +23,6 @@ MARKERS = {
 _TITLES = {"phase": "RMS phase error (°)", "frequency": "RMS frequency error (Hz)", "amplitude": "RMS amplitude error"}
 _SCALES = {"phase": 180 / np.pi, "frequency": 1.0, "amplitude": 1.0}
 _UNITS = {"phase": "°", "frequency": " Hz", "amplitude": ""}
-_ROUND_NUMBERS = [digit * 10.0**power for power in range(-9, 15) for digit in (1, 2, 5)]
 _BOUND = "Cramér-Rao bound"
 
 Bounds = Mapping[float, Errors]
@@ -62,7 +61,7 @@ def _errors(sweep: Sweep, measure: Measure, bounds: Bounds, xaxis: dict[str, Any
         traces,
         f"{measure} {xaxis['range']}",
         xaxis=xaxis,
-        yaxis=fig.axis(_TITLES[measure], type="log", tickvals=_ROUND_NUMBERS, tickformat="~r"),
+        yaxis=fig.axis(_TITLES[measure], type="log", nticks=5, minorloglabels="complete", tickformat=".3~r"),
         annotations=labels,
         showlegend=False,
         hoverlabel={"namelength": -1},
