@@ -1,9 +1,12 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import inspect
 import re
 from pathlib import Path
 
 import pytest
+
+import phasetrack
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -41,3 +44,12 @@ def test_relative_links_lead_somewhere(page):
         target = page.parent / path if path else page
         assert target.exists(), f"{page.name} links to {link}, which does not exist"
         assert not anchor or anchor in anchors(target), f"{target.name} has no heading for #{anchor}"
+
+
+def test_the_api_page_gives_every_public_name_with_its_arguments():
+    text = prose(ROOT / "docs" / "api.md")
+    for name in phasetrack.__all__:
+        assert re.search(rf"(`|## ){name}\b", text), f"api.md leaves out {name}"
+        if call := re.search(rf"^`{name}\((.*?)\)`", text, re.MULTILINE):
+            parameters = inspect.signature(getattr(phasetrack, name)).parameters.values()
+            assert all(each.name in call[1] for each in parameters if each.kind != each.VAR_KEYWORD), name

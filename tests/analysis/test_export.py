@@ -108,8 +108,12 @@ def assert_snippet_repeats(analysis):
 
 CASES = {
     "chosen band": {"synthesis": SHORT | {"snr_db": None, "components": [{"fm": "wander", "fm_depth": 1}]}},
-    "two bands": {"synthesis": SHORT | {"noise": "pink", "seed": 3}, "bands": [(8, 13), (20, 30)], "seed": 5},
-    "causal": {"synthesis": SHORT, "bands": ALPHA, "causal": True, "particles": 50},
+    "two bands": {
+        "synthesis": SHORT | {"noise": "pink", "seed": 3},
+        "bands": [(8, 13), (20, 30)],
+        "model": "oscillator",
+    },
+    "causal": {"synthesis": SHORT, "bands": ALPHA, "causal": True, "particles": 50, "seed": 5},
     "one IMF": {"synthesis": SHORT, "bands": ALPHA, "method": "published", "particles": 100, "observed": "strongest"},
     "decimated": {
         "synthesis": {"fs": 400, "duration": 700},

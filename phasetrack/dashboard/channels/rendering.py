@@ -52,7 +52,7 @@ def render(values: Values, progress: Progress) -> Outputs:
     results = [study.pair(pair, values["window"]) for study in studies]
     progress(0.97, "Separating the sources")
     automatic = dict(zip(("first", "second"), pair, strict=True))
-    automatic |= {key: f"auto {edge:.3g}" for key, edge in zip(("low", "high"), scope.band, strict=True)}
+    automatic |= {key: f"auto {edge:g}" for key, edge in zip(("low", "high"), scope.band, strict=True)}
     return {
         **menus,
         **{f"{key}_automatic": text for key, text in automatic.items()},

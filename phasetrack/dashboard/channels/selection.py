@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from statistics import mode
 
 import numpy as np
 
@@ -48,11 +49,13 @@ def link_safe(name: str) -> str:
 
 
 def chosen_names(recordings: Sequence[Recording], picked: Sequence[str]) -> tuple[str, ...]:
-    """The picked channels, or else every signal at the usual rate, that all the recordings have."""
+    """The picked channels, or else every signal at the commonest rate, that all the recordings have."""
     first = recordings[0]
-    channels = [channel for channel in first if link_safe(channel.name) in picked] or [
-        channel for channel in first if channel.fs == first.default.fs and channel.kind == "signal"
-    ]
+    channels = [channel for channel in first if link_safe(channel.name) in picked]
+    if not channels:
+        signals = [channel for channel in first if channel.kind == "signal"]
+        usual = mode(channel.fs for channel in signals or first)
+        channels = [channel for channel in signals if channel.fs == usual]
     names = [c.name for c in channels if all(find_name(c.name, other.names) is not None for other in recordings)]
     if len(names) >= 2:
         return tuple(names[:MOST_CHANNELS])
@@ -60,7 +63,7 @@ def chosen_names(recordings: Sequence[Recording], picked: Sequence[str]) -> tupl
         raise InputError("The recordings have fewer than two channel names in common; use another.", "other")
     if len(first) < 2:
         raise InputError(f"{first.name} has one channel, and synchrony needs two; use another recording.", "channels")
-    raise InputError("Synchrony needs two channels or more; pick them here.", "channels")
+    raise InputError("Synchrony needs two channels or more, sampled at one rate; pick them here.", "channels")
 
 
 def selected(recordings: Sequence[Recording], names: tuple[str, ...], values: Values) -> tuple[list[Span], Band]:

@@ -35,9 +35,11 @@ class Study:
 
     @property
     def clearest_pair(self) -> Pair:
-        """The pair with the most lagged synchrony beyond chance, which mixing cannot explain."""
+        """The pair with most lagged synchrony beyond chance; failing that, with most of any kind, or of overlap."""
         rows, columns = np.triu_indices(len(self.tracks), 1)
-        best = np.argmax((self.matrix.imaginary_plv - self.matrix.imaginary_chance)[rows, columns])
+        matrix = self.matrix
+        merits = np.array([matrix.overlap, matrix.plv - matrix.chance, matrix.imaginary_plv - matrix.imaginary_chance])
+        best = np.lexsort(merits[:, rows, columns].clip(min=0))[-1]
         return self.span.names[rows[best]], self.span.names[columns[best]]
 
 

@@ -15,6 +15,7 @@ from phasetrack.dashboard.channels.study import Pair, Study
 from phasetrack.dashboard.elements import readout
 
 SPAN_ROLES = ("estimate", "pinned")
+STEADY_CHANCE = 0.95
 # Under this share of negative energy, the sources fit the model of powers that add.
 GOOD_FIT = 0.01
 
@@ -45,7 +46,7 @@ def conclusion(results: Sequence[Synchrony], pair: Pair) -> str:
 
 def notes(spans: Sequence[Span], band: Band, left_out: Sequence[str]) -> str:
     recording, count = spans[0].recording, len(spans[0].names)
-    sentences = [f"Band {band[0]:.3g}–{band[1]:.3g} {recording.frequency_unit}, {count} of {len(recording)} channels."]
+    sentences = [f"Band {band[0]:g}–{band[1]:g} {recording.frequency_unit}, {count} of {len(recording)} channels."]
     if count + len(left_out) == MOST_CHANNELS < len(recording):
         sentences.append(f"The page takes {MOST_CHANNELS} at once.")
     if left_out:
@@ -86,6 +87,8 @@ def _all_pairs(study: Study) -> Component:
 def _finding(result: Synchrony) -> str:
     if result.overlap < LEAST_OVERLAP:
         return "seldom both oscillate in this band, so there is little to compare"
+    if result.chance > STEADY_CHANCE:
+        return "are so steady that they would keep step at any shift in time, coupled or not"
     if result.imaginary_plv > result.imaginary_chance:
         return "keep step with a lag, which mixing cannot explain"
     if result.plv > result.chance:
