@@ -62,7 +62,9 @@ class _Points(NamedTuple):
 
     @property
     def votes(self) -> Floats:
-        return np.where(self.in_band, 0.6, 1.0)
+        """Points below the band are fewer than those above it, but that side must be heard too."""
+        below, above = ~self.in_band & (self.x < 0), ~self.in_band & (self.x > 0)
+        return np.where(self.in_band, 0.6, np.where(below, np.clip(above.sum() / (below.sum() + 1), 1, 2.5), 1.0))
 
 
 def _consensus_line(points: _Points) -> Floats:
@@ -71,7 +73,7 @@ def _consensus_line(points: _Points) -> Floats:
     offsets = points.y - slopes * points.x
     misfit = (offsets[:, None, :] - offsets[:, :, None]) / points.tolerance
     # A point above a line may be a peak, but one below it is evidence against the line.
-    support = (np.maximum(1 - misfit**2 / 4, 0) - 0.25 * (misfit < -2)) @ points.votes
+    support = (np.maximum(1 - misfit**2 / 4, 0) - 0.5 * (misfit < -2)) @ points.votes
     slope, anchor = np.unravel_index(np.argmax(support), support.shape)
     return np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
 

@@ -34,10 +34,10 @@ class Blocks:
     length: int
     present: Floats
 
-    @classmethod
-    def for_band(cls, band: Band, present: Floats) -> "Blocks":
+    @staticmethod
+    def length_for(band: Band, count: int) -> int:
         length = round(1 / min(BLOCKS_PER_WIDTH * (band[1] - band[0]), sum(band), 1 - sum(band)))
-        return cls(max(min(length, len(present) // FEWEST_BLOCKS), 2), present)
+        return max(min(length, count // FEWEST_BLOCKS), 2)
 
     @cached_property
     def starts(self) -> Floats:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import permutations
 
 import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Complexes, Floats, wrap
+from phasetrack.tracking.identity import order_for_bands
 from phasetrack.tracking.particle_filter import (
     COVARIANCE,
     FREQUENCY,
@@ -153,16 +153,6 @@ def tune(baseband: Baseband, seed: int) -> Dynamics:
     return vary(best, "agility", best.agility * np.array([0.25, 0.55, 1.7]))
 
 
-def _matched(frequencies: Floats, bands: Floats) -> tuple[int, ...]:
-    """Which path (a column) suits each band. Where bands are alike, the earlier takes the path that starts lower."""
-    paths = frequencies[:, :, None]
-    outside = np.mean((paths - np.clip(paths, *bands.T)) ** 2, axis=0)
-    off_centre = np.mean((paths - bands.mean(axis=1)) ** 2, axis=0)
-    start, indices = frequencies[: len(frequencies) // 4 + 1].mean(axis=0), np.arange(len(bands))
-    cost = 1e3 * outside + off_centre - 1e-6 * np.outer(start, indices)
-    return min(permutations(range(len(bands))), key=lambda order: cost[order, indices].sum())
-
-
 def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]:
     """Run the tuned filter, and return each oscillation's path."""
     count, steps = len(baseband.bands), len(baseband.signal)
@@ -190,7 +180,7 @@ def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]
         return ForwardPass(particles, positions / fs, phase, hertz(means[:, FREQUENCY]), record.effective_size, dots)
 
     locks = []
-    for k in _matched(record.path[:, :, FREQUENCY], baseband.bands):
+    for k in order_for_bands(record.path[:, :, FREQUENCY], baseband.bands):
         advance = np.cumsum(record.path[:, k, FREQUENCY])
         envelope = record.path[:, k, REAL:] @ [1, 1j] * np.exp(-1j * advance) if count > 1 else np.zeros(steps, complex)
         forward = forward_pass(record.means[:, k], record.cloud[:, k])

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
-from phasetrack.arrays import Band, Floats, bridged, wrap
+from phasetrack.arrays import TAU, Band, Floats, bridged, wrap
 from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.explanation import explain
+from phasetrack.tracking.identity import cheapest_order
 from phasetrack.tracking.locking import Lock, lock, to_baseband
 from phasetrack.tracking.presence import stands_out
-from phasetrack.tracking.readout import read_out
+from phasetrack.tracking.readout import Reading, read_out
 from phasetrack.tracking.result import Track
+from phasetrack.tracking.scene import Scene
 from phasetrack.tracking.smoothing import fit_stretch
 from phasetrack.tracking.spikes import despiked
 from phasetrack.tracking.whitening import Whitener
@@ -51,7 +54,7 @@ def _prepare(samples: Floats, span: Band) -> _Prepared:
 def _stretches(count: int, block: int) -> Iterator[tuple[slice, slice]]:
     """Overlapping stretches of a record, each with the part of the record that it decides."""
     edges = np.linspace(0, count, -(-count // (STRETCH_BLOCKS * block)) + 1).astype(int)
-    for first, last in zip(edges[:-1], edges[1:], strict=True):
+    for first, last in pairwise(edges):
         yield (
             slice(max(first - OVERLAP_BLOCKS * block, 0), min(last + OVERLAP_BLOCKS * block, count)),
             slice(first, last),
@@ -63,13 +66,17 @@ def _smoothed(
 ) -> tuple[Floats, list[str]]:
     """The rows of a `Reading` for each band, with the phase in radians, and a sentence on each band's model."""
     count, span = len(record.samples), _span(bands)
-    rows, told = np.empty((len(bands), 7, count)), [[] for _ in bands]
-    for window, own in _stretches(count, min(Blocks.for_band(band, record.present).length for band in bands)):
-        samples, present = record.samples[window], record.present[window]
-        local = whitener if len(samples) == count else Whitener(samples, present, span)
-        paths = [found.shifted(window.start) for found in locks]
-        guesses = np.array([path.waveform(len(samples), whitener) for path in paths])
-        fits = fit_stretch(samples, present, local, bands, [path.phase_at for path in paths], guesses, model)
+    length = min(Blocks.length_for(band, count) for band in bands)
+    rows = np.empty((len(bands), len(Reading._fields), count))
+    told: list[list[tuple[float, str]]] = [[] for _ in bands]
+    for window, own in _stretches(count, length):
+        samples, blocks = record.samples[window], Blocks(length, record.present[window])
+        local = whitener if len(samples) == count else Whitener(samples, blocks.present, span)
+        scenes = [Scene(samples, band, blocks, local) for band in bands]
+        fits = fit_stretch(scenes, [found.shifted(window.start) for found in locks], model)
+        if own.start:  # each oscillation carries on at the frequency where it left off
+            resumed = np.array([fit.tone.knots[2][OVERLAP_BLOCKS] / (TAU * length) for fit in fits])
+            fits = [fits[k] for k in cheapest_order(np.abs(resumed[:, None] - rows[:, 1, own.start - 1]))]
         for k, fit in enumerate(fits):
             reading, kept = read_out(fit), slice(own.start - window.start, own.stop - window.start)
             rows[k, :, own] = [row[kept] for row in (np.angle(reading.turn), *reading[1:])]

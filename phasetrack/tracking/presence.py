@@ -8,7 +8,8 @@ from phasetrack.compiled import kernel
 NEGLIGIBLE = 0.015  # of the typical amplitude
 LOG_ODDS_AT_ZERO = -2.5
 SWITCH_COST = 8.0  # nats for an oscillation to begin or end
-START_COST = 6.0  # nats for it to be there from the start
+START_COST = 1.0  # for it to be there from the start
+RECORD_COST = 4.0  # for a record to hold one at all
 
 
 def probability(log_odds: Floats | float) -> Floats:
@@ -49,4 +50,4 @@ def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, flo
     earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-300)
     log_odds = np.empty(len(earned))
     total = _on_and_off(earned - price * spent, log_odds)
-    return probability(log_odds), total
+    return probability(log_odds) * probability(total - RECORD_COST), total

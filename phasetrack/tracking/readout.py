@@ -49,7 +49,7 @@ def _oscillator_part(fit: Fit) -> _Part:
     envelope = fit.oscillator.envelope
     amplitude = np.abs(envelope) + 1e-150
     variance = fit.scene.blocks.to_samples_linearly(fit.oscillator.curve.honest_variance)
-    ratio = np.minimum(variance / amplitude**2, 1e6)
+    ratio = variance / np.maximum(amplitude**2, 1e-6 * variance)
     return _Part(fit.oscillator.turn * envelope / amplitude, amplitude, ratio * (1 + ratio), variance)
 
 

@@ -1,6 +1,7 @@
 """What one oscillation is fitted to, and how well a waveform explains it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -10,6 +11,7 @@ from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.curve_search import scaled_evidence
 from phasetrack.tracking.whitening import Whitener
 
+LEAST_USUAL = 0.3
 OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
 
 
@@ -35,21 +37,23 @@ class Scene:
     blocks: Blocks
     whitener: Whitener
 
+    def without(self, waveforms: Iterable[Floats]) -> "Scene":
+        return replace(self, samples=self.samples - sum(waveforms))
+
     def gain_at(self, radians_per_block: Floats, harmonic: int = 1) -> Floats:
         held = np.clip(radians_per_block / self.blocks.length, TAU * self.band[0], TAU * self.band[1])
         return self.whitener.gain_at(harmonic * held)
 
     def misfit(self, waveform: Floats | None, turn: Complexes) -> Misfit:
-        """What `waveform` leaves, along the unit phasors `turn`. Once there is a waveform, artefacts lose trust."""
+        """What `waveform` leaves, along the unit phasors `turn`."""
         counts = self.blocks.counts
         residual = self.whitener(self.samples if waveform is None else self.samples - waveform)
         amplitudes = self.blocks.demodulate(residual, turn)
         squares = (amplitudes.real**2 + amplitudes.imag**2) * counts / 2
-        excess = np.ones(len(counts))
-        if waveform is not None:
-            usual = max(np.partition(squares, len(squares) // 2)[len(squares) // 2] / np.log(2), 2.0)
-            local = np.maximum(ndimage.uniform_filter1d(squares, 7), squares / 3)
-            excess = np.maximum(local / (OUTLIER_POWER * usual), 1)
+        excess = _excess(squares / 2)
+        if excess.max() > 1:  # an artefact is broad in frequency; a misfit in the band alone may be the oscillation
+            rest = np.maximum(np.add.reduceat(residual**2, self.blocks.starts) - squares, 0)
+            excess = np.minimum(excess, _excess(rest / max(self.blocks.length - 2, 1)))
         outside = max(residual @ residual - squares.sum(), 0.0)
         count = max(counts.sum() - 2 * np.count_nonzero(counts), 0)
         noise = max(outside / max(count, 1), 1.0)
@@ -58,10 +62,18 @@ class Scene:
 
     def evidence_for_nothing(self, turn: Complexes) -> float:
         """The log density of the samples if they are all background, whose level may be out by half."""
-        misfit = self.misfit(0 * self.samples, turn)
+        misfit = self.misfit(None, turn)
         squares, count = np.abs(misfit.blocks) ** 2 @ misfit.trust, 2 * int(np.count_nonzero(misfit.trust))
         allowed = min(squares, 1.5 * count)
         return float(misfit.evidence + scaled_evidence(allowed, count)[0] - (squares - allowed) / 3)
+
+
+def _excess(power: Floats) -> Floats:
+    """How many times too strong a block's whitened power is, or its neighbourhood's, to be usual; at least 1."""
+    usual = max(np.partition(power, len(power) // 2)[len(power) // 2] / np.log(2), LEAST_USUAL)
+    return np.asarray(
+        np.maximum(np.maximum(ndimage.uniform_filter1d(power, 7), power / 3) / (OUTLIER_POWER * usual), 1)
+    )
 
 
 def phasor(phase: Floats) -> Complexes:

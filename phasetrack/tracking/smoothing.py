@@ -1,21 +1,22 @@
 """From the particle filter's paths to fitted models: the order in which a stretch of signal is refined."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phasetrack.arrays import Band, Floats
-from phasetrack.tracking.blocks import Blocks
+from phasetrack.arrays import Floats
+from phasetrack.tracking.identity import continued_as, meetings
+from phasetrack.tracking.locking import Lock
 from phasetrack.tracking.oscillator import Oscillator, band_contents, fit_oscillator
 from phasetrack.tracking.presence import existence, probability
 from phasetrack.tracking.scene import Scene
-from phasetrack.tracking.tone import Search, Tone, refine, sketch_from, with_harmonics
+from phasetrack.tracking.tone import Search, Sketch, Tone, refine, sketch_from, with_harmonics
 from phasetrack.tracking.whitening import Whitener
 
 TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
 TONE_BIAS = 2.0  # nats; the Laplace approximation misses the tone's other modes
-JOINT_ROUNDS = 3
+JOINT_SEARCHES = (Search.AFRESH, Search.AFRESH, Search.NEARBY)
 
 
 @dataclass(frozen=True)
@@ -53,53 +54,56 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     return Fit(scene, tone, oscillator, weight, exists)
 
 
-def _polish(fit: Fit, samples: Floats, search: Search) -> Fit:
+def _polish(fit: Fit, search: Search) -> Fit:
     """Add the harmonics, measure the background again without the tone, and refine once more."""
-    scene = replace(fit.scene, samples=samples)
     if fit.oscillator_weight > 0.99:
         return fit
-    tone = with_harmonics(fit.tone, scene)
-    scene = replace(
-        scene,
-        whitener=Whitener(
-            samples - tone.waveform * scene.blocks.to_samples_linearly(fit.existence), scene.blocks.present, scene.band
-        ),
-    )
-    tone = refine(scene, refine(scene, tone, search), Search.NEARBY)
-    return replace(fit, scene=scene, tone=tone)
+    scene, tone = fit.scene, with_harmonics(fit.tone, fit.scene)
+    residual = scene.samples - tone.waveform * scene.blocks.to_samples_linearly(fit.existence)
+    scene = replace(scene, whitener=Whitener(residual, scene.blocks.present, scene.band))
+    return replace(fit, scene=scene, tone=refine(scene, refine(scene, tone, search), Search.NEARBY))
 
 
-def fit_stretch(
-    samples: Floats,
-    present: Floats,
-    whitener: Whitener,
-    bands: Sequence[Band],
-    paths: Sequence[Callable[[Floats], Floats]],
-    guesses: Floats,
-    model: str,
-) -> list[Fit]:
-    """Fit each band's oscillation in turn to what the others leave.
+def _sweep(scenes: Sequence[Scene], sketches: Sequence[Sketch], *searches: Search) -> list[Tone]:
+    """Once for each search, refine every oscillation in turn against what the others leave."""
+    latest, tones = list(sketches), {}
+    for search in searches:
+        for k, scene in enumerate(scenes):
+            latest[k] = tones[k] = refine(
+                scene.without(other.waveform for other in latest[:k] + latest[k + 1 :]), latest[k], search
+            )
+    return list(tones.values())
 
-    `paths` give each one's phase at positions in samples, and `guesses` (bands, samples) their rough waveforms.
-    """
-    waveforms, widest = guesses.copy(), Search.JUMPS if model in ("auto", "jumps") else Search.AFRESH
-    grids = [Blocks.for_band(band, present) for band in bands]
 
-    def scene(k: int) -> Scene:
-        return Scene(samples - waveforms.sum(axis=0) + waveforms[k], bands[k], grids[k], whitener)
+def _untangled(scenes: Sequence[Scene], tones: list[Tone]) -> list[Tone]:
+    """Wherever two tones meet, try exchanging their futures, and keep whichever has more evidence."""
+    tones = _sweep(scenes, tones, *JOINT_SEARCHES)
+    for first, second, block in sorted(meetings(tones, scenes[0]), key=lambda meeting: -meeting[2]):
+        exchanged: list[Sketch] = list(tones)
+        exchanged[first] = continued_as(tones[first], tones[second], block, scenes[first])
+        exchanged[second] = continued_as(tones[second], tones[first], block, scenes[second])
+        rival = _sweep(scenes, exchanged, Search.AFRESH, *JOINT_SEARCHES)
+        tones = max(tones, rival, key=lambda candidates: sum(tone.evidence for tone in candidates))
+    return tones
+
+
+def fit_stretch(scenes: Sequence[Scene], paths: Sequence[Lock], model: str) -> list[Fit]:
+    """Fit one oscillation to each scene, starting from its path. The scenes differ only in their bands."""
+    waveforms = [path.waveform(len(scene.samples), scene.whitener) for path, scene in zip(paths, scenes, strict=True)]
+
+    def alone(k: int) -> Scene:
+        return scenes[k].without(waveforms[:k] + waveforms[k + 1 :])
 
     tones = []
     for k, path in enumerate(paths):
-        view = scene(k)
-        tones.append(refine(view, sketch_from(fit_oscillator(view, path(view.blocks.centres)), view), Search.AFRESH))
+        scene = alone(k)
+        sketch = sketch_from(fit_oscillator(scene, path.phase_at(scene.blocks.centres)), scene)
+        tones.append(refine(scene, sketch, Search.AFRESH))
         waveforms[k] = tones[k].waveform
-    for search in (*[Search.AFRESH] * (JOINT_ROUNDS if len(bands) > 1 else 0), widest, Search.NEARBY):
-        for k in range(len(bands)):
-            tones[k] = refine(scene(k), tones[k], search)
-            waveforms[k] = tones[k].waveform
-    fits = []
+    widest = Search.JUMPS if model in ("auto", "jumps") else Search.AFRESH
+    tones = _sweep(scenes, _untangled(scenes, tones) if len(tones) > 1 else tones, widest, Search.NEARBY)
+    waveforms, fits = [tone.waveform for tone in tones], []
     for k, tone in enumerate(tones):
-        view = scene(k)
-        fits.append(_polish(_compete(view, tone, model), view.samples, widest))
+        fits.append(_polish(_compete(alone(k), tone, model), widest))
         waveforms[k] = fits[k].waveform
     return fits

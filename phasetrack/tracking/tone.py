@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Sketch:
     doubt: Floats
     harmonics: dict[int, complex] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def waveform(self) -> Floats:
         return np.asarray(self.amplitude * shape(self.turn, self.harmonics))
 
@@ -70,14 +71,15 @@ class Tone(Sketch):
         return np.asarray(self.phase_curve.leverage + self.amplitude_curve.leverage)
 
 
+def sketch_at(knots: tuple[Floats, Floats, Floats], doubt: Floats, scene: Scene) -> Sketch:
+    return Sketch(knots, scene.blocks.to_samples(knots[1]), phasor(scene.blocks.to_samples(knots[0])), doubt)
+
+
 def sketch_from(oscillator: Oscillator, scene: Scene) -> Sketch:
     """A first guess, from an oscillator fitted along the particle filter's path."""
     real, imaginary = oscillator.curve.value
     phase, amplitude = oscillator.carrier + np.unwrap(np.arctan2(imaginary, real)), np.hypot(real, imaginary)
-    knots = (phase, amplitude, np.gradient(oscillator.carrier))
-    return Sketch(
-        knots, scene.blocks.to_samples(amplitude), phasor(scene.blocks.to_samples(phase)), oscillator.curve.variance[0]
-    )
+    return sketch_at((phase, amplitude, np.gradient(oscillator.carrier)), oscillator.curve.variance[0], scene)
 
 
 def with_harmonics(tone: Tone, scene: Scene) -> Tone:
