@@ -24,9 +24,7 @@ def open_sink(
     """`shared` is the record of the settings when several tables are expected, and None when there is just one."""
     taken = {_identity(path) for path in inputs if path.exists()}
     path = None if output in (None, "-") else Path(output).expanduser()
-    if path and (
-        path.is_dir() or str(output).endswith(("/", os.sep)) or (shared and not path.suffix and not path.exists())
-    ):
+    if path and _is_folder(path, str(output), several=bool(shared)):
         path.mkdir(parents=True, exist_ok=True)
         yield _folder_sink(path, form or "csv", taken)
         return
@@ -40,6 +38,12 @@ def open_sink(
         file = cache(lambda: stack.enter_context(path.open("wb")) if path else sys.stdout.buffer)
         yield _combined_sink(file, shared) if shared else lambda _, table: WRITERS[form](table, file())
         sys.stdout.flush()
+
+
+def _is_folder(path: Path, as_typed: str, several: bool) -> bool:
+    if path.exists():
+        return path.is_dir()
+    return as_typed.endswith(("/", os.sep)) or (several and not path.suffix)
 
 
 def _checked_format(path: Path | None, form: str | None, several: bool) -> str:

@@ -72,6 +72,12 @@ def test_figures_are_valid_and_names_stay_text(opened, compare):
     assert outputs["left"]["data"][0]["x"] == ["&lt;b&gt;a&lt;/b&gt;", "b,c"]
 
 
+def test_the_best_of_many_unrelated_pairs_is_not_called_coupled(opened):
+    rhythms = (pt.synthesize(pt.Component(fm="wander", fm_depth=2), fs=64, duration=30, seed=n) for n in range(12))
+    channels = [Channel.of(str(number), "", 64.0, rhythm.data) for number, rhythm in enumerate(rhythms)]
+    assert "a little beyond chance" in render(opened(*channels), Progress())["conclusion"]
+
+
 def test_dead_channels_and_other_rates_are_left_out(opened):
     dying = Channel.of("dying", "", 100.0, np.append(tone("d").data[:200], np.full(800, np.nan)))
     scope = scope_of(opened(tone("a"), tone("slow", 50.0), dying, tone("bb"), start=3.0), Progress())

@@ -16,6 +16,7 @@ from phasetrack.links import parsed_json
 
 Fields = dict[str, Component]
 
+OF_THE_RECORDING = ("file", "low", "high", "start", "length", "other_start", "window")
 FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
     "time": "PLV over time",
     "histogram": "Phase difference",
@@ -26,7 +27,7 @@ FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
 
 def layout(path: str, query: dict[str, str]) -> Component:
     fields = VIEW.fields(query)
-    groups = [_recording(fields, query), *_analysis(fields), _comparison(fields, query)]
+    groups = [_recording(fields, query), _analysis(fields), _comparison(fields, query)]
     return VIEW.page("Channels", [html.Div(groups, id=VIEW.id("controls"))], _results())
 
 
@@ -60,30 +61,22 @@ def _recording(fields: Fields, query: dict[str, str]) -> Component:
         "Recording",
         _file_panel("file", query, "Drop a multichannel recording"),
         when({"file": [None]}, html.P(example.DESCRIPTION, className="help"), fields["coupling"], fields["snr"]),
-        action(
-            "Back to the example",
-            {"file": None, "low": None, "high": None, "start": None, "length": None},
-            class_name="back",
-        ),
+        action("Back to the example", dict.fromkeys(OF_THE_RECORDING), class_name="back"),
         fields["channels"],
         _in_unit("times", fields["start"], fields["length"]),
     )
 
 
-def _analysis(fields: Fields) -> list[Component]:
-    band = _in_unit("frequencies", fields["low"], fields["high"])
-    pair = row(fields["first"], fields["second"])
-    return [
-        group(
-            "Analysis",
-            band,
-            error_line("band"),
-            fields["method"],
-            pair,
-            _in_unit("times", fields["window"]),
-            fields["sources"],
-        )
-    ]
+def _analysis(fields: Fields) -> Component:
+    return group(
+        "Analysis",
+        _in_unit("frequencies", fields["low"], fields["high"]),
+        error_line("band"),
+        fields["method"],
+        row(fields["first"], fields["second"]),
+        _in_unit("times", fields["window"]),
+        fields["sources"],
+    )
 
 
 def _comparison(fields: Fields, query: dict[str, str]) -> Component:
@@ -96,36 +89,25 @@ def _comparison(fields: Fields, query: dict[str, str]) -> Component:
 
 
 def _results() -> list[Component]:
-    def plot(title: str, name: str, *more: Children, class_name: str = "") -> Component:
-        return card(
-            title,
-            graph(VIEW.id(name), displayModeBar=name in ("time", "powers") and "hover"),
-            *more,
-            class_name=class_name,
-        )
-
-    figures = {VIEW.id(name): title for name, title in FIGURES.items()}
-    menu = export_menu(
-        html.H2("Table"), entry("Every pair", {"CSV": "pairs.csv"}), html.H2("Figures"), *figure_entries(figures)
-    )
     verdict = html.Div([html.Div(id=VIEW.id("verdict")), html.P(id=VIEW.id("conclusion"))], className="result")
+    matrices = [card("", _still(name), class_name="filling") for name in MATRICES]
+    over_time = card("Synchrony of the pair over time", graph(VIEW.id("time")))
+    fit = html.P(id=VIEW.id("fit"), className="help")
+    powers = card("Sources of the band's power, each scaled to its peak", graph(VIEW.id("powers")), fit)
     return [
-        html.Div([verdict, menu], className="card channels-top"),
-        html.Div([plot("", name, class_name="filling") for name in MATRICES], className="channels-matrices"),
+        html.Div([verdict, _menu()], className="card channels-top"),
+        html.Div(matrices, className="channels-matrices"),
         html.Div(html.P(id=VIEW.id("notes"), className="help"), className="result"),
-        html.Div(
-            [plot("Synchrony of the pair over time", "time"), plot("Phase difference", "histogram")],
-            className="channels-row",
-        ),
-        html.Div(
-            [
-                plot(
-                    "Sources of the band's power, each scaled to its peak",
-                    "powers",
-                    html.P(id=VIEW.id("fit"), className="help"),
-                ),
-                plot("Their weight in each channel", "weights"),
-            ],
-            className="channels-row",
-        ),
+        html.Div([over_time, card("Phase difference", _still("histogram"))], className="channels-row"),
+        html.Div([powers, card("Their weight in each channel", _still("weights"))], className="channels-row"),
     ]
+
+
+def _still(name: str) -> Component:
+    """A graph with nothing to zoom into."""
+    return graph(VIEW.id(name), displayModeBar=False)
+
+
+def _menu() -> Component:
+    figures = figure_entries({VIEW.id(name): title for name, title in FIGURES.items()})
+    return export_menu(html.H2("Table"), entry("Every pair", {"CSV": "pairs.csv"}), html.H2("Figures"), *figures)

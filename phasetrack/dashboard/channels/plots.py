@@ -14,17 +14,18 @@ from phasetrack.dashboard.channels.study import Pair, Study
 
 MEASURES = {"plv": "PLV", "imaginary": "Imaginary PLV"}
 SPAN_COLOURS = (fig.ESTIMATE, fig.PINNED)
-MOST_NUMBERED = 7
+MOST_NUMBERED, MOST_SPACED = 7, 20
 MOST_POINTS = 1500
 MARGIN = {"l": 40, "r": 14, "t": 10, "b": 34}
 KEY = {"orientation": "h", "x": 0, "y": 0, "yanchor": "bottom", "bgcolor": fig.CLEAR}
 COLOUR_BAR = {"thickness": 8, "outlinewidth": 0, "xpad": 4, "ypad": 0, "tickfont": {"size": 10}}
 
+CHOSEN = "#ff3d71"
 SIGNED = [[0, fig.WARNING], [0.5, fig.translucent(fig.SIGNAL, 0.1)], [1, fig.ESTIMATE]]
 CYCLIC = [[0, "#4b3a7a"], [0.25, fig.WARNING], [0.5, "#e6e2dc"], [0.75, fig.ESTIMATE], [1, "#4b3a7a"]]
 # For numbers on translucent cells; the style sheet turns this colour into the theme's own.
 PAGE_INK = {"textfont": {"size": 10, "color": fig.INK}}
-FLAT_GREY = [[0, fig.translucent(fig.SIGNAL, 0.16)], [1, fig.translucent(fig.SIGNAL, 0.16)]]
+GREY = {"colorscale": [[end, fig.translucent(fig.SIGNAL, 0.16)] for end in (0, 1)], "showscale": False} | PAGE_INK
 
 
 def matrices(studies: Sequence[Study], measure: str, pair: Pair | None) -> list[fig.Figure]:
@@ -158,22 +159,11 @@ def _matrix(
     names: Sequence[str], pair: Pair | None, title: str, values: Floats, coloured: Booleans, scale: dict[str, Any]
 ) -> fig.Figure:
     """Pairs that do not beat chance are grey. While tracking goes on, `values` covers the first channels."""
-    labels, whole = [fig.plain(name) for name in names], scale["zmax"] > 1
-    values = np.where(np.eye(len(values), dtype=bool), np.nan, values)
-    number, gap = "%{z:.0f}" if whole else "%{z:.2f}", int(len(names) <= 20)
-    cells: fig.Trace = {"type": "heatmap", "x": labels, "y": labels, "xgap": gap, "ygap": gap, "hoverongaps": False}
-    if len(names) <= MOST_NUMBERED:
-        cells |= {"texttemplate": number, "textfont": {"size": 10}}
-    grey = {"colorscale": FLAT_GREY, "showscale": False} | PAGE_INK
+    off_diagonal = ~np.eye(len(values), dtype=bool)
+    number = "%{z:.0f}" if scale["zmax"] > 1 else "%{z:.2f}"
     traces = [
-        cells
-        | style
-        | {"z": fig.packed(_padded(np.where(shown, values, np.nan), len(names))), "name": name}
-        | {"hovertemplate": f"%{{y}} and %{{x}}: {number}<extra>{name}</extra>"}
-        for name, shown, style in [
-            ("within chance", ~coloured, grey),
-            ("above chance", coloured, scale | {"colorbar": COLOUR_BAR}),
-        ]
+        _cells(names, np.where(off_diagonal & ~coloured, values, np.nan), number, "within chance") | GREY,
+        _cells(names, np.where(off_diagonal & coloured, values, np.nan), number, "above chance") | scale,
     ]
     return fig.figure(
         traces,
@@ -187,12 +177,26 @@ def _matrix(
     )
 
 
-def _padded(values: Floats, size: int) -> Floats:
-    return np.pad(values, (0, size - len(values)), constant_values=np.nan)
+def _cells(names: Sequence[str], values: Floats, number: str, name: str) -> fig.Trace:
+    labels, gap = [fig.plain(each) for each in names], int(len(names) <= MOST_SPACED)
+    return {
+        "type": "heatmap",
+        "name": name,
+        "x": labels,
+        "y": labels,
+        "z": fig.packed(np.pad(values, (0, len(names) - len(values)), constant_values=np.nan)),
+        "xgap": gap,
+        "ygap": gap,
+        "colorbar": COLOUR_BAR,
+        "texttemplate": number if len(names) <= MOST_NUMBERED else "",
+        "textfont": {"size": 10},
+        "hoverongaps": False,
+        "hovertemplate": f"%{{y}} and %{{x}}: {number}<extra>{name}</extra>",
+    }
 
 
 def _outline(names: Sequence[str], pair: Pair) -> dict[str, Any]:
     row, column = map(names.index, pair)
     reach = max(0.5, len(names) / 60)
     corners = {"x0": column - reach, "x1": column + reach, "y0": row - reach, "y1": row + reach}
-    return {"type": "rect", **corners, "line": {"color": "#ff3d71", "width": 2}}
+    return {"type": "rect", **corners, "line": {"color": CHOSEN, "width": 2}}

@@ -28,12 +28,10 @@ def verdict(
         span = study.span
         label = f"{span.label}: {span.recording.name}" if len(studies) > 1 else span.recording.name
         heading = readout(label, f"{pair[0]} – {pair[1]}", _times(span), role if len(studies) > 1 else "")
-        truth = (
-            [readout("True PLV", f"{example.true_plv(*pair, span.samples):.2f}", "without noise", "truth")]
-            if example
-            else []
-        )
-        rows.append(html.Div([heading, *_pair_readouts(result), *truth, _all_pairs(study)], className="readouts"))
+        parts = [heading, *_pair_readouts(result)]
+        if example:
+            parts.append(readout("True PLV", f"{example.true_plv(*pair, span.samples):.2f}", "without noise", "truth"))
+        rows.append(html.Div([*parts, _all_pairs(study)], className="readouts"))
     return rows
 
 
@@ -89,8 +87,15 @@ def _finding(result: Synchrony) -> str:
         return "seldom both oscillate in this band, so there is little to compare"
     if result.chance > STEADY_CHANCE:
         return "are so steady that they would keep step at any shift in time, coupled or not"
-    if result.imaginary_plv > result.imaginary_chance:
+    if _is_clear(result.imaginary_plv, result.imaginary_chance):
         return "keep step with a lag, which mixing cannot explain"
-    if result.plv > result.chance:
+    if _is_clear(result.plv, result.chance):
         return "keep step with no clear lag, as one source reaching both would make them"
+    if result.plv > result.chance or result.imaginary_plv > result.imaginary_chance:
+        return "keep step a little beyond chance, as a few unrelated pairs among many would"
     return "keep step no more than unrelated rhythms would"
+
+
+def _is_clear(value: float, chance: float) -> bool:
+    """The pair shown may be the best of two thousand, so just beating chance is not enough to claim a link."""
+    return value > min(2 * chance, (1 + chance) / 2)
