@@ -78,6 +78,14 @@ def test_a_csv_file_is_a_plain_table_of_numbers():
     assert list(table.columns)[-2:] == ["amplitude_sd_2", "presence_2"]
 
 
+def test_time_counts_from_the_first_sample_unless_it_is_in_calendar_years(tmp_path):
+    pd.DataFrame({"time": 500 + np.arange(300) / 100, "x": np.sin(np.arange(300))}).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert track_table(analysed(pt.read(tmp_path / "a.csv"), method="hilbert")).columns["time"][0] == 0
+    assert track_table(analysed(example="sunspots", method="hilbert")).columns["time"][0] > 1600
+
+
 def test_exported_modes_add_up_to_the_signal():
     table = pd.read_csv(written(mode_table(analysed(synthesis=SHORT, bands=ALPHA, method="hilbert")), "csv"))
     np.testing.assert_allclose(table.filter(like="imf_").sum(axis=1) + table.residue, table.signal, atol=1e-12)

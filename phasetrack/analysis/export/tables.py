@@ -12,6 +12,7 @@ from phasetrack.pipeline.modes import decomposed
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
 from phasetrack.settings import Settings
+from phasetrack.signals.recording import Recording
 from phasetrack.tracking.options import DEFAULT_PARTICLES
 from phasetrack.tracking.result import SERIES
 
@@ -65,7 +66,12 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
 
 
+def time_origin(recording: Recording) -> float:
+    """The time at the first sample. Calendar years mean something to a reader; a device's clock does not."""
+    return recording.start if recording.time_unit == "year" else 0.0
+
+
 def _signal_columns(analysis: Analysis, excerpt: Excerpt) -> dict[str, Floats]:
     # Counting in samples first keeps times such as 0.3 free of the rounding that a sum would leave.
-    first = (analysis.source.recording.start + excerpt.start) * excerpt.fs
+    first = (time_origin(analysis.source.recording) + excerpt.start) * excerpt.fs
     return {"time": (first + np.arange(len(excerpt.data))) / excerpt.fs, "signal": excerpt.data}
