@@ -3,6 +3,7 @@ window.phasetrack ??= {};
 
 phasetrack.Chart = class {
   static MARGIN = { left: 44, right: 12, top: 6, bottom: 33 };
+  marks = 0;
 
   // Clears the canvas and draws the axes. `x` and `y` each have a `title`, a `range` and, optionally, `ticks`.
   constructor(canvas, x, y) {
@@ -95,24 +96,22 @@ phasetrack.Chart = class {
     }
   }
 
-  // A named symbol, outlined in the page's colour so that it shows on top of anything. `side` is -1 or 1.
-  mark(x, y, symbol, colour, name, side) {
-    const pen = this.pen;
-    pen.save();
-    pen.translate(this.x(x), this.y(y));
-    pen.lineCap = pen.lineJoin = "round";
-    for (const [ink, width] of [
-      ["surface", 4.5],
-      [colour, 2],
-    ]) {
+  // A symbol, outlined in the page's colour so that it shows on top of anything, with its name in the chart's key.
+  mark(x, y, symbol, colour, name) {
+    const { left, top } = phasetrack.Chart.MARGIN;
+    const keyTop = top + 9 + 16 * this.marks++;
+    this.stamp(left + 12, keyTop, symbol, colour);
+    this.text(name, left + 24, keyTop, "left");
+    this.stamp(this.x(x), this.y(y), symbol, colour);
+  }
+
+  stamp(left, top, symbol, colour) {
+    const path = new Path2D();
+    path.addPath(new Path2D(symbol), { e: left, f: top });
+    for (const [ink, width] of Object.entries({ surface: 4.5, [colour]: 2 })) {
       this.use(ink);
-      pen.lineWidth = width;
-      pen.stroke(new Path2D(symbol));
+      this.pen.lineWidth = width;
+      this.pen.stroke(path);
     }
-    this.use("surface");
-    pen.textAlign = side < 0 ? "right" : "left";
-    pen.strokeText(name, 10 * side, 9 * side);
-    this.text(name, 10 * side, 9 * side, pen.textAlign);
-    pen.restore();
   }
 };

@@ -3,8 +3,8 @@ window.phasetrack ??= {};
 {
   const FRAMES_PER_SECOND = 32;
   const ARRAYS = { f8: Float64Array, u4: Uint32Array, i2: Int16Array, u1: Uint8Array };
-  const RING = "M6 0A6 6 0 1 0-6 0A6 6 0 1 0 6 0";
-  const CROSS = "M-7 0H7M0-7V7";
+  const RING = "M5 0A5 5 0 1 0-5 0A5 5 0 1 0 5 0";
+  const CROSS = "M-6 0H6M0-6V6";
   const STYLES = { truth: [5, 0.45], baseline: [1.3, 1], estimate: [1.5, 1] }; // width and opacity
   const element = (id) => document.getElementById(id);
   const degrees = (hundredths) => hundredths / 100;
@@ -72,8 +72,8 @@ window.phasetrack ??= {};
         0.6,
       );
     }
-    chart.mark(0, frequency[frame], RING, "estimate", "Estimate", -1);
-    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], CROSS, "truth", "Truth", 1);
+    chart.mark(0, frequency[frame], RING, "estimate", "Estimate");
+    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], CROSS, "truth", "Truth");
   }
 
   function placeCursor() {

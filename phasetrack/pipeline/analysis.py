@@ -65,9 +65,9 @@ def chosen_bands(settings: Settings, excerpt: Excerpt) -> tuple[Band, ...]:
 @stage
 def _tracked(x: Floats, fs: float, tracker: Settings) -> tuple[tuple[Track, ...], float]:
     began = time.perf_counter()
-    options = tracker.model_dump(include={"causal", "particles", "seed"})
+    options = tracker.model_dump(include={"causal", "particles", "seed", "model"})
     if len(tracker.bands) > 1 and tracker.method == "rbpf":
         tracks = track_many(x, fs, tracker.bands, **options)
     else:
-        tracks = [track(x, fs, band, tracker.method, model=tracker.model, **options) for band in tracker.bands]
+        tracks = [track(x, fs, band, tracker.method, **options) for band in tracker.bands]
     return tuple(tracks), time.perf_counter() - began

@@ -7,13 +7,14 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.errors import InputError
-from phasetrack.modes.decomposition import Method, decompose, sample_limit
+from phasetrack.modes.decomposition import Method, decompose
 from phasetrack.modes.spectra import modes_in_band, strongest_in_band
 from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.settings import Settings
 
-MOST_SIFTED = 100_000
+# The ensembles sift the signal once for each trial, and CEEMDAN keeps the modes of every trial in memory.
+MOST_SIFTED: dict[Method, int] = {"emd": 100_000, "masked": 100_000, "eemd": 20_000, "ceemdan": 20_000}
 TRIALS = 100
 # Sifting misplaces the peaks of a wave with fewer samples per cycle than this.
 SAMPLES_PER_CYCLE = 8
@@ -31,7 +32,7 @@ class Decomposition:
 
 def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> Decomposition:
     """The modes of the excerpt. A long one is first decimated, as far as the bands allow, and then cropped."""
-    limit = min(MOST_SIFTED, sample_limit(settings.decomposition, TRIALS))
+    limit = MOST_SIFTED[settings.decomposition]
     highest = max(high for _, high in bands)
     step = 1
     # Powers of two, so that most changes of band reuse the modes.

@@ -76,5 +76,5 @@ def _track(fields: Fields) -> Component:
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": ["rbpf"]}, fields["causal"]),
-        fold("Model and seeds", when({"method": ["rbpf"], "bands": [1]}, fields["model"]), *seeds),
+        fold("Model and seeds", when({"method": ["rbpf"]}, fields["model"]), *seeds),
     )
