@@ -14,7 +14,7 @@ from typing import Any
 
 from cachetools import TTLCache
 
-PATIENCE_SECONDS = 0.6
+PATIENCE_SECONDS = 0.5
 LEASE_SECONDS = 3.0
 # Two, so that a visitor need not wait for a stage just abandoned, yet cannot fill the server with them.
 JOBS_PER_VISITOR = 2
