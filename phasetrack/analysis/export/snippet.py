@@ -92,13 +92,11 @@ def _modes(analysis: Analysis) -> list[str]:
 
 def _tracking(analysis: Analysis) -> list[str]:
     settings, bands = analysis.settings, list(analysis.bands)
-    options = settings.model_dump(include={"causal", "particles", "seed"})
+    options = settings.model_dump(include={"model", "causal", "particles", "seed"})
     if len(bands) > 1 and settings.method == "rbpf":
         calls = [f"tracks = pt.track_many({_arguments('x, fs', bands=bands, **options)})"]
     else:
-        each = (
-            _arguments("x, fs", band=band, method=settings.method, model=settings.model, **options) for band in bands
-        )
+        each = (_arguments("x, fs", band=band, method=settings.method, **options) for band in bands)
         calls = ["tracks = [", *(f"    pt.track({arguments})," for arguments in each), "]"]
     return [
         *calls,
