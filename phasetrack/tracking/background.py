@@ -8,15 +8,15 @@ from scipy import fft, ndimage
 
 from phasetrack.arrays import Band, Booleans, Floats
 
-FIT_OCTAVES = 2.5  # the background is fitted this far either side of the band
+FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band
 POINTS_PER_OCTAVE = 6
 FEWEST_BINS = 8
 SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
 STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
 STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
+COLOUR_COST = 8.0  # in squared errors, for a background that is not white; twice that for one that rises
 SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
 NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
-GREATEST_BOOST = 4.0  # whitening amplifies no frequency more than this, in power, beyond the band's own gain
 
 
 @dataclass(frozen=True)
@@ -79,20 +79,26 @@ def _consensus_line(points: _Points) -> Floats:
 
 
 def _robust_curve(points: _Points, skirt: Floats) -> Floats:
-    """A quadratic through the points that ignores peaks. Several shares of the power `skirt` are tried on top of it."""
-    basis, skirts = np.vander(points.x, 3), SKIRT_SHARES[:, None] * skirt
-    coefficients = np.tile(_consensus_line(points), (len(skirts), 1))
+    """A quadratic through the points that ignores peaks. Several shares of the power `skirt` are tried on top of it, and
+    so is a level line.
+    """
+    shares = np.tile(SKIRT_SHARES, 2)
+    basis, skirts, votes = np.vander(points.x, 3), shares[:, None] * skirt, points.votes
+    is_white = np.arange(len(shares)) < len(SKIRT_SHARES)
+    stiffness = STIFFNESS + 1e6 * is_white[:, None] * [1, 1, 0]
+    coefficients = np.where(is_white[:, None], [0, 0, np.median(points.y)], _consensus_line(points))
     for _ in range(4):
         floor = np.exp(coefficients @ basis.T)
         error = points.y - np.log(floor + skirts)
         agreement = np.maximum(1 - (error / (3 * points.tolerance)) ** 2, 1e-3 + 0.3 * (points.in_band & (error < 0)))
         slopes = basis.T * (floor / (floor + skirts))[:, None]
-        weighted = slopes * (agreement**2 * points.votes / points.tolerance**2)[:, None]
-        normal = weighted @ slopes.transpose(0, 2, 1) + np.diag(STIFFNESS + 1)
-        step = np.linalg.solve(normal, weighted @ error[..., None] - (STIFFNESS * coefficients)[..., None])
+        weighted = slopes * (agreement**2 * votes / points.tolerance**2)[:, None]
+        normal = weighted @ slopes.transpose(0, 2, 1) + np.eye(3) * (stiffness[:, None] + 1)
+        step = np.linalg.solve(normal, weighted @ error[..., None] - (stiffness * coefficients)[..., None])
         coefficients += np.clip(step[..., 0], -1.5, 1.5)
-    cost = np.minimum((error / points.tolerance) ** 2, np.where(error < 0, 12, 5)) @ points.votes
-    return np.asarray(coefficients[np.argmin(cost + coefficients**2 @ STIFFNESS + 3 * SKIRT_SHARES)])
+    cost = np.minimum((error / points.tolerance) ** 2, np.where(error < 0, 12, 5)) @ votes
+    cost += coefficients**2 @ STIFFNESS + 3 * shares + ~is_white * COLOUR_COST * (1 + (coefficients[:, 1] > 0))
+    return np.asarray(coefficients[np.argmin(cost)])
 
 
 def _smooth_power(power: Floats, low: int, high: int) -> Floats:
@@ -131,11 +137,14 @@ def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats
     return np.asarray(smooth * np.exp(ndimage.uniform_filter1d(np.log(excess), width // 2 | 1)))
 
 
-def fit_background(samples: Floats, band: Band) -> Background:
-    """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise."""
+def fit_background(samples: Floats, band: Band, boost: float) -> Background:
+    """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
+
+    The noise is never put below that in the band by more than the factor `boost`, which limits what whitening amplifies.
+    """
     frequency, power = periodogram(samples)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
     power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-30 * power.max() + 1e-200
     smooth = _smooth_power(power, low, high)
-    smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / GREATEST_BOOST)
+    smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / boost)
     return Background(frequency, _peaks_outside(power, smooth, low, high))

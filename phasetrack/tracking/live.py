@@ -14,8 +14,8 @@ from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
 
 # Durations are in cycles of the band's width.
-STEPS_PER_CYCLE = 12
-FIRST_LOOK = 2  # the background is first measured after this long, then ever less often
+STEPS_PER_CYCLE = 20
+FIRST_LOOK = 1  # the background is first measured after this long, then ever less often
 WHITENING_LENGTH = 6
 BACKGROUND_LENGTH = 64
 LONGEST_WAIT = 8192  # samples between measurements, or half the background's length if that is more
@@ -49,7 +49,9 @@ class Tracker:
             seed=checked_seed(seed),
         )
         self.step_length = step_length
-        self._lens = lens_for(np.ones(1), self._band, step_length)
+        self._lens = lens_for(
+            np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(self._band) / 2)), self._band, step_length
+        )
         self._seen = self._waited = 0
         self._next_look = max(round(FIRST_LOOK * self._cycle), 32)
         self._offset: float | None = None
@@ -110,7 +112,7 @@ class Tracker:
         recent = history[end - min(self._seen, ring) : end]
         taps = whitening_taps(recent, self._band, min(max(round(WHITENING_LENGTH * self._cycle), 64), len(recent) // 2))
         self._lens = lens_for(taps, self._band, self._population.step_length)
-        self._next_look += min(self._seen, max(LONGEST_WAIT, ring // 2))
+        self._next_look += min(self._seen // 2, max(LONGEST_WAIT, ring // 2))
 
     def _to_track(self, out: Floats) -> Track:
         phase, frequency, amplitude, phase_variance, frequency_variance, amplitude_variance, locked, typical, _ = out.T

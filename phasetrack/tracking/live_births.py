@@ -31,12 +31,26 @@ from phasetrack.tracking.live_lanes import (
 )
 from phasetrack.tracking.vectormath import uniform
 
-RESET, STEP, FRESH, RETUNE, REDRAW = range(5)
-ROLES = (RESET, RETUNE, REDRAW, FRESH, REDRAW, STEP, RETUNE, REDRAW, REDRAW, RETUNE)  # dealt to the particles in turn
-# By role: the chance per step of each change, the steps that it has to prove itself, and its share of the particles.
-HAZARD = (3e-4, 3e-4, 1e-4, 3e-3, 1e-3)
-TRIAL = (24, 48, 96, 160, 320)
-SHARE = tuple(ROLES.count(role) / len(ROLES) for role in range(5))
+RESET, STEP, RESTART, FRESH, RETUNE, REDRAW, NEW_NOISE = range(7)
+ROLES = (
+    RESET,
+    RETUNE,
+    REDRAW,
+    FRESH,
+    REDRAW,
+    STEP,
+    RETUNE,
+    REDRAW,
+    RESTART,
+    RETUNE,
+    REDRAW,
+    NEW_NOISE,
+)  # dealt in turn
+# By role, with time in cycles of the band's width: the prior rate of each change, the usual time that it has to prove
+# itself, and its share of the particles.
+HAZARD = (4e-3, 4e-3, 2e-3, 5e-4, 2e-2, 1e-2, 4e-3)
+TRIAL = (2.0, 4.0, 4.0, 8.0, 14.0, 24.0, 1.5)
+SHARE = tuple(ROLES.count(role) / len(ROLES) for role in range(len(HAZARD)))
 
 
 @helper
@@ -60,8 +74,8 @@ def _draw_dynamics(particle: Floats, width: float, key: np.uint64) -> float:
     """
     family = uniform(key, 0)
     rings, oscillates, diffuses = family < 0.4, family > 0.88, 0.8 < family <= 0.88
-    pitch = width * (_between(key, 1, 0.02, 0.25) if rings else _between(key, 1, 0.003, 0.2))
-    swing = (width * (_between(key, 2, 0.05, 0.3) if rings else _between(key, 2, 0.003, 0.5))) ** 2
+    pitch = width * (_between(key, 1, 0.02, 0.25) if rings else _between(key, 1, 2e-4, 0.2))
+    swing = (width * (_between(key, 2, 0.05, 0.3) if rings else _between(key, 2, 0.01, 0.6))) ** 2
     swing *= 1e-3 if oscillates or diffuses else 1.0
     damping = _between(key, 3, 1e-5, 0.1) if rings else 0.6
     particle[STIFFNESS], particle[FRICTION] = pitch * pitch, 2 * damping * pitch
@@ -69,7 +83,7 @@ def _draw_dynamics(particle: Floats, width: float, key: np.uint64) -> float:
     _forget(particle, STIFFNESS, (0.25 * pitch * pitch) ** 2 if rings else 0.0)
     particle[WANDER] = width**3 * _between(key, 4, 1e-13, 1e-3 if family > 0.7 else 1e-7)
     particle[LEAK] = width * _between(key, 5, 0.005, 0.3) if oscillates else 0.0
-    particle[SWELL] = particle[LEAK] if oscillates else width * _between(key, 5, 1e-5, 0.05)
+    particle[SWELL] = particle[LEAK] if oscillates else width * _between(key, 5, 3e-5, 0.15)
     particle[DIFFUSION] = width * _between(key, 6, 3e-4, 0.03) if diffuses else particle[LEAK]
     return swing
 
@@ -77,7 +91,7 @@ def _draw_dynamics(particle: Floats, width: float, key: np.uint64) -> float:
 @helper
 def _retune(particle: Floats, key: np.uint64) -> None:
     """Scale some of the dynamics, keeping an oscillator an oscillator."""
-    swell, drive = _between(key, 0, 0.3, 3.0), _between(key, 1, 0.1, 6.0)
+    swell, drive = _between(key, 0, 0.3, 3.0), _between(key, 1, 0.04, 10.0)
     particle[LEAK] = min(particle[LEAK] * swell, 0.3)
     particle[SWELL] = min(particle[SWELL] * swell, 0.3)
     particle[DIFFUSION] = (
@@ -93,13 +107,15 @@ def change(particle: Floats, role: int, width: float, power: float, key: np.uint
     """Apply a change to a copy of a particle. `power` is the squared amplitude that the latest input would allow."""
     if role == RETUNE:
         _retune(particle, key)
-    elif role == STEP:
-        particle[cell(MEAN, MEAN)] += (0.3 * width) ** 2
-        particle[cell(ACROSS, ACROSS)] += (0.3 * width * particle[AMPLITUDE]) ** 2
-    elif role == RESET:
-        particle[AMPLITUDE] = 0.0
-        _forget(particle, AMPLITUDE, max(power, particle[POWER]) / 2)
-        _forget(particle, ACROSS, max(power, particle[POWER]) / 2)
+    elif role == NEW_NOISE:
+        particle[NOISE] *= _between(key, 0, 0.05, 100.0)
+    elif role <= RESTART:
+        if role != RESET:
+            particle[cell(MEAN, MEAN)] += (0.3 * width) ** 2
+        if role != STEP:
+            particle[AMPLITUDE] = 0.0
+            _forget(particle, AMPLITUDE, max(power, particle[POWER]) / 2)
+            _forget(particle, ACROSS, max(power, particle[POWER]) / 2)
     elif role == FRESH:
         for row in range(ROWS):
             particle[row] = 0.0

@@ -27,18 +27,23 @@ from phasetrack.tracking.live_lanes import (
 from phasetrack.tracking.vectormath import stream_key, uniform
 
 MARGIN = 0.6  # frequencies may stray this many band widths from the centre
-SLOWEST_LEARNING = 0.004  # per observation, of noise and power
-HOPELESS = 1e-14
+NOISE_MEMORY = 16
+RATE_MEMORY = 200
+PRIOR_EXPOSURE = 25
+SPREAD = 2.0
+HOPELESS = 1e-11
 SPIKE_LIMIT = 5.5  # in mean absolute steps between samples
-FADE, ONSET = 0.02, 2e-4  # chances per step that the oscillation ends or begins
+FADE, ONSET = 0.12, 2e-3  # chances per cycle that the oscillation ends or begins
 
 # What the loop remembers between samples. The first `OUTPUTS` are the latest estimate.
 PHASE, FREQUENCY, ENVELOPE, PHASE_VARIANCE, FREQUENCY_VARIANCE, ENVELOPE_VARIANCE, LOCKED, TYPICAL, EFFECTIVE_SIZE = (
     range(9)
 )
 OUTPUTS = 9
-POWER_SEEN, NOISE_SEEN, USUAL_STEP, HELD, MISSING, STEPS_RUN = range(OUTPUTS, OUTPUTS + 6)
-MEMORY = OUTPUTS + 6
+POWER_SEEN, NOISE_SEEN, USUAL_STEP, LEVEL, REACH, HELD, MISSING, STEPS_RUN, EXPOSURE, CREDIT = range(
+    OUTPUTS, OUTPUTS + 10
+)
+MEMORY = CREDIT + len(HAZARD)
 
 
 class Population(NamedTuple):
@@ -68,12 +73,17 @@ def _admit(sample: float, missing: bool, previous: float, memory: Floats, seen: 
     if missing:
         memory[MISSING] += 1
         return float(expected)
-    step, limit = abs(sample - previous), SPIKE_LIMIT * memory[USUAL_STEP] * 5 ** memory[HELD]
-    spike = seen > 8 and step > limit > 0 and memory[HELD] < 3
-    memory[HELD] = memory[HELD] + 1 if spike else 0
-    size = min(step, limit) if seen > 8 and limit > 0 else step
-    memory[USUAL_STEP] += (size - memory[USUAL_STEP]) * max(1 / (seen + 1), 0.01)
-    return float(expected if spike else sample)
+    step, reach = abs(sample - previous), abs(sample - memory[LEVEL])
+    # A spike is both sudden and beyond the signal's recent range, which spares edges and resets. One that lasts is real.
+    sudden = step > SPIKE_LIMIT * memory[USUAL_STEP] * 5 ** memory[HELD] > 0
+    if seen > 8 and sudden and reach > 1.3 * memory[REACH] and memory[HELD] < 3:
+        memory[HELD] += 1
+        return float(expected)
+    pace = max(1 / (seen + 1), 0.01)
+    memory[USUAL_STEP] += (step - memory[USUAL_STEP]) * pace
+    memory[LEVEL] += (sample - memory[LEVEL]) * max(pace, 0.1 * memory[FREQUENCY])
+    memory[REACH], memory[HELD] = max(reach, memory[REACH] * (1 - 0.01 * memory[FREQUENCY])), 0
+    return sample
 
 
 @helper
@@ -84,15 +94,24 @@ def _renew(population: Population, power: float) -> None:
     for index in range(count):
         total += tiles[index // TILE, WEIGHT * TILE + index % TILE]
         cumulative[index] = total
+    cycles = population.width / TAU
+    memory = population.memory
+    memory[EXPOSURE] += cycles - memory[EXPOSURE] * cycles / RATE_MEMORY
+    for role in range(len(HAZARD)):
+        memory[CREDIT + role] *= 1 - cycles / RATE_MEMORY
     for index in range(count):
         tile, lane = tiles[index // TILE], index % TILE
         weight = tile[WEIGHT * TILE + lane]
-        if step < due[index] and (weight > HOPELESS or (step + index) % 16):
+        if step < abs(due[index]) and (weight > HOPELESS or (step + index) % 16):
             continue
         key, role = stream_key(population.seed, step * count + index), ROLES[index % len(ROLES)]
-        newborn = HAZARD[role] * TRIAL[role] / (SHARE[role] * count)
-        due[index] = step + TRIAL[role] * (0.5 + uniform(key, 20))
+        memory[CREDIT + role] += weight * (due[index] < 0)
+        rate = (HAZARD[role] * PRIOR_EXPOSURE + memory[CREDIT + role]) / (PRIOR_EXPOSURE + memory[EXPOSURE])
+        trial = TRIAL[role] * SPREAD ** (2 * uniform(key, 20) - 1)
+        newborn = rate * trial / (SHARE[role] * count)
+        due[index] = step + 1 + trial / cycles
         if weight < newborn:
+            due[index] *= -1 if step else 1
             parent = min(np.searchsorted(cumulative, total * uniform(key, 21)), count - 1)
             for row in range(ROWS):
                 particle[row] = tiles[parent // TILE, row * TILE + parent % TILE]
@@ -153,7 +172,9 @@ def _step(population: Population, lens: Lens, end: int, carrier: float) -> None:
     tiles, memory, length = population.tiles, population.memory, population.step_length
     views = len(lens.taps) if memory[MISSING] <= length // 2 else 0
     observed = (_filtered(lens.taps[0], population.history, end), _filtered(lens.taps[-1], population.history, end))
-    learning = max(1 / (len(lens.taps) * memory[STEPS_RUN] + 8), SLOWEST_LEARNING)
+    learning = max(
+        1 / (len(lens.taps) * memory[STEPS_RUN] + 8), population.width / (TAU * NOISE_MEMORY * len(lens.taps))
+    )
     if views:
         memory[POWER_SEEN] += (observed[0] ** 2 + observed[1] ** 2 - memory[POWER_SEEN]) * max(4 * learning, 0.05)
     memory[MISSING] = 0
@@ -170,9 +191,11 @@ def _step(population: Population, lens: Lens, end: int, carrier: float) -> None:
     odds = _summarise(tiles, memory, carrier)
     for view in range(views):  # against the same noise with no oscillation in it
         odds *= np.sqrt(noise) * (1 + min(observed[view] ** 2 / noise, 1e4) / TAIL) ** ((TAIL + 1) / 2)
-    prior = memory[LOCKED] * (1 - FADE) + (1 - memory[LOCKED]) * ONSET
+    prior = memory[LOCKED] + ((1 - memory[LOCKED]) * ONSET - memory[LOCKED] * FADE) * population.width / TAU
     memory[LOCKED] = prior * odds / (prior * odds + 1 - prior)
-    memory[TYPICAL] = np.sqrt(memory[TYPICAL] ** 2 + (memory[ENVELOPE] ** 2 - memory[TYPICAL] ** 2) * learning / 2)
+    memory[TYPICAL] = memory[TYPICAL] + (memory[ENVELOPE] - memory[TYPICAL]) * max(
+        3 / (memory[STEPS_RUN] + 3), learning / 2
+    )
     memory[FREQUENCY] = population.centre + memory[FREQUENCY] / length
     memory[FREQUENCY_VARIANCE] /= length**2
     memory[STEPS_RUN] += 1

@@ -133,7 +133,7 @@ def update(tile: Floats, observed: float, carrier: complex, learning: float, lea
         inverse, error = 1 / (noise + max(_seen_through(shared, *view), 0.0)), observed - amplitude * response.real
         surprise = min(error * error * inverse, 1e4)
         density = 1 / (1 + surprise / TAIL)
-        gain = inverse * min(2 * density, 1.0)  # an outlier moves the estimate less
+        gain = inverse * min(4 * density, 1.0)  # an outlier moves the estimate less
         for _ in range(3):  # raises it to the power (TAIL + 1) / 2
             density *= density
         tile[WEIGHT * TILE + lane] *= density * np.sqrt(inverse)
@@ -145,14 +145,22 @@ def update(tile: Floats, observed: float, carrier: complex, learning: float, lea
 
         # The errors' frame turns with the estimate, which keeps the filter consistent in phase.
         along, across = amplitude + gain * error * shared[AMPLITUDE], gain * error * shared[ACROSS]
-        amplitude = np.sqrt(along * along + across * across) + 1e-150
-        along, across = (along + 1e-150) / amplitude, across / amplitude
+        length = np.sqrt(along * along + across * across) + 1e-150
+        radial, tangential = (
+            abs(tile[cell(AMPLITUDE, AMPLITUDE) * TILE + lane]),
+            abs(tile[cell(ACROSS, ACROSS) * TILE + lane]),
+        )
+        amplitude = abs(along) + (length - abs(along)) * min(
+            radial / (tangential + 1e-300), 1.0
+        )  # a firm one only turns
+        along, across = (along + 1e-150) / length, across / length
         unit = 1.5 - 0.5 * (real * real + imaginary * imaginary)
         tile[AMPLITUDE * TILE + lane] = amplitude
         tile[COSINE * TILE + lane] = unit * (real * along - imaginary * across)
         tile[SINE * TILE + lane] = unit * (real * across + imaginary * along)
-        spread = tile[cell(AMPLITUDE, AMPLITUDE) * TILE + lane] + tile[cell(ACROSS, ACROSS) * TILE + lane]
-        tile[POWER * TILE + lane] += learning * (amplitude * amplitude + spread - tile[POWER * TILE + lane])
+        tile[POWER * TILE + lane] += learning * (
+            amplitude * amplitude + radial + tangential - tile[POWER * TILE + lane]
+        )
 
 
 @helper

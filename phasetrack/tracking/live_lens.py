@@ -8,6 +8,7 @@ from phasetrack.tracking.background import fit_background
 from phasetrack.tracking.live_kernel import MARGIN, Lens
 
 RESPONSE_POINTS = 65
+GREATEST_BOOST = 300.0
 
 
 def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
@@ -16,7 +17,7 @@ def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
     if not scale:
         return np.ones(1)
     size = 2 * fft.next_fast_len(2 * length, real=True)
-    background = fit_background(recent / scale, band)
+    background = fit_background(recent / scale, band, GREATEST_BOOST)
     log_gain = -0.5 * np.log(background.power_at(fft.rfftfreq(size)))
     cepstrum = fft.irfft(log_gain)
     cepstrum[1 : size // 2] *= 2

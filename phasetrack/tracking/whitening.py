@@ -8,6 +8,7 @@ from phasetrack.compiled import kernel
 from phasetrack.tracking.background import fit_background
 
 HIGHEST_ORDER = 200
+GREATEST_BOOST = 8.0  # more would make the Gauss-Newton steps overshoot
 
 
 @kernel
@@ -29,7 +30,7 @@ class Whitener:
 
     def __init__(self, samples: Floats, present: Floats, band: Band) -> None:
         filled = bridged(np.where(present > 0, samples, np.nan)) if present.any() else samples
-        self._background = fit_background(filled / np.sqrt(max(present.mean(), 0.1)), band)
+        self._background = fit_background(filled / np.sqrt(max(present.mean(), 0.1)), band, GREATEST_BOOST)
         reach = round(2 / (band[1] - band[0]))
         size = fft.next_fast_len(len(samples) + min(4 * reach + 32, len(samples)), real=True)
         power = self._background.power_at(fft.rfftfreq(size))
