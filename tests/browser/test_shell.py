@@ -28,8 +28,10 @@ def test_a_menu_and_a_row_of_choices_work_by_keyboard(site):
     keys = site.page.keyboard
     site.field("backdrop").get_by_role("button").focus()
     keys.press("Enter")
-    expect(site.page.locator(".dash-dropdown-content :focus")).to_be_attached()
+    expect(site.page.locator(".dash-dropdown-content [value=spectrogram]")).to_be_focused()
+    site.settle()
     keys.press("ArrowDown")
+    expect(site.page.locator(".dash-dropdown-content [value=hilbert]")).to_be_focused()
     keys.press("Enter")
     expect(site.field("backdrop").get_by_role("button")).to_be_focused()
     keys.press("Shift+Tab")
