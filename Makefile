@@ -7,7 +7,7 @@ run: .venv/runtime
 	$(BIN)/gunicorn app:server
 
 test: lint browser
-	$(BIN)/python -m phasetrack.dashboard.serving
+	$(BIN)/python -m phasetrack.warming
 	$(BIN)/pytest -n 2 --dist worksteal
 
 lint: .venv/development

@@ -17,7 +17,7 @@ def default_step(count: int, quick: bool) -> float:
     x = signal(40_000)
     baseband = locking.to_baseband(x / x.std(), np.ones(len(x)), [(BAND[0] / FS, BAND[1] / FS)])
     steps, dynamics = len(baseband.signal), locking.tune(baseband, 0)
-    work, record = locking.workspace(1, count, locking.HISTORY_CELLS // count), locking.empty_record(1, count, steps)
+    work, record = locking.workspace(1, count), locking.empty_record(1, count, steps)
     run = partial(run_filter, baseband.signal, baseband.seen, baseband.bands, dynamics, 0, work, record)
     return best_time(run, quick) / (count * steps)
 

@@ -144,7 +144,7 @@ def fit_background(samples: Floats, band: Band, boost: float) -> Background:
     """
     frequency, power = periodogram(samples)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
-    power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-30 * power.max() + 1e-200
+    power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-24
     smooth = _smooth_power(power, low, high)
     smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / boost)
     return Background(frequency, _peaks_outside(power, smooth, low, high))

@@ -10,7 +10,7 @@ soft spring a polynomial sweep. The filter scores many settings at once, one in 
 import numpy as np
 
 from phasetrack.arrays import Floats
-from phasetrack.compiled import helper, kernel
+from phasetrack.compiled import helper
 
 LANES = 32
 SIZE = 5
@@ -94,7 +94,7 @@ def _filter_step(lanes: Floats, rows: Floats, step: int) -> None:
         lanes[_cell(4, 4) + lane] += lanes[DRIVE * LANES + lane]
 
 
-@kernel
+@helper
 def filter_lanes(series: Floats, settings: Floats, totals: Floats, history: Floats) -> None:
     """Filter each of `series` (count, 5, steps) under each of `settings` (SETTINGS, LANES).
 
@@ -139,7 +139,7 @@ def _times(matrix: Floats, x: Five) -> Five:
     return _inner(a, x), _inner(b, x), _inner(c, x), _inner(d, x), _inner(e, x)
 
 
-@kernel
+@helper
 def smooth_back(series: Floats, setting: Floats, history: Floats, out: Floats) -> None:
     """De Jong's backward pass over one series and its `history`.
 

@@ -4,6 +4,7 @@ A genome holds the logarithms of the settings, for a series scaled to noise of u
 """
 
 import numpy as np
+from numba.extending import register_jitable
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper, kernel
@@ -68,7 +69,7 @@ def _cost(genome: Floats, steps: int) -> float:
     return PART_COST * parts + max(min(-genome[DAMPING] - 0.7, genome[PITCH] + resolved), 0.0)
 
 
-@kernel
+@register_jitable
 def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
     """The log density of `count` standardised errors once their common variance is fitted, and that variance."""
     scale = max((squares + NOISE_TRUST) / (count + NOISE_TRUST), LEAST_NOISE)

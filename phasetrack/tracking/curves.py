@@ -61,7 +61,7 @@ class Series:
     @cached_property
     def scale(self) -> float:
         """The factor that gives the observations noise of unit variance, as the kernels expect."""
-        return float(np.sqrt(max(self.precision.sum() / len(self.precision), 1e-300)))
+        return float(np.sqrt(max(self.precision.sum() / len(self.precision), 1e-60)))
 
     @cached_property
     def start(self) -> Floats:

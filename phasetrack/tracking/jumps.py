@@ -15,6 +15,7 @@ from phasetrack.tracking.curves import Curve, Jump, fit_curve, fit_random_walk, 
 
 SUSPICIOUS = 3.0  # a z-score
 ROUNDS = 4
+SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
 SEPARATION = 3  # steps between jumps, and from the ends
 
 
@@ -113,7 +114,10 @@ def with_jumps(curve: Curve) -> Curve:
     """Add, move and drop jumps, for as long as that raises the curve's evidence by more than they cost."""
     best = curve
     for _ in range(ROUNDS):
-        if suspects := _suspects(curve) or _suspects(fit_random_walk(curve.series)):
+        suspects = _suspects(curve)
+        if not suspects and curve.leverage.sum() > SUPPLE * (len(curve.series.jumps) + 1):
+            suspects = _suspects(fit_random_walk(curve.series))
+        if suspects:
             curve = fit_curve(replace(curve.series, jumps=(*curve.series.jumps, *suspects)), curve)
         if curve.series.jumps:
             curve = fit_curve(replace(curve.series, jumps=_reviewed(curve)), curve, afresh=False)

@@ -27,7 +27,7 @@ OVERSAMPLING = 1.4  # steps per second, in band widths
 FEWEST_STEPS = 8
 TUNING_PARTICLES = 64
 TUNING_STEPS = 4096  # a longer record is tuned on its strongest stretch
-HISTORY_CELLS = 2_000_000  # particles x steps of ancestry kept
+HISTORY_CELLS = 500_000  # particles x steps of ancestry kept
 AGILITIES = 0.1 * 0.4 ** np.arange(9)
 DRIFTS = 0.3 * 0.2 ** np.arange(5)
 
@@ -108,7 +108,8 @@ def _traced_rows(oscillations: int) -> int:
     return 1 if oscillations == 1 else 3
 
 
-def workspace(oscillations: int, particles: int, ring: int) -> Workspace:
+def workspace(oscillations: int, particles: int) -> Workspace:
+    ring = int(np.clip(HISTORY_CELLS // (particles * oscillations**2), 64, 256))
     return Workspace(
         np.zeros((2, oscillations, COVARIANCE + 2 * oscillations, particles), np.float32),
         np.empty((2, oscillations + 2, particles), np.float32),
@@ -123,7 +124,7 @@ def empty_record(oscillations: int, particles: int, steps: int) -> Record:
     frames = np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
     return Record(
         np.empty((steps, oscillations, _traced_rows(oscillations))),
-        np.empty((steps, oscillations, COVARIANCE)),
+        np.empty((steps, oscillations, RATE)),
         np.empty(steps),
         frames,
         np.empty((len(frames), oscillations, COVARIANCE, min(particles, CLOUD_PARTICLES)), np.float32),
@@ -133,7 +134,7 @@ def empty_record(oscillations: int, particles: int, steps: int) -> Record:
 def tune(baseband: Baseband, seed: int) -> Dynamics:
     """Choose the dynamics by the marginal likelihood of small filters, one setting at a time."""
     count = len(baseband.bands)
-    work, no_record = workspace(count, TUNING_PARTICLES * count**2, 1), empty_record(count, 0, 0)
+    work, no_record = workspace(count, TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
     energy = np.append(0, np.cumsum(np.abs(baseband.signal), dtype=float))
     first = int(np.argmax(energy[TUNING_STEPS:] - energy[:-TUNING_STEPS])) if len(energy) > TUNING_STEPS else 0
     signal, seen = baseband.signal[first : first + TUNING_STEPS], baseband.seen[first : first + TUNING_STEPS]
@@ -156,10 +157,9 @@ def tune(baseband: Baseband, seed: int) -> Dynamics:
 def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]:
     """Run the tuned filter, and return each oscillation's path."""
     count, steps = len(baseband.bands), len(baseband.signal)
-    ring = min(steps + 1, max(64, HISTORY_CELLS // (particles * count**2)))
     record = empty_record(count, particles, steps)
     dynamics = tune(baseband, seed)
-    work = workspace(count, particles, ring)
+    work = workspace(count, particles)
     run_filter(baseband.signal, baseband.seen, baseband.bands, dynamics, seed, work, record)
 
     positions = np.arange(steps) * baseband.stride

@@ -10,7 +10,7 @@ amplitudes z with one vector Kalman filter. Every loop over particles is branch-
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, uint32
+from numpy import float32, uint32, uint64
 
 from phasetrack.arrays import Floats, Integers
 from phasetrack.compiled import helper, kernel
@@ -18,7 +18,8 @@ from phasetrack.tracking.vectormath import normal_pair, resample, sincos, stream
 
 # Each oscillation has these rows of state, followed by its row of the Kalman covariance as real and imaginary parts.
 FREQUENCY, REAL, IMAGINARY, RATE, COVARIANCE = range(5)
-EVENT_CHANCE = 0.004  # per step, of each kind of event
+EVENT_SPACING = 250  # one particle in this many has each kind of event in each step
+RESAMPLE_BELOW = 1 / 3  # of the particles, in effective size
 TAIL = 7  # degrees of freedom of the Student-t weights, which stop one outlier from choosing the survivors
 
 
@@ -46,137 +47,168 @@ class Record(NamedTuple):
     """What a run reports; frequencies are in radians per step."""
 
     path: Floats  # (steps, oscillations, rows): those rows along the best particle's ancestry
-    means: Floats  # (steps, oscillations, 4): the weighted means of the first four rows of state
+    means: Floats  # (steps, oscillations, 3): the weighted means of the first three rows of state
     effective_size: Floats  # (steps,)
     frames: Integers  # the steps at which the cloud is kept
     cloud: Floats  # (frames, oscillations, 4, particles shown), with the weight in place of the rate
 
 
 @helper
-def _move(state: Floats, turn_re: Floats, turn_im: Floats, edges: Floats, dynamics: Dynamics, seed: int) -> None:
-    """Draw each particle's next frequency and event, and predict its complex amplitude."""
-    frequency, rate = state[FREQUENCY], state[RATE]
-    low, high = float32(edges[0]), float32(edges[1])
-    agility, damping = float32(dynamics.agility) * (high - low), float32(dynamics.damping)
-    moves, events = stream_key(seed, 0), stream_key(seed, 1)
-    for particle in range(len(frequency)):
-        nudge, leap = normal_pair(moves, particle)
-        step = float32(0.3) * (high - low) * leap if uniform(events, particle) < float32(EVENT_CHANCE) else float32(0)
-        speed = damping * rate[particle] + agility * nudge
-        free = frequency[particle] + speed + step
-        held = min(max(free, low), high)
-        rate[particle] = speed if held == free else float32(-0.5) * speed
-        frequency[particle] = held
-    for particle in range(len(frequency)):
-        turn_im[particle], turn_re[particle] = sincos(frequency[particle])
-    _turn(state[REAL], state[IMAGINARY], turn_re, turn_im, float32(1))
+def _fill(values: Floats, value: float32) -> None:
+    for i in range(len(values)):
+        values[i] = value
+
+
+@helper
+def _copy(target: Floats, source: Floats) -> None:
+    for i in range(len(target)):
+        target[i] = source[i]
+
+
+@helper
+def _add(total: Floats, values: Floats) -> None:
+    for i in range(len(total)):
+        total[i] += values[i]
+
+
+@helper
+def _draw_normals(normals: Floats, key: uint64) -> None:
+    """The second half mirrors the first: antithetic draws cost less, and lower the variance."""
+    quarter, half = (len(normals) + 3) // 4, len(normals) // 2
+    first, second, mirrored = normals[:quarter], normals[quarter:], normals[len(normals) - half :]
+    for i in range(quarter):
+        first[i], second[i] = normal_pair(key, i)
+    for i in range(half):
+        mirrored[i] = -normals[i]
+
+
+@helper
+def _deal_events(frequency: Floats, variance: Floats, normals: Floats, width: float32, key: uint64) -> None:
+    """Give each kind of event to evenly spaced particles from a random start, which is cheaper than a draw for each."""
+    for i in range(int(uniform(key, -1) * EVENT_SPACING), len(frequency), EVENT_SPACING):
+        frequency[i] += float32(0.3) * width * normals[i]
+    for i in range(int(uniform(key, -2) * EVENT_SPACING), len(frequency), EVENT_SPACING):
+        variance[i] += float32(1)
+
+
+@helper
+def _move(state: Floats, k: int, scratch: Floats, band: Floats, dynamics: Dynamics, key: uint64) -> None:
+    """Draw oscillation k's next frequency in each particle, and turn its amplitude. The turn stays in row k of scratch."""
+    frequency, rate, variance = state[k, FREQUENCY], state[k, RATE], state[k, COVARIANCE + 2 * k]
+    normals, turn_re, turn_im = scratch[0, len(state)], scratch[0, k], scratch[1, k]
+    low, high, damping, drift = float32(band[0]), float32(band[1]), float32(dynamics.damping), float32(dynamics.drift)
+    agility = float32(dynamics.agility) * (high - low)
+    _draw_normals(normals, key)
+    _deal_events(frequency, variance, normals, high - low, key)
+    for i in range(len(frequency)):
+        speed = damping * rate[i] + agility * normals[i]
+        free = frequency[i] + speed
+        frequency[i] = held = min(max(free, low), high)
+        rate[i] = speed if held == free else float32(-0.5) * speed
+        variance[i] += drift
+    for i in range(len(frequency)):
+        turn_im[i], turn_re[i] = sincos(frequency[i])
+    _turn(state[k, REAL], state[k, IMAGINARY], turn_re, turn_im, float32(1))
 
 
 @helper
 def _turn(real: Floats, imaginary: Floats, turn_re: Floats, turn_im: Floats, direction: float32) -> None:
-    for particle in range(len(real)):
-        cosine, sine, old = turn_re[particle], direction * turn_im[particle], real[particle]
-        real[particle] = old * cosine - imaginary[particle] * sine
-        imaginary[particle] = old * sine + imaginary[particle] * cosine
+    for i in range(len(real)):
+        cosine, sine, old_re, old_im = turn_re[i], direction * turn_im[i], real[i], imaginary[i]
+        real[i], imaginary[i] = old_re * cosine - old_im * sine, old_re * sine + old_im * cosine
 
 
 @helper
 def _predict(state: Floats, scratch: Floats, bands: Floats, dynamics: Dynamics, seed: int) -> None:
     count = len(state)
     for k in range(count):
-        own_seed = np.int64(stream_key(seed, k))
-        _move(state[k], scratch[0, k], scratch[1, k], bands[k], dynamics, own_seed)
-        variance, events, drift = state[k, COVARIANCE + 2 * k], stream_key(own_seed, 1), float32(dynamics.drift)
-        for particle in range(len(variance)):
-            variance[particle] += float32(1) if uniform(events, particle) > float32(1 - EVENT_CHANCE) else drift
+        _move(state, k, scratch, bands[k], dynamics, stream_key(seed, k))
     for k in range(count):
         for j in range(count):
             for side in range(2 if j != k else 0):  # P <- T P T*, which leaves the diagonal alone
-                real, imaginary = state[k, COVARIANCE + 2 * j], state[k, COVARIANCE + 2 * j + 1]
-                turned = j if side else k
+                real, imaginary, turned = (
+                    state[k, COVARIANCE + 2 * j],
+                    state[k, COVARIANCE + 2 * j + 1],
+                    j if side else k,
+                )
                 _turn(real, imaginary, scratch[0, turned], scratch[1, turned], float32(1 - 2 * side))
 
 
 @helper
-def _add(total: Floats, values: Floats, factor: float32) -> None:
-    for particle in range(len(total)):
-        total[particle] += factor * values[particle]
+def _observe(state: Floats, scratch: Floats) -> None:
+    """Fill the rows of `scratch` with each oscillation's covariance with y, then y's mean, then its variance."""
+    count = len(state)
+    for k in range(count):
+        _copy(scratch[0, k], state[k, COVARIANCE + 2 * k])
+        _fill(scratch[1, k], float32(0))
+        for j in range(count):
+            for part in range(2 if j != k else 0):
+                _add(scratch[part, k], state[k, COVARIANCE + 2 * j + part])
+        for part in range(3):
+            total, term = scratch[part % 2, count + part // 2], state[k, REAL + part] if part < 2 else scratch[0, k]
+            if k:
+                _add(total, term)
+            else:
+                _copy(total, term)
 
 
 @helper
-def _copy(target: Floats, source: Floats) -> None:
-    for particle in range(len(target)):
-        target[particle] = source[particle]
+def _weigh(
+    scratch: Floats, weights: Floats, observed: complex, noise: float32, unit: float32
+) -> tuple[float32, float32]:
+    """Reweight the particles, whose weights summed to 1 / `unit`, and return the new sum and sum of squares.
 
-
-@helper
-def _fill(values: Floats, value: float32) -> None:
-    for particle in range(len(values)):
-        values[particle] = value
+    In `scratch`, y's mean becomes the conjugate innovation, and its variance 1 / S.
+    """
+    real, imaginary, variance = scratch[0, scratch.shape[1] - 2], scratch[1, scratch.shape[1] - 2], scratch[0, -1]
+    total = squares = float32(0)
+    for i in range(len(weights)):
+        real[i] = error_re = float32(observed.real) - real[i]
+        imaginary[i] = error_im = imaginary[i] - float32(observed.imag)
+        variance[i] = inverse = float32(1) / (max(variance[i], float32(0)) + noise)
+        surprise = (error_re * error_re + error_im * error_im) * inverse * float32(1 / TAIL)
+        density = float32(1) / (float32(1) + min(surprise, float32(100)))
+        for _ in range(3):  # raises it to the power TAIL + 1
+            density *= density
+        weights[i] = weight = max(weights[i] * unit * density * inverse, float32(1e-18))
+        total += weight
+        squares += weight * weight
+    return total, squares
 
 
 @helper
 def _add_product(real: Floats, imaginary: Floats, scratch: Floats, left: int, right: int, sign: float32) -> None:
     """Add sign * left * conj(right) / S, where left and right are complex rows of `scratch`."""
     left_re, left_im, right_re, right_im = scratch[0, left], scratch[1, left], scratch[0, right], scratch[1, right]
-    inverse = scratch[1, scratch.shape[1] - 1]
+    inverse = scratch[0, -1]
     for i in range(len(real)):
-        real[i] += sign * inverse[i] * (left_re[i] * right_re[i] + left_im[i] * right_im[i])
-    for i in range(len(real)):
-        imaginary[i] += sign * inverse[i] * (left_im[i] * right_re[i] - left_re[i] * right_im[i])
+        a, b, c, d = sign * inverse[i] * left_re[i], sign * inverse[i] * left_im[i], right_re[i], right_im[i]
+        real[i] += a * c + b * d
+        imaginary[i] += b * c - a * d
 
 
 @helper
-def _update(state: Floats, scratch: Floats, weights: Floats, observed: complex, noise: float32) -> float32:
-    """The Kalman update and reweighting of every particle. Returns the sum of the new weights.
-
-    Rows of `scratch`: each oscillation's covariance with y, the conjugate innovation, then S and 1 / S.
-    """
+def _correct(state: Floats, scratch: Floats) -> None:
+    """The Kalman update of every particle's amplitudes and their covariance."""
     count = len(state)
-    error_re, error_im = scratch[0, count], scratch[1, count]
-    spread, inverse = scratch[0, count + 1], scratch[1, count + 1]
-    _fill(error_re, float32(observed.real))
-    _fill(error_im, float32(-observed.imag))
-    _fill(spread, noise)
-    for k in range(count):
-        for part in range(2):
-            _fill(scratch[part, k], float32(0))
-            _add(scratch[part, count], state[k, REAL + part], float32(2 * part - 1))
-            for j in range(count):
-                _add(scratch[part, k], state[k, COVARIANCE + 2 * j + part], float32(1))
-        _add(spread, scratch[0, k], float32(1))
-    total = float32(0)
-    for i in range(len(weights)):
-        inverse[i] = float32(1) / max(spread[i], noise)
-        surprise = (error_re[i] * error_re[i] + error_im[i] * error_im[i]) * inverse[i] * float32(1 / TAIL)
-        density = float32(1) / (float32(1) + min(surprise, float32(100)))
-        for _ in range(3):  # raises it to the power TAIL + 1
-            density *= density
-        weights[i] = max(weights[i], float32(1e-12)) * density * inverse[i]
-        total += weights[i]
     for k in range(count):
         _add_product(state[k, REAL], state[k, IMAGINARY], scratch, k, count, float32(1))
         for j in range(count):
             _add_product(state[k, COVARIANCE + 2 * j], state[k, COVARIANCE + 2 * j + 1], scratch, k, j, float32(-1))
-    return total
-
-
-@helper
-def _dot(left: Floats, right: Floats) -> float32:
-    total = float32(0)
-    for particle in range(len(left)):
-        total += left[particle] * right[particle]
-    return total
 
 
 @helper
 def _copy_parents(source: Floats, target: Floats, parents: Integers) -> None:
-    for k in range(source.shape[0]):
-        for row in range(source.shape[1]):
-            if row != COVARIANCE + 2 * k + 1:  # a variance has no imaginary part
-                old, new = source[k, row], target[k, row]
-                for child in range(len(new)):
-                    new[child] = old[uint32(parents[child])]
+    for k in range(len(source)):
+        old, new, variance = source[k], target[k], COVARIANCE + 2 * k
+        for child in range(len(parents)):  # one pass for all of these beats the processor's gather instruction
+            parent = uint32(parents[child])
+            for row in range(COVARIANCE):
+                new[row, child] = old[row, parent]
+            new[uint32(variance), child] = old[uint32(variance), parent]
+        for row in range(COVARIANCE, len(old)):
+            for child in range(len(parents) if row // 2 != variance // 2 else 0):
+                new[row, child] = old[row, uint32(parents[child])]
 
 
 @helper
@@ -196,7 +228,7 @@ def _trace(work: Workspace, path: Floats, step: int, written: int) -> None:
 @helper
 def _start(state: Floats, weights: Floats, bands: Floats, dynamics: Dynamics, seed: int) -> None:
     """Spread the frequencies over their bands, and leave the amplitudes unknown."""
-    _fill(weights, float32(1 / len(weights)))
+    _fill(weights, float32(1))
     usual_rate = dynamics.agility / np.sqrt(1 - dynamics.damping**2)
     for k in range(len(state)):
         for row in range(state.shape[1]):
@@ -208,16 +240,22 @@ def _start(state: Floats, weights: Floats, bands: Floats, dynamics: Dynamics, se
 
 
 @helper
-def _report(state: Floats, weights: Floats, record: Record, step: int, frame: int) -> int:
+def _report(state: Floats, weights: Floats, total: float32, record: Record, step: int, frame: int) -> int:
     """Record the means, and the cloud if it is due. Returns the next frame of the cloud."""
     due = frame < len(record.frames) and record.frames[frame] == step
-    shown = record.cloud.shape[3]
+    spacing = len(weights) / record.cloud.shape[3]
     for k in range(len(state)):
-        for row in range(COVARIANCE):
-            record.means[step, k, row] = _dot(weights, state[k, row])
-            for dot in range(shown if due else 0):
-                particle = dot * len(weights) // shown
-                record.cloud[frame, k, row, dot] = weights[particle] if row == RATE else state[k, row, particle]
+        frequency = real = imaginary = float32(0)
+        for i in range(len(weights)):
+            frequency += weights[i] * state[k, FREQUENCY, i]
+            real += weights[i] * state[k, REAL, i]
+            imaginary += weights[i] * state[k, IMAGINARY, i]
+        means = record.means[step, k]
+        means[FREQUENCY], means[REAL], means[IMAGINARY] = frequency / total, real / total, imaginary / total
+        for row in range(COVARIANCE if due else 0):
+            shown, values = record.cloud[frame, k, row], weights if row == RATE else state[k, row]
+            for dot in range(len(shown)):
+                shown[dot] = values[uint32(dot * spacing)]
     return frame + due
 
 
@@ -231,29 +269,29 @@ def run_filter(
     """
     weights, ring, live = work.weights, len(work.parents), 0
     _start(work.state[live], weights, bands, dynamics, seed)
-    evidence, frame, written = 0.0, 0, 0
+    evidence, total, effective_size, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0
     for step in range(len(signal)):
         state, slot, key = work.state[live], step % ring, stream_key(seed, step)
         _predict(state, work.scratch, bands, dynamics, np.int64(key))
         if seen[step] > 0.3:
-            total = _update(state, work.scratch, weights, signal[step], float32(dynamics.noise / seen[step]))
-            evidence += np.log(total)
-            for particle in range(len(weights)):
-                weights[particle] *= float32(1) / total
-        effective_size = 1 / _dot(weights, weights)
+            _observe(state, work.scratch)
+            noise = float32(dynamics.noise / seen[step])
+            total, squares = _weigh(work.scratch, weights, signal[step], noise, float32(1) / total)
+            _correct(state, work.scratch)
+            evidence, effective_size = evidence + np.log(total), total * total / np.float64(squares)
         if len(record.path):
             record.effective_size[step] = effective_size
-            frame = _report(state, weights, record, step, frame)
+            frame = _report(state, weights, total, record, step, frame)
             for k in range(len(state)):
                 for row in range(work.lineage.shape[2]):
                     _copy(work.lineage[slot, k, row], state[k, row])
             if step == len(signal) - 1 or step - written == ring - 1:
                 _trace(work, record.path, step, written)
                 written += ring // 2
-        work.resampled[slot] = effective_size < len(weights) / 2
+        work.resampled[slot] = effective_size < RESAMPLE_BELOW * len(weights)
         if work.resampled[slot]:
-            resample(weights, uniform(key, 0), work.parents[slot])
+            resample(weights, total, uniform(key, -3), work.parents[slot])
             _copy_parents(state, work.state[1 - live], work.parents[slot])
-            _fill(weights, float32(1 / len(weights)))
-            live = 1 - live
+            _fill(weights, float32(1))
+            live, total, effective_size = 1 - live, float32(len(weights)), float(len(weights))
     return evidence

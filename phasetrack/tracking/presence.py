@@ -47,7 +47,7 @@ def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, flo
     shortfall = earned.sum() - gain
     # No degree of freedom costs this much: the rest of the shortfall is error in what the blocks earned.
     price = np.clip(shortfall / spent.sum(), 0.5, 6)
-    earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-300)
+    earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-9)
     log_odds = np.empty(len(earned))
     total = _on_and_off(earned - price * spent, log_odds)
     return probability(log_odds) * probability(total - RECORD_COST), total

@@ -187,7 +187,7 @@ def _record(new: Particles, weights: Floats, frame: Floats) -> None:
 def _select(new: Particles, old: Particles, weights: Floats, parents: Integers, depleted: bool, key: uint64) -> None:
     """Make this step's particles the next one's starting point, by resampling if they are depleted."""
     if depleted:
-        resample(weights, float(uniform(key, 0)), parents)
+        resample(weights, 1.0, float(uniform(key, 0)), parents)
         for i in range(len(parents)):
             old.log_weight[i] = _ZERO
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phasetrack.arrays import Floats
+from phasetrack.arrays import TAU, Floats
 from phasetrack.tracking.identity import continued_as, meetings
 from phasetrack.tracking.locking import Lock
 from phasetrack.tracking.oscillator import Oscillator, band_contents, fit_oscillator
@@ -61,7 +61,10 @@ def _polish(fit: Fit, search: Search) -> Fit:
     scene, tone = fit.scene, with_harmonics(fit.tone, fit.scene)
     residual = scene.samples - tone.waveform * scene.blocks.to_samples_linearly(fit.existence)
     scene = replace(scene, whitener=Whitener(residual, scene.blocks.present, scene.band))
-    return replace(fit, scene=scene, tone=refine(scene, refine(scene, tone, search), Search.NEARBY))
+    near = TAU * np.linspace(scene.band[0] / 2, scene.band[1] * 1.5, 32)
+    if tone.harmonics or np.abs(np.log(scene.whitener.gain_at(near) / fit.scene.whitener.gain_at(near))).mean() > 0.15:
+        tone = refine(scene, tone, search)
+    return replace(fit, scene=scene, tone=refine(scene, tone, Search.NEARBY))
 
 
 def _sweep(scenes: Sequence[Scene], sketches: Sequence[Sketch], *searches: Search) -> list[Tone]:

@@ -18,6 +18,7 @@ PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that i
 DOUBT = 5.0  # an amplitude is half believed when its square is this many times its variance
 SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
 FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
+GREATEST = 3.0  # amplitude, of samples within +-1; a record much shorter than a cycle could otherwise run away
 LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
 
 
@@ -126,10 +127,10 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
             replace(misfit, blocks=misfit.blocks * sign),
         )
 
-    size, level = float(np.sqrt(np.mean(amplitude**2))) + 1e-30, amplitude.mean()
+    size, level = float(np.sqrt(np.mean(amplitude**2))) + 1e-12, amplitude.mean()
     observed = amplitude - level + misfit.blocks.real / gain
     amplitude_curve = _fit(Series(observed[None], misfit.trust * gain**2, size), guides[0], search)
-    amplitude = level + amplitude_curve.value[0]
+    amplitude = np.clip(level + amplitude_curve.value[0], -GREATEST, GREATEST)
     doubt = amplitude_curve.variance[0] if guides[0] else sketch.doubt
 
     pull, information = _phase_evidence(scene, sketch, misfit, gain)

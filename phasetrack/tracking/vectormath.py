@@ -93,20 +93,21 @@ def normal_pair(key: uint64, index: int) -> tuple[float32, float32]:
 
 
 @helper
-def resample(weights: Floats, offset: float, parents: Integers) -> None:
-    """Systematic resampling: fill `parents` with indices into `weights`, which sum to 1. `offset` is U(0, 1)."""
-    count = len(parents)
+def resample(weights: Floats, total: float, offset: float, parents: Integers) -> None:
+    """Systematic resampling: fill `parents` with indices into `weights`, which sum to `total`. `offset` is U(0, 1)."""
+    count, last_alive = len(parents), len(weights) - 1
     for child in range(count):
         parents[child] = 0
+    while last_alive and not weights[last_alive]:
+        last_alive -= 1
     # Each particle marks its first child; one without children is overwritten by the next. This needs no search.
-    reached, last_alive = offset, 0
-    for parent in range(len(weights)):
-        first_child = int(reached)
-        last_alive = parent if weights[parent] > 0 else last_alive
-        if first_child < count:
-            parents[uint64(first_child)] = last_alive
-        reached += weights[parent] * np.float64(count)
-    latest = parents[0]
+    reached, scale = np.int64(offset * 2**30), float32(count * 2**30 / np.float64(total))  # fixed point adds faster
+    for parent in range(uint64(last_alive + 1)):
+        if reached >> 30 >= count:
+            break
+        parents[uint64(reached >> 30)] = parent
+        reached += np.int64(weights[parent] * scale)
+    latest = uint32(0)
     for child in range(count):
-        latest = max(latest, parents[child])
-        parents[child] = latest
+        marked = uint32(parents[child])
+        parents[child] = latest = marked if marked else latest  # unlike max(), this compiles without a branch

@@ -20,7 +20,7 @@ def draws(seed, stream):
 @numba.njit
 def copies(weights, offset):
     parents = np.empty(len(weights), np.int32)
-    resample(weights, offset, parents)
+    resample(weights, 1.0, offset, parents)
     return parents
 
 
