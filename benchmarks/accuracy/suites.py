@@ -1,6 +1,6 @@
 """The three sets of cases. The tracker was developed on the first two; the third is only ever scored."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +17,13 @@ def _fixed() -> Suite:
         yield name, [scenario(np.random.default_rng(seed)) for seed in SEEDS]
 
 
-def _family(seeds: range) -> Suite:
+def _family(seeds: Iterable[int]) -> Suite:
     for name, case in map(family_case, seeds):
         yield name, [case]
 
 
 SUITES: dict[str, Callable[[], Suite]] = {
     "fixed": _fixed,
-    "development": lambda: _family(range(60)),
-    "held-out": lambda: _family(range(1020, 1080)),
+    "development": lambda: _family([*range(60), *range(1020, 1080)]),
+    "held-out": lambda: _family(range(2040, 2100)),
 }

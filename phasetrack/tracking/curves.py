@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
 from phasetrack.arrays import TAU, Floats
 from phasetrack.compiled import kernel
@@ -35,10 +35,18 @@ from phasetrack.tracking.curve_search import (
 )
 
 GENERATIONS = 6
-FITTED_SETTINGS = 3  # about this many of them matter to any one curve
+FITTED_SETTINGS = 2  # about this many of them matter to any one curve
 HIGHEST_PITCH = 2.4  # radians per step; the spring is unstable near pi
 PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
 Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP
+
+
+class Ripple(NamedTuple):
+    """A known part of a curve, made of `count` sinusoids that cost `cost` nats to describe."""
+
+    values: Floats | float = 0.0
+    cost: float = 0.0
+    count: int = 0
 
 
 @dataclass(frozen=True)
@@ -57,6 +65,7 @@ class Series:
     looseness: Floats | float = 1.0
     fastest: float = HIGHEST_PITCH
     jumps: tuple[Jump, ...] = ()
+    ripple: Ripple = Ripple()  # noqa: RUF009  (immutable)
 
     @cached_property
     def scale(self) -> float:
@@ -70,7 +79,10 @@ class Series:
     @cached_property
     def table(self) -> Floats:
         table = np.zeros((len(self.observed), 5, len(self.precision)))
-        table[:, OBSERVED], table[:, PRECISION] = self.observed * self.scale, self.precision / self.scale**2
+        table[:, OBSERVED], table[:, PRECISION] = (
+            (self.observed - self.ripple.values) * self.scale,
+            self.precision / self.scale**2,
+        )
         table[:, LOOSENESS] = self.looseness
         for step, kind in self.jumps:  # shocks on both sides of a step let the jump fall anywhere within it
             table[:, kind, step - 1 : step + 1] = self.start[kind - VALUE_JUMP] / 4
@@ -114,9 +126,16 @@ class Curve:
         return np.asarray(self.series.precision * self.variance[0] / self.dynamics.noise)
 
     @property
+    def widening(self) -> float:
+        """The factor by which variances grow because the dynamics were themselves estimated."""
+        return float(1 + (FITTED_SETTINGS + 2 * self.series.ripple.count) / max(self.leverage.sum(), 1.0))
+
+    @property
     def honest_variance(self) -> Floats:
-        """The variance of the first part, widened because the dynamics were themselves estimated."""
-        return np.asarray(self.variance[0] * (1 + FITTED_SETTINGS / max(self.leverage.sum(), 1.0)))
+        """The first part's widened variance, plus what a rough curve does between the steps."""
+        # For a random walk that is about a fortieth of the median squared fourth difference; for a smooth curve, nil.
+        roughness = ndimage.median_filter(np.diff(self.value[0], 4) ** 2, 21) / 40
+        return np.asarray(self.variance[0] * self.widening + np.pad(roughness, 2, mode="edge"))
 
 
 @kernel
@@ -136,6 +155,10 @@ def smooth(series: Series, dynamics: Dynamics) -> Curve:
     for step, kind in series.jumps:  # the step within a jump is free, and would only copy its own noise
         row, before, after = means[0, kind - VALUE_JUMP], step - 1, step + 1
         row[step] = sorted((row[before], row[step], row[after]))[1]
+    if series.ripple.count:
+        means[0, 0] += series.ripple.values
+        means[0, 1, :-1] += np.diff(series.ripple.values)
+        means[0, 1, -1] = 2 * means[0, 1, -2] - means[0, 1, -3]
     shocks = out[0, 4:].reshape(2, 2, -1)
     return Curve(series, dynamics, means[:, 0], variances[:, 0], means[:, 1], variances[:, 1], shocks)
 

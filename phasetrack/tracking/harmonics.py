@@ -21,8 +21,11 @@ def fit_harmonics(residual: Floats, amplitude: Floats, turn: Complexes, highest_
     """
     starts = np.linspace(0, len(residual), STRETCHES, endpoint=False).astype(int)
     energy = np.add.reduceat(amplitude**2, starts) + 1e-300
-    term, found = residual * amplitude * turn, {}
+    term = residual * amplitude * turn
+    found: dict[int, complex] = {}
     for order in range(2, min(HIGHEST_ORDER, int(0.5 / highest_frequency)) + 1):
+        if order > max(found, default=1) + 2:  # a lone high overtone is more likely another tone that keeps step
+            break
         term *= turn
         sums = 2 * np.conj(np.add.reduceat(term, starts))
         weight = sums.sum() / energy.sum()

@@ -15,6 +15,7 @@ from phasetrack.tracking.curves import Curve, Jump, fit_curve, fit_random_walk, 
 
 SUSPICIOUS = 3.0  # a z-score
 ROUNDS = 4
+REVIEW_PASSES = 8
 SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
 SEPARATION = 3  # steps between jumps, and from the ends
 
@@ -25,8 +26,10 @@ def _cost(jumps: int, steps: int) -> float:
 
 
 def worth(curve: Curve) -> float:
-    """A curve's evidence, less the cost of its jumps."""
-    return curve.dynamics.evidence - _cost(len(curve.series.jumps), len(curve.series.precision))
+    """A curve's evidence, less the cost of its jumps and its ripple."""
+    return (
+        curve.dynamics.evidence - curve.series.ripple.cost - _cost(len(curve.series.jumps), len(curve.series.precision))
+    )
 
 
 def _gains(curve: Curve) -> tuple[Floats, Floats]:
@@ -74,11 +77,10 @@ def _merged(jumps: Sequence[Jump]) -> list[Jump]:
 
 
 def _reviewed(curve: Curve) -> tuple[Jump, ...]:
-    """Move each jump to its best place and kind, or drop it. Alternate ones are lifted together, to save passes."""
+    """Move each jump to its best place and kind, or drop it. Distant ones are lifted together, to save passes."""
     jumps, steps = sorted(curve.series.jumps), len(curve.series.precision)
     price = _cost(len(jumps), steps) / len(jumps) - 2
-    lifted = jumps[::2]
-    for _ in range(min(len(jumps), 2)):
+    for lifted in [jumps[first::REVIEW_PASSES] for first in range(min(len(jumps), REVIEW_PASSES))]:
         kept = [jump for jump in jumps if jump not in lifted]
         gains = _gains(smooth(replace(curve.series, jumps=tuple(kept)), curve.dynamics))[1]
         fences, moved = np.array([0, *(step for step, _ in kept), steps]), {}
@@ -87,7 +89,7 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
             first, last = fences[right - 1] + SEPARATION, fences[right] - SEPARATION
             if first < last and (best := _best_jump(gains, first, last))[0] > price:
                 moved[right] = best[1]
-        jumps, lifted = sorted([*kept, *moved.values()]), kept
+        jumps = sorted([*kept, *moved.values()])
     return tuple(_merged(jumps))
 
 

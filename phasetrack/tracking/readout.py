@@ -76,8 +76,7 @@ def read_out(fit: Fit) -> Reading:
     # An oscillator's own phase slips whenever it fades, so the tone's smooth frequency serves for both.
     per_block, curve = TAU * blocks.length, fit.tone.phase_curve
     frequency = np.clip(blocks.to_samples(fit.tone.knots[2], 0.5) / per_block, low, high)
-    widening = curve.honest_variance[0] / curve.variance[0, 0]
-    frequency_variance = np.minimum(curve.slope_variance[0] * widening / per_block**2, (high - low) ** 2 / 12)
+    frequency_variance = np.minimum(curve.slope_variance[0] * curve.widening / per_block**2, (high - low) ** 2 / 12)
     exists = blocks.to_samples_linearly(fit.existence)
     # Anything may have happened unseen in a gap, the more so the further from the nearest sample.
     unseen = -np.expm1(-GAP_HAZARD * (high - low) * blocks.distance_to_present)

@@ -12,6 +12,7 @@ from phasetrack.tracking.harmonics import fit_harmonics, shape
 from phasetrack.tracking.jumps import with_jumps, without_slips, worth
 from phasetrack.tracking.oscillator import Oscillator
 from phasetrack.tracking.resets import Reset, locate_resets, phase_through
+from phasetrack.tracking.ripples import with_ripple
 from phasetrack.tracking.scene import Misfit, Scene, phasor
 
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
@@ -103,9 +104,8 @@ def _phase_evidence(scene: Scene, sketch: Sketch, misfit: Misfit, gain: Floats) 
 
 
 def _fit(series: Series, guide: Curve | None, search: Search) -> Curve:
-    curve = fit_curve(
-        replace(series, jumps=guide.series.jumps) if guide else series, guide, afresh=search > Search.NEARBY
-    )
+    series = replace(series, jumps=guide.series.jumps, ripple=guide.series.ripple) if guide else series
+    curve = fit_curve(series, guide, afresh=search > Search.NEARBY)
     return with_jumps(curve) if search is Search.JUMPS else curve
 
 
@@ -143,7 +143,7 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
     fastest = min(FASTEST_SWING * centre, HIGHEST_PITCH)
     series = Series(observed[None], misfit.trust * information * lever**2, PHASE_RANGE, width / 2, looseness, fastest)
     phase_curve = _fit(series, guides[1], search)
-    phase_curve = without_slips(phase_curve) if search > Search.NEARBY else phase_curve
+    phase_curve = with_ripple(without_slips(phase_curve)) if search > Search.NEARBY else phase_curve
     phase, frequency = ramp + phase_curve.value[0], centre + phase_curve.slope[0]
 
     evidence = misfit.evidence + worth(phase_curve) + worth(amplitude_curve)
@@ -153,8 +153,9 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
         evidence += min(evidence_for(series, phase_curve.dynamics.genome) - phase_curve.dynamics.evidence, 0)
         evidence -= SILENCE_COST * (amplitude_curve.leverage @ (belief < 0.6))
 
+    cleaned = sketch.waveform + misfit.residual / gain.mean()  # without loud neighbours
     envelope, jumps = blocks.to_samples(amplitude), phase_curve.series.jumps
-    smooth, resets = locate_resets(scene.samples, blocks, phase, frequency, envelope, jumps, sketch.harmonics)
+    smooth, resets = locate_resets(cleaned, blocks, phase, frequency, envelope, jumps, sketch.harmonics)
     return Tone(
         (phase, amplitude, frequency),
         envelope,
