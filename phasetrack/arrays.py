@@ -24,6 +24,11 @@ def wrap(phase: ArrayLike) -> Floats:
     return wrapped
 
 
+def rms(values: Floats) -> float:
+    """The root mean square, or NaN of no values."""
+    return float(np.sqrt(np.mean(np.square(values)))) if np.size(values) else np.nan
+
+
 def as_samples(x: ArrayLike) -> Floats:
     """A float64 copy of one channel, with NaN wherever a sample is missing or infinite."""
     if np.iscomplexobj(x):

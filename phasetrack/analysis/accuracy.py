@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasetrack.arrays import Band, Booleans, Floats, wrap
+from phasetrack.arrays import Band, Booleans, Floats, rms, wrap
 from phasetrack.signals.synthesis import Truth
 from phasetrack.tracking.result import Track
 
@@ -42,7 +42,7 @@ def errors(track: Track, truth: Truth) -> Errors:
     return Errors(
         phase=scored_rms(wrap(track.phase - truth.phase), truth),
         frequency=scored_rms(track.frequency - truth.frequency, truth),
-        amplitude=_rms((track.amplitude - truth.amplitude)[_is_inner(truth)]),
+        amplitude=rms((track.amplitude - truth.amplitude)[_is_inner(truth)]),
     )
 
 
@@ -57,7 +57,7 @@ def forward_errors(track: Track, truth: Truth) -> Errors | None:
 
 def scored_rms(deviation: Floats, truth: Truth) -> float:
     """The root mean square over the samples that count: away from the ends, while the component is on."""
-    return _rms(deviation[_is_inner(truth) & _is_on(truth)])
+    return rms(deviation[_is_inner(truth) & _is_on(truth)])
 
 
 def _is_on(truth: Truth) -> Booleans:
@@ -67,7 +67,3 @@ def _is_on(truth: Truth) -> Booleans:
 def _is_inner(truth: Truth) -> Booleans:
     index = np.arange(len(truth.phase))
     return np.asarray(np.minimum(index, index[::-1]) >= round(END_SHARE * len(index)))
-
-
-def _rms(values: Floats) -> float:
-    return float(np.sqrt(np.mean(values**2))) if values.size else np.nan

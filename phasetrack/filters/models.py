@@ -35,10 +35,6 @@ def means(beliefs: Iterable[Belief]) -> Floats:
     return np.array([belief.mean for belief in beliefs])
 
 
-def rms(errors: Floats) -> float:
-    return float(np.sqrt(np.mean(np.square(errors))))
-
-
 @dataclass(frozen=True, kw_only=True)
 class AdditiveModel:
     """f and h are the identity until a subclass overrides them; both act on each coordinate separately."""

@@ -187,6 +187,11 @@ class Recording(Sequence[Channel]):
         return self.channels[0]
 
     @property
+    def origin(self) -> float:
+        """The time shown at the first sample. Calendar years mean something to a reader; a device's clock does not."""
+        return self.start if self.time_unit == "year" else 0.0
+
+    @property
     def frequency_unit(self) -> str:
         return "Hz" if self.time_unit == "s" else f"1/{self.time_unit}"
 

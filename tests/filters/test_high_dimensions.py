@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
+from phasetrack.arrays import rms
 from phasetrack.filters.contest import enter
 from phasetrack.filters.mcmc import Projection, independence_chain, log_mixture, mcmc_filter
-from phasetrack.filters.models import Growth, RandomWalk, SquaredGrowth, means, rms
+from phasetrack.filters.models import Growth, RandomWalk, SquaredGrowth, means
 from phasetrack.filters.sparse import compressed_sensing_filter, sparse_trial, subgradient_filter
 
 GROWTH = SquaredGrowth(size=40, process_variance=10, noise_variance=1)

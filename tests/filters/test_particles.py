@@ -3,11 +3,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from phasetrack.arrays import rms
 from phasetrack.filters import resampling
 from phasetrack.filters.bouncing import BouncingBall
 from phasetrack.filters.clutter import Clutter, is_on_target, nearest_detection_filter
 from phasetrack.filters.kalman import kalman_filter
-from phasetrack.filters.models import RandomWalk, means, rms
+from phasetrack.filters.models import RandomWalk, means
 from phasetrack.filters.particle import particle_filter
 
 WALK = RandomWalk(process_variance=1, noise_variance=1)

@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from phasetrack.arrays import TAU, wrap
+from phasetrack.arrays import TAU, rms, wrap
 from phasetrack.filters import hmm
 from phasetrack.filters.kalman import kalman_filter
-from phasetrack.filters.models import RandomWalk, means, rms
+from phasetrack.filters.models import RandomWalk, means
 from phasetrack.filters.particle import particle_filter
 from phasetrack.filters.phase import (
     Oscillator,

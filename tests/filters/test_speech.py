@@ -3,6 +3,7 @@ import pytest
 from scipy.signal import lfilter
 
 from phasetrack import InputError
+from phasetrack.arrays import rms
 from phasetrack.filters import speech
 from phasetrack.filters.autoregressive import (
     Autoregression,
@@ -10,7 +11,7 @@ from phasetrack.filters.autoregressive import (
     denoised_yule_walker,
     modified_yule_walker,
 )
-from phasetrack.filters.models import means, rms
+from phasetrack.filters.models import means
 from phasetrack.filters.particle import particle_filter
 from phasetrack.signals.synthesis import add_noise
 

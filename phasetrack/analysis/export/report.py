@@ -6,7 +6,7 @@ from jinja2 import Template
 
 from phasetrack.analysis.export.snippet import python_snippet
 from phasetrack.analysis.export.summary import summarize
-from phasetrack.analysis.export.tables import provenance, time_origin
+from phasetrack.analysis.export.tables import provenance
 from phasetrack.pipeline.analysis import Analysis
 
 
@@ -19,7 +19,7 @@ def html_report(analysis: Analysis) -> str:
     return template.render(
         title="A synthetic signal" if source.truths else f"{source.recording.name}, {source.channel.name}",
         source=source,
-        origin=time_origin(source.recording),
+        origin=source.recording.origin,
         span=analysis.observed,
         summaries=[summarize(track, analysis.observed.truths) for track in analysis.tracks],
         about=provenance(analysis, analysis.observed),

@@ -12,7 +12,6 @@ from phasetrack.pipeline.modes import decomposed
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
 from phasetrack.settings import Settings
-from phasetrack.signals.recording import Recording
 from phasetrack.tracking.options import DEFAULT_PARTICLES
 from phasetrack.tracking.result import SERIES
 
@@ -66,12 +65,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
 
 
-def time_origin(recording: Recording) -> float:
-    """The time at the first sample. Calendar years mean something to a reader; a device's clock does not."""
-    return recording.start if recording.time_unit == "year" else 0.0
-
-
 def _signal_columns(analysis: Analysis, excerpt: Excerpt) -> dict[str, Floats]:
     # Counting in samples first keeps times such as 0.3 free of the rounding that a sum would leave.
-    first = (time_origin(analysis.source.recording) + excerpt.start) * excerpt.fs
+    first = (analysis.source.recording.origin + excerpt.start) * excerpt.fs
     return {"time": (first + np.arange(len(excerpt.data))) / excerpt.fs, "signal": excerpt.data}

@@ -6,7 +6,6 @@ from statistics import mode
 
 import numpy as np
 
-from phasetrack.analysis.export.tables import time_origin
 from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats, checked_band
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
@@ -37,7 +36,7 @@ class Span:
 
     @property
     def start(self) -> float:
-        return time_origin(self.recording) + self.samples.start / self.fs
+        return self.recording.origin + self.samples.start / self.fs
 
     def data(self, name: str) -> Floats:
         return self.recording[name].span(self.samples.start, self.samples.stop)

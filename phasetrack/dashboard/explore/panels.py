@@ -9,7 +9,7 @@ from phasetrack.analysis.accuracy import phase_error
 from phasetrack.arrays import Floats, bridged, wrap
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import FINE_BINS, Curves
-from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, origin, phase_interval
+from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, phase_interval
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, Trace
 from phasetrack.tracking.result import Track
@@ -30,7 +30,7 @@ def panel_traces(scene: Scene, window: Span) -> list[Trace]:
 
 
 def _curves(run: Run, window: Span) -> Curves:
-    return Curves(origin(run.source) + run.analysis.observed.start, run.analysis.observed.fs, window)
+    return Curves(run.source.recording.origin + run.analysis.observed.start, run.analysis.observed.fs, window)
 
 
 def _faded(curves: Curves, y: Floats, track: Track, colour: str, axis: str, width: float) -> list[Trace]:

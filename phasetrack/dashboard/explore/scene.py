@@ -77,7 +77,7 @@ class Scene(Run):
     def span(self) -> Span:
         """What was analysed, on the time axis."""
         excerpt = self.analysis.excerpt
-        return origin(self.source) + excerpt.start, origin(self.source) + excerpt.stop
+        return self.source.recording.origin + excerpt.start, self.source.recording.origin + excerpt.stop
 
     @property
     def frequency_range(self) -> Band:
@@ -85,11 +85,6 @@ class Scene(Run):
         low, high = float(np.min(self.analysis.bands)), float(np.max(self.analysis.bands))
         room = 0.2 * (high - low)
         return max(low - room, 0), min(high + room, self.analysis.observed.fs / 2)
-
-
-def origin(source: Source) -> float:
-    """The time axis at the first sample. Calendar years mean something to a reader; a device's clock does not."""
-    return source.recording.start if source.recording.time_unit == "year" else 0.0
 
 
 def phase_interval(track: Track) -> Floats:

@@ -9,7 +9,7 @@ from scipy.signal import welch
 from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import FINE_BINS, zigzag
-from phasetrack.dashboard.explore.scene import Scene, Span, origin
+from phasetrack.dashboard.explore.scene import Scene, Span
 from phasetrack.dashboard.explore.timeline import MARGIN
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
 from phasetrack.pipeline.cache import stage
@@ -40,7 +40,7 @@ def spectrum(scene: Scene) -> Figure:
 def overview(scene: Scene) -> Component:
     source, analysed = scene.source, scene.span
     points = zigzag(source.channel.overview(FINE_BINS))
-    whole = origin(source), origin(source) + source.duration
+    whole = source.recording.origin, source.recording.origin + source.duration
     title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({source.recording.time_unit})", "align": "left"}
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "y": 1, "yref": "paper"}
     figure = figures.figure(
@@ -50,7 +50,7 @@ def overview(scene: Scene) -> Component:
         yaxis={"visible": False},
         shapes=[_window(analysed, 0.18)],
         annotations=[{**title, **place, "yanchor": "top", "showarrow": False}],
-        meta={"keys": ["start", "stop"], "window": analysed, "origin": origin(source)},
+        meta={"keys": ["start", "stop"], "window": analysed, "origin": source.recording.origin},
     )
     return figures.graph("whole-signal", "brush", figure, staticPlot=True)
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from phasetrack.arrays import rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
@@ -12,7 +13,7 @@ from phasetrack.dashboard.learn.lesson import HALVES, Lesson, Panel, Prompt, Rea
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.contest import enter
 from phasetrack.filters.mcmc import Projection
-from phasetrack.filters.models import AdditiveModel, RandomWalk, SquaredGrowth, rms
+from phasetrack.filters.models import AdditiveModel, RandomWalk, SquaredGrowth
 
 STEPS, SETTLING = 30, 10
 SYSTEMS = {

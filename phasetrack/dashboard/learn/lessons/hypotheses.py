@@ -5,7 +5,7 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from phasetrack.arrays import Floats
+from phasetrack.arrays import Floats, rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
@@ -13,7 +13,7 @@ from phasetrack.dashboard.learn.lesson import HALVES, Film, Lesson, Panel, Promp
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.bouncing import TIME_STEP, BouncingBall
 from phasetrack.filters.clutter import Clutter, is_on_target, nearest_detection_filter
-from phasetrack.filters.models import Trial, means, rms
+from phasetrack.filters.models import Trial, means
 from phasetrack.filters.particle import ParticleStep, particle_filter
 
 FRAMES = np.arange(1, 31)

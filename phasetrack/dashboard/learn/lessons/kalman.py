@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from phasetrack.arrays import Floats
+from phasetrack.arrays import Floats, rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
 from phasetrack.dashboard.learn.lesson import STACKED, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.averaging import RunningAverage, running_average
-from phasetrack.filters.models import rms
 
 COUNTS = np.arange(1, 41)
 LEVELS = {"steady": np.full(len(COUNTS), 2.0), "jumps": np.where(COUNTS > 20, 6.0, 2.0), "drifts": 0.15 * COUNTS}

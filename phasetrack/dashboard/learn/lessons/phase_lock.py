@@ -2,14 +2,13 @@
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Floats, wrap
+from phasetrack.arrays import TAU, Floats, rms, wrap
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Slider
 from phasetrack.dashboard.learn import plots
 from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters import hmm
-from phasetrack.filters.models import rms
 from phasetrack.filters.particle import ParticleStep, particle_filter
 from phasetrack.filters.phase import PhaseWalk, circular_mean, cycle_slips, first_order_loop, mean_phase, noisy_phasor
 

@@ -6,14 +6,14 @@ from statistics import fmean
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Floats
+from phasetrack.arrays import TAU, Floats, rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
 from phasetrack.dashboard.learn.lesson import TWO_BY_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
 from phasetrack.filters.kalman import Gaussian, KalmanStep, kalman_filter, stacked
-from phasetrack.filters.models import RandomWalk, means, rms
+from phasetrack.filters.models import RandomWalk, means
 from phasetrack.filters.particle import ParticleStep, particle_filter
 from phasetrack.filters.resampling import SCHEMES, copy_variance
 

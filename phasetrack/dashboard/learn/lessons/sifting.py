@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.signal import hilbert
 
-from phasetrack.arrays import TAU, Floats
+from phasetrack.arrays import TAU, Floats, rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider
 from phasetrack.dashboard.learn import plots
 from phasetrack.dashboard.learn.lesson import ONE_OVER_TWO, Film, Lesson, Panel, Prompt, Reading, Report, Scene
 from phasetrack.dashboard.view import Values
-from phasetrack.filters.models import rms
 from phasetrack.modes.decomposition import decompose
 from phasetrack.modes.sifting import Envelopes, envelopes
 from phasetrack.signals.synthesis import add_noise

@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from phasetrack.arrays import TAU, Floats, Integers
+from phasetrack.arrays import TAU, Floats, Integers, rms
 from phasetrack.dashboard import figures as fig
 from phasetrack.dashboard.controls import Choice, Slider, Stored
 from phasetrack.dashboard.learn import plots
@@ -14,7 +14,7 @@ from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
 from phasetrack.filters.autoregressive import Autoregression, NoisyAutoregression
 from phasetrack.filters.kalman import KalmanStep, stacked
-from phasetrack.filters.models import means, rms
+from phasetrack.filters.models import means
 from phasetrack.filters.particle import particle_filter
 
 SAMPLES = np.arange(80)
