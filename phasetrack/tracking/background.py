@@ -15,6 +15,7 @@ SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is 
 STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
 STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
 COLOUR_COST = 8.0  # in squared errors, for a background that is not white; twice that for one that rises
+LOUD = 20.0  # times the power that seven eighths of the record stay under
 SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
 NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
 
@@ -30,6 +31,15 @@ class Background:
         return np.asarray(np.interp(frequency, self.frequency, self.power))
 
 
+def detrended(samples: Floats) -> Floats:
+    """Without the straight line that fits best under a taper, which an oscillation hardly tilts."""
+    index = np.linspace(-1, 1, len(samples))
+    weight = (1.001 - index**2) ** 2
+    centred = samples - samples @ weight / weight.sum()
+    weight *= index
+    return np.asarray(centred - index * (centred @ weight) / (index @ weight))
+
+
 def periodogram(samples: Floats) -> tuple[Floats, Floats]:
     """Frequencies in cycles per sample, and power. A tenth of each end is tapered, so that loud tones do not leak."""
     count = len(samples)
@@ -39,6 +49,21 @@ def periodogram(samples: Floats) -> tuple[Floats, Floats]:
     size = fft.next_fast_len(count, real=True)
     spectrum = fft.rfft((samples - samples @ taper / taper.sum()) * taper, size)
     return fft.rfftfreq(size), (spectrum.real**2 + spectrum.imag**2) / (taper @ taper)
+
+
+def _usual_periodogram(samples: Floats, span: int) -> tuple[Floats, Floats]:
+    """The periodogram without rare, very loud stretches of `span` samples, which would pass for a loud background."""
+    steps = np.diff(samples, prepend=samples[0])  # differences, because a hole cut in a drift is broad in frequency
+    loudness = np.mean(steps[: len(steps) // span * span].reshape(-1, span) ** 2, axis=1)
+    quiet = loudness <= LOUD * np.sort(loudness)[len(loudness) * 7 // 8] if len(loudness) else np.ones(1, bool)
+    if quiet.all():
+        return periodogram(samples)
+    gate = ndimage.minimum_filter1d(quiet.astype(float), 5)
+    weights = np.interp(np.arange(len(steps)), (np.arange(len(gate)) + 0.5) * span, gate)
+    frequency, power = periodogram(steps * weights)
+    differencing = (2 * np.sin(np.pi * np.maximum(frequency, frequency[1]))) ** 2
+    silent = np.median(loudness) < 1e-14 * loudness.max()  # digital silence has no background to measure
+    return frequency, power / differencing / max(gate.mean(), 0.1) + silent * 1e-3 * loudness.max()
 
 
 def _log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats]:
@@ -137,14 +162,14 @@ def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats
     return np.asarray(smooth * np.exp(ndimage.uniform_filter1d(np.log(excess), width // 2 | 1)))
 
 
-def fit_background(samples: Floats, band: Band, boost: float) -> Background:
+def fit_background(samples: Floats, band: Band, boost: float, floor: float = 1e-24) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
 
-    The noise is never put below that in the band by more than the factor `boost`, which limits what whitening amplifies.
+    The noise is never put below `floor`, nor below that in the band by more than the factor `boost`, which limits what whitening amplifies.
     """
-    frequency, power = periodogram(samples)
+    frequency, power = _usual_periodogram(samples, max(round(1 / (band[1] - band[0])), 32))
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
-    power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + 1e-24
+    power += NOISE_FLOOR * power[low : high + 1].sum() / len(power) + floor
     smooth = _smooth_power(power, low, high)
     smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / boost)
     return Background(frequency, _peaks_outside(power, smooth, low, high))

@@ -35,7 +35,7 @@ from phasetrack.tracking.curve_search import (
 )
 
 GENERATIONS = 6
-FITTED_SETTINGS = 2  # about this many of them matter to any one curve
+FITTED_SETTINGS = 1  # degrees of freedom that choosing the dynamics uses up
 HIGHEST_PITCH = 2.4  # radians per step; the spring is unstable near pi
 PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
 Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats, bridged, wrap
+from phasetrack.tracking.background import detrended
 from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.explanation import explain
 from phasetrack.tracking.identity import cheapest_order
@@ -27,7 +28,7 @@ OVERLAP_BLOCKS = 96
 
 @dataclass(frozen=True)
 class _Prepared:
-    """A record without spikes or offset, in multiples of `unit`, with one sample kept of every `stride`."""
+    """A record without spikes or trend, in multiples of `unit`, with one sample kept of every `stride`."""
 
     samples: Floats
     present: Floats
@@ -39,7 +40,7 @@ def _prepare(samples: Floats, span: Band) -> _Prepared:
     present = np.isfinite(samples)
     clean = bridged(samples)
     clean = despiked(clean, max(32, round(2 / span[0])))
-    clean -= clean.mean()
+    clean = detrended(clean)
     unit = float(np.abs(clean).max()) or 1.0
     clean /= unit
     stride = max(int(min(1 / (SAMPLES_PER_CYCLE * span[1]), len(samples) / FEWEST_KEPT)), 1)

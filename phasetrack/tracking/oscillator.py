@@ -5,7 +5,7 @@ from typing import Protocol
 
 import numpy as np
 
-from phasetrack.arrays import Complexes, Floats
+from phasetrack.arrays import TAU, Complexes, Floats
 from phasetrack.tracking.curves import Curve, Dynamics, Series, fit_curve, low_pass_genome, smooth
 from phasetrack.tracking.scene import Scene, phasor
 
@@ -59,7 +59,11 @@ def _observe(scene: Scene, carrier: Floats, guess: Guess | None) -> tuple[Series
 
 def _from_curve(scene: Scene, carrier: Floats, turn: Complexes, curve: Curve, evidence: float) -> Oscillator:
     envelope = scene.blocks.to_samples(curve.value[0]) + 1j * scene.blocks.to_samples(curve.value[1])
-    return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + evidence)
+    # The carrier's frequency was fitted too. It is known to about the line's width, or better if the line is pure.
+    steps, strength = len(carrier), (curve.value**2).sum(axis=0) @ curve.series.precision + 1
+    known_to = np.sqrt(max(curve.leverage.sum() - 1, 0) + 12 / strength) / steps
+    cost = max(np.log((scene.band[1] - scene.band[0]) * scene.blocks.length * np.sqrt(TAU) / known_to), 0)
+    return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + evidence - cost)
 
 
 def fit_oscillator(scene: Scene, carrier: Floats, guess: Guess | None = None) -> Oscillator:

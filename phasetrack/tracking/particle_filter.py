@@ -237,6 +237,10 @@ def _start(state: Floats, weights: Floats, bands: Floats, dynamics: Dynamics, se
         for particle in range(len(weights)):
             state[k, FREQUENCY, particle] = bands[k, 0] + width * uniform(key, -1 - particle)
             state[k, RATE, particle] = width * usual_rate * normal_pair(key, particle)[0]
+            for j in range(k, 0, -1):  # of two orders that fit the bands keep one, or the means would mix them
+                earlier, later = state[j - 1, FREQUENCY, particle], state[j, FREQUENCY, particle]
+                if bands[j - 1, 0] <= later < earlier <= bands[j, 1] and bands[j - 1, 1] <= bands[j, 1]:
+                    state[j - 1, FREQUENCY, particle], state[j, FREQUENCY, particle] = later, earlier
 
 
 @helper

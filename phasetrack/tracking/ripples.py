@@ -10,7 +10,7 @@ from phasetrack.tracking.curves import Curve, Ripple, fit_curve, smooth
 from phasetrack.tracking.jumps import worth
 
 OVERTONES = (2, 3, 4, 5)
-COST = 6.5  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search
+COST = 8.0  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search
 
 
 def _rates(curve: Curve, period: float) -> tuple[Floats, Floats]:

@@ -11,7 +11,8 @@ from phasetrack.tracking.blocks import Blocks
 from phasetrack.tracking.curve_search import scaled_evidence
 from phasetrack.tracking.whitening import Whitener
 
-LEAST_USUAL = 0.3
+NARROW = 6.0  # a misfit this much denser in the band than outside it may be the oscillation itself
+LEAST_USUAL = 0.3  # of the background's power
 OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
 
 
@@ -50,15 +51,24 @@ class Scene:
         residual = self.whitener(self.samples if waveform is None else self.samples - waveform)
         amplitudes = self.blocks.demodulate(residual, turn)
         squares = (amplitudes.real**2 + amplitudes.imag**2) * counts / 2
-        excess = _excess(squares / 2)
-        if excess.max() > 1:  # an artefact is broad in frequency; a misfit in the band alone may be the oscillation
-            rest = np.maximum(np.add.reduceat(residual**2, self.blocks.starts) - squares, 0)
-            excess = np.minimum(excess, _excess(rest / max(self.blocks.length - 2, 1)))
+        excess = self._artefact_power(residual, squares)
         outside = max(residual @ residual - squares.sum(), 0.0)
         count = max(counts.sum() - 2 * np.count_nonzero(counts), 0)
         noise = max(outside / max(count, 1), 1.0)
         evidence = -0.5 * (count * np.log(noise) + outside / noise) - np.log(excess).sum()
         return Misfit(residual, amplitudes, counts / (2 * excess), float(evidence))
+
+    def _artefact_power(self, residual: Floats, squares: Floats) -> Floats:
+        """How many times noisier than usual each block is, where its misfit is broad in frequency, as an artefact's is."""
+        inside = _nearby(squares / 2)
+        if inside.max() < OUTLIER_POWER * _usual(squares / 2):
+            return np.ones(len(squares))
+        rest = np.maximum(np.add.reduceat(residual**2, self.blocks.starts) - squares, 0) / max(
+            self.blocks.length - 2, 1
+        )
+        excess = np.minimum(inside / _usual(squares / 2), _nearby(rest) / _usual(rest)) / OUTLIER_POWER
+        in_band = ndimage.maximum_filter1d(inside, 7) > NARROW * ndimage.maximum_filter1d(_nearby(rest), 7)
+        return np.where(in_band, 1, np.maximum(excess, 1))
 
     def evidence_for_nothing(self, turn: Complexes) -> float:
         """The log density of the samples if they are all background, whose level may be out by half."""
@@ -68,12 +78,13 @@ class Scene:
         return float(misfit.evidence + scaled_evidence(allowed, count)[0] - (squares - allowed) / 3)
 
 
-def _excess(power: Floats) -> Floats:
-    """How many times too strong a block's whitened power is, or its neighbourhood's, to be usual; at least 1."""
-    usual = max(np.partition(power, len(power) // 2)[len(power) // 2] / np.log(2), LEAST_USUAL)
-    return np.asarray(
-        np.maximum(np.maximum(ndimage.uniform_filter1d(power, 7), power / 3) / (OUTLIER_POWER * usual), 1)
-    )
+def _usual(power: Floats) -> float:
+    """The mean that an exponential variable with this median would have."""
+    return float(max(np.partition(power, len(power) // 2)[len(power) // 2] / np.log(2), LEAST_USUAL))
+
+
+def _nearby(power: Floats) -> Floats:
+    return np.asarray(np.maximum(ndimage.uniform_filter1d(power, 7), power / 3))
 
 
 def phasor(phase: Floats) -> Complexes:

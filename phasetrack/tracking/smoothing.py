@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.identity import continued_as, meetings
+from phasetrack.tracking.identity import joined, meetings
 from phasetrack.tracking.locking import Lock
 from phasetrack.tracking.oscillator import Oscillator, band_contents, fit_oscillator
 from phasetrack.tracking.presence import existence, probability
 from phasetrack.tracking.scene import Scene
 from phasetrack.tracking.tone import Search, Sketch, Tone, refine, sketch_from, with_harmonics
-from phasetrack.tracking.whitening import Whitener
 
 TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
-TONE_BIAS = 2.0  # nats; the Laplace approximation misses the tone's other modes
+FREEDOM_COST = 2.0  # nats
 JOINT_SEARCHES = (Search.AFRESH, Search.AFRESH, Search.NEARBY)
 
 
@@ -40,10 +39,10 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     if model == "oscillator" or oscillator.evidence > tone.evidence - 10 * TEMPER:
         oscillator = fit_oscillator(scene, oscillator.carrier, oscillator)
     nothing = scene.evidence_for_nothing(oscillator.turn)
-    as_tone, for_tone = existence(tone.energy, tone.freedom, tone.evidence + TONE_BIAS - nothing)
+    as_tone, for_tone = existence(tone.energy, tone.freedom, tone.evidence - nothing)
     as_oscillator, for_oscillator = existence(oscillator.energy, oscillator.freedom, oscillator.evidence - nothing)
     lead = (
-        oscillator.evidence - tone.evidence - TONE_BIAS
+        oscillator.evidence - tone.evidence
         if min(tone.evidence, oscillator.evidence) > nothing
         else for_oscillator - for_tone
     )
@@ -60,7 +59,7 @@ def _polish(fit: Fit, search: Search) -> Fit:
         return fit
     scene, tone = fit.scene, with_harmonics(fit.tone, fit.scene)
     residual = scene.samples - tone.waveform * scene.blocks.to_samples_linearly(fit.existence)
-    scene = replace(scene, whitener=Whitener(residual, scene.blocks.present, scene.band))
+    scene = replace(scene, whitener=scene.whitener.refitted(residual, scene.band))
     near = TAU * np.linspace(scene.band[0] / 2, scene.band[1] * 1.5, 32)
     if tone.harmonics or np.abs(np.log(scene.whitener.gain_at(near) / fit.scene.whitener.gain_at(near))).mean() > 0.15:
         tone = refine(scene, tone, search)
@@ -78,15 +77,25 @@ def _sweep(scenes: Sequence[Scene], sketches: Sequence[Sketch], *searches: Searc
     return list(tones.values())
 
 
+def _joint_merit(scene: Scene, tones: Sequence[Tone]) -> float:
+    """An information criterion. The tones' own evidence will not do, as each takes the others' noise-fitting as given."""
+    residual = scene.whitener(scene.without(tone.waveform for tone in tones).samples)
+    noise = max(np.mean(residual**2), 1)
+    fit = 0.5 * (residual @ residual / noise + len(residual) * np.log(noise))
+    return float(-fit - FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
+
+
 def _untangled(scenes: Sequence[Scene], tones: list[Tone]) -> list[Tone]:
-    """Wherever two tones meet, try exchanging their futures, and keep whichever has more evidence."""
+    """Wherever two tones meet, try each one's past with either future, and keep what has most evidence."""
     tones = _sweep(scenes, tones, *JOINT_SEARCHES)
-    for first, second, block in sorted(meetings(tones, scenes[0]), key=lambda meeting: -meeting[2]):
-        exchanged: list[Sketch] = list(tones)
-        exchanged[first] = continued_as(tones[first], tones[second], block, scenes[first])
-        exchanged[second] = continued_as(tones[second], tones[first], block, scenes[second])
-        rival = _sweep(scenes, exchanged, Search.AFRESH, *JOINT_SEARCHES)
-        tones = max(tones, rival, key=lambda candidates: sum(tone.evidence for tone in candidates))
+    for first, second, gap in sorted(meetings(tones, scenes[0]), key=lambda meeting: -meeting[2].start):
+        candidates = [tones]
+        for futures in ((first, second), (second, first)):
+            sketches: list[Sketch] = list(tones)
+            for k, future in zip((first, second), futures, strict=True):
+                sketches[k] = joined(tones[k], tones[future], gap, scenes[k])
+            candidates.append(_sweep(scenes, sketches, *JOINT_SEARCHES))
+        tones = max(candidates, key=lambda candidate: _joint_merit(scenes[0], candidate))
     return tones
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from phasetrack.arrays import Band, Floats, bridged, checked_rate, checked_signal
-from phasetrack.tracking.background import periodogram
+from phasetrack.tracking.background import detrended, periodogram
 from phasetrack.tracking.spikes import despiked
 
 MOST_SUGGESTIONS = 5
@@ -54,8 +54,7 @@ def _background(octave: Floats, level: Floats) -> Floats:
 
 
 def _spectrum(samples: Floats, fs: float) -> _Spectrum:
-    index = np.linspace(-1, 1, len(samples))
-    frequency, power = periodogram(samples - index * (samples @ index) / (index @ index))
+    frequency, power = periodogram(detrended(samples))
     power += power.max() * 1e-14 + 1e-300
     cells = round(CELLS_PER_OCTAVE * np.log2(len(power))) + 2
     edges = np.unique(np.geomspace(1, len(power), cells).round().astype(int))

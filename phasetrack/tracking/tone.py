@@ -5,6 +5,7 @@ from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from phasetrack.arrays import TAU, Complexes, Floats
 from phasetrack.tracking.curves import HIGHEST_PITCH, Curve, Series, evidence_for, fit_curve
@@ -20,6 +21,7 @@ DOUBT = 5.0  # an amplitude is half believed when its square is this many times 
 SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
 FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
 GREATEST = 3.0  # amplitude, of samples within +-1; a record much shorter than a cycle could otherwise run away
+RARE = 8.0  # times the mean power
 LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
 
 
@@ -129,7 +131,8 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
 
     size, level = float(np.sqrt(np.mean(amplitude**2))) + 1e-12, amplitude.mean()
     observed = amplitude - level + misfit.blocks.real / gain
-    amplitude_curve = _fit(Series(observed[None], misfit.trust * gain**2, size), guides[0], search)
+    restless = np.maximum(ndimage.maximum_filter1d(amplitude**2, 9) / (RARE * size**2), 1)  # a rare burst may move fast
+    amplitude_curve = _fit(Series(observed[None], misfit.trust * gain**2, size, 0, restless**2), guides[0], search)
     amplitude = np.clip(level + amplitude_curve.value[0], -GREATEST, GREATEST)
     doubt = amplitude_curve.variance[0] if guides[0] else sketch.doubt
 

@@ -7,6 +7,7 @@ from phasetrack.arrays import TAU, Band, Floats, bridged
 from phasetrack.compiled import kernel
 from phasetrack.tracking.background import fit_background
 
+DEEPEST_DROP = 1e-3
 HIGHEST_ORDER = 200
 GREATEST_BOOST = 8.0  # more would make the Gauss-Newton steps overshoot
 
@@ -28,9 +29,9 @@ class Whitener:
     Gaps and both ends are filled by linear prediction of the noise, so that a loud neighbour does not ring there.
     """
 
-    def __init__(self, samples: Floats, present: Floats, band: Band) -> None:
+    def __init__(self, samples: Floats, present: Floats, band: Band, floor: float = 1e-24) -> None:
         filled = bridged(np.where(present > 0, samples, np.nan)) if present.any() else samples
-        self._background = fit_background(filled / np.sqrt(max(present.mean(), 0.1)), band, GREATEST_BOOST)
+        self._background = fit_background(filled / np.sqrt(max(present.mean(), 0.1)), band, GREATEST_BOOST, floor)
         reach = round(2 / (band[1] - band[0]))
         size = fft.next_fast_len(len(samples) + min(4 * reach + 32, len(samples)), real=True)
         power = self._background.power_at(fft.rfftfreq(size))
@@ -51,6 +52,10 @@ class Whitener:
         _predict_gaps(backward, self._known[::-1].copy(), self._predictor, until)
         filled = onward + (backward[::-1] - onward) * (since / (since + until[::-1] + 1e-9))
         return np.asarray(fft.irfft(fft.rfft(filled) * self._gain, len(filled))[inside] * self._present)
+
+    def refitted(self, residual: Floats, band: Band) -> "Whitener":
+        """Measure again without the oscillation. A fit that leaves almost nothing is believed only so far."""
+        return Whitener(residual, self._present, band, DEEPEST_DROP * self._background.power_at(np.array(band)).min())
 
     def gain_at(self, radians_per_sample: Floats) -> Floats:
         return np.asarray(self._background.power_at(radians_per_sample / TAU) ** -0.5)
