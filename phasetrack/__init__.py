@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from phasetrack.signals.reading import read as read
     from phasetrack.signals.synthesis import Component as Component
     from phasetrack.signals.synthesis import synthesize as synthesize
-    from phasetrack.tracking.live import Tracker as Tracker
+    from phasetrack.tracking.live.tracker import Tracker as Tracker
     from phasetrack.tracking.methods import track as track
     from phasetrack.tracking.methods import track_many as track_many
     from phasetrack.tracking.result import Track as Track
@@ -23,7 +23,7 @@ _MODULE_OF = {
     "Component": "signals.synthesis",
     "InputError": "errors",
     "Track": "tracking.result",
-    "Tracker": "tracking.live",
+    "Tracker": "tracking.live.tracker",
     "decompose": "modes.decomposition",
     "read": "signals.reading",
     "suggest_bands": "tracking.suggestions",

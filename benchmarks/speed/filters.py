@@ -8,8 +8,8 @@ import numpy as np
 import phasetrack as pt
 from benchmarks.speed.table import Row, faster
 from benchmarks.speed.timing import BAND, FS, best_time, one_core, signal
-from phasetrack.tracking import locking
-from phasetrack.tracking.particle_filter import run_filter
+from phasetrack.tracking.offline import locking
+from phasetrack.tracking.offline.particle_filter import run_filter
 
 
 def default_step(count: int, quick: bool) -> float:

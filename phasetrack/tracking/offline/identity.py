@@ -8,10 +8,10 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats, wrap
-from phasetrack.tracking.curve_kernels import VALUE_JUMP
-from phasetrack.tracking.curves import Series, fit_curve
-from phasetrack.tracking.scene import Scene
-from phasetrack.tracking.tone import Sketch, Tone, sketch_at
+from phasetrack.tracking.curves.fitting import Series, fit_curve
+from phasetrack.tracking.curves.kalman import VALUE_JUMP
+from phasetrack.tracking.offline.scene import Scene
+from phasetrack.tracking.offline.tone import Sketch, Tone, sketch_at
 
 MANY_TURNS = 50.0  # radians
 MOST_MEETINGS = 6  # tried for each pair

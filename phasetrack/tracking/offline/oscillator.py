@@ -6,8 +6,8 @@ from typing import Protocol
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves import Curve, Dynamics, Series, fit_curve, low_pass_genome, smooth
-from phasetrack.tracking.scene import Scene, phasor
+from phasetrack.tracking.curves.fitting import Curve, Dynamics, Series, fit_curve, low_pass_genome, smooth
+from phasetrack.tracking.offline.scene import Scene, phasor
 
 
 class Guess(Protocol):

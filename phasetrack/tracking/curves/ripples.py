@@ -6,8 +6,8 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves import Curve, Ripple, fit_curve, smooth
-from phasetrack.tracking.jumps import worth
+from phasetrack.tracking.curves.fitting import Curve, Ripple, fit_curve, smooth
+from phasetrack.tracking.curves.jumps import worth
 
 OVERTONES = (2, 3, 4, 5)
 COST = 8.0  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search

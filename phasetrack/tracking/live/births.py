@@ -8,7 +8,7 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper
-from phasetrack.tracking.live_lanes import (
+from phasetrack.tracking.live.lanes import (
     ACROSS,
     AMPLITUDE,
     COSINE,

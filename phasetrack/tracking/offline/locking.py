@@ -8,8 +8,8 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Complexes, Floats, wrap
-from phasetrack.tracking.identity import order_for_bands
-from phasetrack.tracking.particle_filter import (
+from phasetrack.tracking.offline.identity import order_for_bands
+from phasetrack.tracking.offline.particle_filter import (
     COVARIANCE,
     FREQUENCY,
     IMAGINARY,
@@ -20,8 +20,8 @@ from phasetrack.tracking.particle_filter import (
     Workspace,
     run_filter,
 )
+from phasetrack.tracking.offline.whitening import Whitener
 from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass
-from phasetrack.tracking.whitening import Whitener
 
 OVERSAMPLING = 1.4  # steps per second, in band widths
 FEWEST_STEPS = 8

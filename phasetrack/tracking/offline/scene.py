@@ -7,9 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Band, Complexes, Floats
-from phasetrack.tracking.blocks import Blocks
-from phasetrack.tracking.curve_search import scaled_evidence
-from phasetrack.tracking.whitening import Whitener
+from phasetrack.tracking.curves.search import scaled_evidence
+from phasetrack.tracking.offline.blocks import Blocks
+from phasetrack.tracking.offline.whitening import Whitener
 
 NARROW = 6.0  # a misfit this much denser in the band than outside it may be the oscillation itself
 LEAST_USUAL = 0.3  # of the background's power

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasetrack.tracking.curve_kernels import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curve_search import ROUGH
-from phasetrack.tracking.smoothing import Fit
+from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
+from phasetrack.tracking.curves.search import ROUGH
+from phasetrack.tracking.offline.smoothing import Fit
 
 
 def _counted(count: int, thing: str) -> str:

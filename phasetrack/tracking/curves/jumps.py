@@ -10,8 +10,8 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curve_kernels import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curves import Curve, Jump, fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.curves.fitting import Curve, Jump, fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
 
 SUSPICIOUS = 3.0  # a z-score
 ROUNDS = 4

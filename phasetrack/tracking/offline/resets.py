@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasetrack.arrays import Floats, wrap
-from phasetrack.tracking.blocks import Blocks
-from phasetrack.tracking.curve_kernels import VALUE_JUMP
-from phasetrack.tracking.curves import Jump
-from phasetrack.tracking.harmonics import shape
+from phasetrack.tracking.curves.fitting import Jump
+from phasetrack.tracking.curves.kalman import VALUE_JUMP
+from phasetrack.tracking.offline.blocks import Blocks
+from phasetrack.tracking.offline.harmonics import shape
 
 REACH = 2.0  # blocks searched either side
 

@@ -8,7 +8,7 @@ from numba.extending import register_jitable
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper, kernel
-from phasetrack.tracking.curve_kernels import (
+from phasetrack.tracking.curves.kalman import (
     DIFFUSION,
     DRIVE,
     FRICTION,

@@ -5,7 +5,7 @@ from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.tracking.background import fit_background
-from phasetrack.tracking.live_kernel import MARGIN, Lens
+from phasetrack.tracking.live.loop import MARGIN, Lens
 
 RESPONSE_POINTS = 65
 GREATEST_BOOST = 300.0

@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasetrack.arrays import TAU, Band, Floats, as_samples, checked_band, checked_rate, wrap
-from phasetrack.tracking import live_kernel as loop
-from phasetrack.tracking import live_lanes as lanes
-from phasetrack.tracking.live_lens import lens_for, whitening_taps
+from phasetrack.tracking.live import lanes, loop
+from phasetrack.tracking.live.lens import lens_for, whitening_taps
 from phasetrack.tracking.options import checked_particles, checked_seed
 from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.smoothing import Fit
+from phasetrack.tracking.offline.smoothing import Fit
 
 GAP_HAZARD = 0.005  # per cycle of the band's width
 UNIFORM_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known

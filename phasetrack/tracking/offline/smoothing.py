@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.identity import joined, meetings
-from phasetrack.tracking.locking import Lock
-from phasetrack.tracking.oscillator import Oscillator, band_contents, fit_oscillator
+from phasetrack.tracking.offline.identity import joined, meetings
+from phasetrack.tracking.offline.locking import Lock
+from phasetrack.tracking.offline.oscillator import Oscillator, band_contents, fit_oscillator
+from phasetrack.tracking.offline.scene import Scene
+from phasetrack.tracking.offline.tone import Search, Sketch, Tone, refine, sketch_from, with_harmonics
 from phasetrack.tracking.presence import existence, probability
-from phasetrack.tracking.scene import Scene
-from phasetrack.tracking.tone import Search, Sketch, Tone, refine, sketch_from, with_harmonics
 
 TEMPER = 4.0  # the families' evidence is approximate, so it is believed only this much less
 FREEDOM_COST = 2.0  # nats

@@ -8,13 +8,13 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves import HIGHEST_PITCH, Curve, Series, evidence_for, fit_curve
-from phasetrack.tracking.harmonics import fit_harmonics, shape
-from phasetrack.tracking.jumps import with_jumps, without_slips, worth
-from phasetrack.tracking.oscillator import Oscillator
-from phasetrack.tracking.resets import Reset, locate_resets, phase_through
-from phasetrack.tracking.ripples import with_ripple
-from phasetrack.tracking.scene import Misfit, Scene, phasor
+from phasetrack.tracking.curves.fitting import HIGHEST_PITCH, Curve, Series, evidence_for, fit_curve
+from phasetrack.tracking.curves.jumps import with_jumps, without_slips, worth
+from phasetrack.tracking.curves.ripples import with_ripple
+from phasetrack.tracking.offline.harmonics import fit_harmonics, shape
+from phasetrack.tracking.offline.oscillator import Oscillator
+from phasetrack.tracking.offline.resets import Reset, locate_resets, phase_through
+from phasetrack.tracking.offline.scene import Misfit, Scene, phasor
 
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
 DOUBT = 5.0  # an amplitude is half believed when its square is this many times its variance

@@ -9,7 +9,7 @@ from scipy import fft, ndimage
 
 from phasetrack.arrays import TAU, Floats
 from phasetrack.compiled import kernel
-from phasetrack.tracking.curve_kernels import (
+from phasetrack.tracking.curves.kalman import (
     LANES,
     LOOSENESS,
     OBSERVED,
@@ -20,7 +20,7 @@ from phasetrack.tracking.curve_kernels import (
     filter_lanes,
     smooth_back,
 )
-from phasetrack.tracking.curve_search import (
+from phasetrack.tracking.curves.search import (
     DAMPING,
     DRIFT,
     GENES,

@@ -8,17 +8,17 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats, bridged, wrap
 from phasetrack.tracking.background import detrended
-from phasetrack.tracking.blocks import Blocks
-from phasetrack.tracking.explanation import explain
-from phasetrack.tracking.identity import cheapest_order
-from phasetrack.tracking.locking import Lock, lock, to_baseband
+from phasetrack.tracking.offline.blocks import Blocks
+from phasetrack.tracking.offline.explanation import explain
+from phasetrack.tracking.offline.identity import cheapest_order
+from phasetrack.tracking.offline.locking import Lock, lock, to_baseband
+from phasetrack.tracking.offline.readout import Reading, read_out
+from phasetrack.tracking.offline.scene import Scene
+from phasetrack.tracking.offline.smoothing import fit_stretch
+from phasetrack.tracking.offline.whitening import Whitener
 from phasetrack.tracking.presence import stands_out
-from phasetrack.tracking.readout import Reading, read_out
 from phasetrack.tracking.result import Track
-from phasetrack.tracking.scene import Scene
-from phasetrack.tracking.smoothing import fit_stretch
 from phasetrack.tracking.spikes import despiked
-from phasetrack.tracking.whitening import Whitener
 
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
 FEWEST_KEPT = 256

@@ -6,8 +6,8 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Booleans, Floats, Integers
 from phasetrack.compiled import helper, kernel
-from phasetrack.tracking.live_births import FRESH, HAZARD, ROLES, SHARE, TRIAL, change
-from phasetrack.tracking.live_lanes import (
+from phasetrack.tracking.live.births import FRESH, HAZARD, ROLES, SHARE, TRIAL, change
+from phasetrack.tracking.live.lanes import (
     ACROSS,
     AMPLITUDE,
     COSINE,

@@ -1,0 +1,1 @@
+"""The default tracker on a stream. `tracker` is the interface and `loop` the filter."""

@@ -1,0 +1,1 @@
+"""The default tracker on a whole record. `tracker` runs the stages; `smoothing` orders the refinement."""
