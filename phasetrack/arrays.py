@@ -1,5 +1,6 @@
 """Array types, and the checks that every function taking a signal shares."""
 
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -31,12 +32,15 @@ def rms(values: Floats) -> float:
 
 def as_samples(x: ArrayLike) -> Floats:
     """A float64 copy of one channel, with NaN wherever a sample is missing or infinite."""
-    if np.iscomplexobj(x):
-        raise InputError("The signal is complex; pass its real part.", "signal")
     try:
-        samples = np.array(np.ma.filled(np.ma.asarray(x, dtype=float), np.nan))
+        given: np.ma.MaskedArray = np.ma.asarray(x)
+        if given.dtype.kind in "cMm":
+            raise TypeError(f"it holds {given.dtype} values")
+        samples: Floats = np.array(np.ma.filled(given.astype(float), np.nan))
     except (TypeError, ValueError) as error:
-        raise InputError(f"The signal must be an array of numbers ({error}).", "signal") from error
+        raise InputError(f"The signal must be an array of real numbers ({error}).", "signal") from error
+    if samples.shape[1:] == (1,):
+        samples = samples[:, 0]
     if samples.ndim != 1:
         raise InputError(f"The signal has shape {samples.shape}; pass one channel, as a 1-D array.", "signal")
     samples[np.isinf(samples)] = np.nan
@@ -59,6 +63,8 @@ def checked_signal(x: ArrayLike) -> Floats:
 def checked_rate(fs: float | None) -> float:
     if fs is None:
         raise InputError("The sampling rate is unknown; give it as fs, in Hz.", "fs")
+    if np.ndim(fs) or np.asarray(fs).dtype.kind not in "fiuO":
+        raise InputError(f"The sampling rate is {reprlib.repr(fs)}; it must be one number, in Hz.", "fs")
     if not 0 < fs < np.inf:
         raise InputError(f"The sampling rate is {fs:g}; it must be a positive number of Hz.", "fs")
     return float(fs)
@@ -67,7 +73,7 @@ def checked_rate(fs: float | None) -> float:
 def checked_band(band: Band, fs: float) -> Band:
     allowed = f"give a low and a high edge with 0 < low < high < {fs / 2:g}, half the sampling rate"
     try:
-        low, high = (float(edge) for edge in band)
+        low, high = (float(edge) for edge in np.asarray(band))
     except (TypeError, ValueError) as error:
         raise InputError(f"The band is {band!r}; {allowed}.", "band") from error
     if not 0 < low < high < fs / 2:

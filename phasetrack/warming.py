@@ -1,8 +1,6 @@
 """Compile every kernel, or load it from the disk cache, before a visitor has to wait for it."""
 
-import os
 import subprocess
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -11,6 +9,7 @@ from threading import Lock
 from numba.core import event
 
 import phasetrack as pt
+from phasetrack.children import inherited_imports, module_command
 
 NOTICE = "Compiling the numerical kernels. This happens once, and takes up to 45 s."
 
@@ -54,9 +53,9 @@ def warm_up() -> None:
 
         def recruit(notice: str) -> None:
             print(notice, flush=True)
-            # It must import what this process does, and nothing from the current folder. Its faults recur here.
-            command, path = [sys.executable, "-P", "-m", __name__], {"PYTHONPATH": os.pathsep.join(sys.path)}
-            helpers.enter_context(subprocess.Popen(command, env=os.environ | path, stderr=subprocess.DEVNULL))
+            # Its faults recur here.
+            helper = subprocess.Popen(module_command(__name__), env=inherited_imports(), stderr=subprocess.DEVNULL)
+            helpers.enter_context(helper)
 
         with when_compiling(recruit):
             for exercise in exercises():

@@ -116,6 +116,8 @@ def synchrony_matrix(tracks: Sequence[Track]) -> SynchronyMatrix:
 
 
 def _check_simultaneous(tracks: Sequence[Track]) -> None:
+    if not all(isinstance(track, Track) for track in tracks):
+        raise InputError("Synchrony compares tracks; pass what `track` returns for each signal.", "tracks")
     if len(tracks) < 2:
         raise InputError(f"Synchrony needs two tracks or more, not {len(tracks)}.", "tracks")
     time = tracks[0].time

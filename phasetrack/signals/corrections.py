@@ -8,6 +8,7 @@ from phasetrack.errors import InputError
 
 Orientation = Literal["columns", "rows"]
 DecimalMark = Literal["point", "comma"]
+EmptyRows = Literal["missing", "skip"]
 TimeUnit = Literal["ns", "us", "ms", "s", "min", "h", "day", "year"]
 
 NO_TIME_COLUMN = "none"
@@ -20,6 +21,7 @@ class Corrections:
     `fs` is in samples per unit of the recording's time, so in Hz unless the file counts, say, years. `time_column`
     is a column's name, or "none" to take the rows as evenly spaced, and `time_unit` is the unit of its numbers.
     `variable` names an array or a sheet. `orientation` says whether channels lie in columns or in rows.
+    `empty_rows` says what an empty row is in a table without times: a missing sample, or nothing.
     """
 
     fs: float | None = None
@@ -28,10 +30,12 @@ class Corrections:
     variable: str | None = None
     orientation: Orientation | None = None
     decimal: DecimalMark | None = None
+    empty_rows: EmptyRows | None = None
 
     def __post_init__(self) -> None:
         if self.fs is not None:
             checked_rate(self.fs)
-        for setting, kind in (("time_unit", TimeUnit), ("orientation", Orientation), ("decimal", DecimalMark)):
+        kinds = {"time_unit": TimeUnit, "orientation": Orientation, "decimal": DecimalMark, "empty_rows": EmptyRows}
+        for setting, kind in kinds.items():
             if (value := getattr(self, setting)) not in (None, *get_args(kind)):
                 raise InputError(f"{setting} is {value!r}; choose from {', '.join(get_args(kind))}.", setting)

@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections, DecimalMark, Orientation, TimeUnit
+from phasetrack.signals.corrections import Corrections, DecimalMark, EmptyRows, Orientation, TimeUnit
 from phasetrack.signals.formats.detection import detect_format
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.assembly import assemble
@@ -26,13 +26,15 @@ def read(
     variable: str | None = None,
     orientation: Orientation | None = None,
     decimal: DecimalMark | None = None,
+    empty_rows: EmptyRows | None = None,
 ) -> Recording:
     """Open an audio, EDF, array, spreadsheet or text file as a sequence of channels.
 
     The other arguments override what the file says or leaves open; see `Corrections`. A file with no sampling rate
     opens with `fs` None on its channels. Raises InputError, naming the file and the cause, if it cannot be read.
     """
-    return read_corrected(Path(path), Corrections(fs, time_column, time_unit, variable, orientation, decimal))
+    corrections = Corrections(fs, time_column, time_unit, variable, orientation, decimal, empty_rows)
+    return read_corrected(Path(path), corrections)
 
 
 def read_corrected(path: Path, corrections: Corrections, cache: Path | None = None) -> Recording:
@@ -42,7 +44,7 @@ def read_corrected(path: Path, corrections: Corrections, cache: Path | None = No
     except InputError as error:
         raise InputError(f"{path.name}: {error}", error.setting or "file") from error
     except OSError as error:
-        raise InputError(f"{path.name}: It cannot be opened ({error.strerror}).", "file") from error
+        raise InputError(f"{path.name or path}: It cannot be opened ({error.strerror}).", "file") from error
     return recording if corrections.fs is None else _at_rate(recording, corrections.fs)
 
 
@@ -61,7 +63,7 @@ def _at_rate(recording: Recording, fs: float) -> Recording:
     """The recording with `fs` as its default channel's rate; channels at other rates keep their ratio to it."""
     stated = recording.default.fs
     channels = tuple(
-        replace(channel, fs=fs * (channel.fs / stated) if channel.fs and stated else float(fs)) for channel in recording
+        replace(channel, fs=float(fs) * (channel.fs / stated if channel.fs and stated else 1)) for channel in recording
     )
     instead = f", in place of the file's {stated:.7g} {recording.frequency_unit}" if stated else ""
     return replace(recording, channels=channels, rate_source=f"The rate is the one you gave{instead}.")

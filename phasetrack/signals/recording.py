@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, Self, overload
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from phasetrack.arrays import Floats, Integers
 from phasetrack.errors import InputError
@@ -20,6 +21,7 @@ Kind = Literal["signal", "trigger", "counter", "constant"]
 # A long channel is scanned a chunk at a time, and remembers only the extremes of each block.
 CHUNK = 2**20
 BLOCK = 2**8
+MOST_CODES = 16
 
 TRIGGER_NAME = re.compile(r"^(status|sti ?\d+|stim)$|(?<![a-z])(trig(ger)?|marker|event|annotation)s?(?![a-z])", re.I)
 
@@ -50,12 +52,16 @@ class Channel:
     @classmethod
     def of(cls, name: str, unit: str, fs: float | None, values: Floats) -> Self:
         """A channel over an array, which may be mapped from disk."""
-        return cls(name, unit, fs, len(values), lambda start, stop: values[start:stop])
+        return cls(name, unit, fs, len(values), partial(_sliced, values))
 
     @property
     def data(self) -> Floats:
         """Every sample, as a new float64 array with NaN where one is missing."""
         return self.span(0, self.size)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Floats:
+        """Lets a channel stand for its data, as in `track(channel, channel.fs)`."""
+        return np.asarray(self.data, dtype)
 
     @property
     def duration(self) -> float | None:
@@ -101,11 +107,15 @@ class Channel:
         for chunk in self._chunks():
             values = chunk[~np.isnan(chunk)]
             if len(values) and values.min() < values.max():
-                if is_counter(values):
+                if is_counter(values) or _is_staircase(values):
                     return "counter"
                 said_so = self.marked_as_trigger or TRIGGER_NAME.search(self.name)
                 return "trigger" if said_so or _holds_codes(values) else "signal"
         return "constant"
+
+
+def _sliced(values: Floats, start: int, stop: int) -> Floats:
+    return values[start:stop]
 
 
 def is_counter(values: Floats) -> bool:
@@ -114,11 +124,19 @@ def is_counter(values: Floats) -> bool:
     return len(steps) > 1 and bool(np.mean(steps == 1) > 0.8 and np.all(values == np.rint(values)))
 
 
+def _is_staircase(values: Floats) -> bool:
+    """Whether the values only ever go up by one, as the number of a frame or trial does."""
+    steps = np.diff(values)
+    return bool(steps.sum() > MOST_CODES and np.all((steps == 0) | (steps == 1)))
+
+
 def _holds_codes(values: Floats) -> bool:
     """Whether the values are on/off, or a few codes that seldom change."""
     changed = values[1:][values[1:] != values[:-1]]
     levels = len(np.unique(changed[:1000]))
-    return levels <= 2 or (levels <= 16 and len(changed) < 0.05 * len(values) and bool(np.all(changed % 1 == 0)))
+    return levels <= 2 or (
+        levels <= MOST_CODES and len(changed) < 0.05 * len(values) and bool(np.all(changed % 1 == 0))
+    )
 
 
 @dataclass(frozen=True)
@@ -133,7 +151,7 @@ class Choices:
     decimal: DecimalMark | None = None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Recording(Sequence[Channel]):
     """The channels of one file, by position or by name.
 
@@ -164,14 +182,21 @@ class Recording(Sequence[Channel]):
         """A name may differ in case and padding: "oz" finds "Oz..". Digits that are no name are a position."""
         if not isinstance(key, str):
             return self.channels[key]
-        position = find_name(key, self.names)
-        if position is None:
-            position = find_name(key.translate(str.maketrans("[]", "()")), [f"{c.name} ({c.unit})" for c in self])
-        if position is None and key in map(str, range(len(self))):
-            position = int(key)
-        if position is None:
+        if (position := self._position(key)) is None:
             raise InputError(f"{self.name} has no channel {key!r}; choose from {listed(self.names)}.", "channel")
         return self.channels[position]
+
+    def __contains__(self, key: object) -> bool:
+        return self._position(key) is not None if isinstance(key, str) else key in self.channels
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.name!r}: {listed(self.names)}. {self.rate_source}>"
+
+    def _position(self, name: str) -> int | None:
+        position = find_name(name, self.names)
+        if position is None:
+            position = find_name(name.translate(str.maketrans("[]", "()")), [f"{c.name} ({c.unit})" for c in self])
+        return int(name) if position is None and name in map(str, range(len(self))) else position
 
     @property
     def names(self) -> list[str]:

@@ -9,12 +9,14 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+from phasetrack.children import inherited_imports, module_command
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import detect_format
 from phasetrack.signals.reading import read_corrected
 
-TRIED_ALWAYS = {"matlab", "hdf5", "spreadsheet", "neuro"}
+CAN_CRASH = {"matlab", "hdf5", "neuro"}
+SLOW = {"spreadsheet"}
 LONG_TEXT_BYTES = 30_000_000
 MOST_SECONDS = 120
 # An ordinary error is left for the caller's own reading to raise.
@@ -22,15 +24,30 @@ SURVIVED = (0, 1)
 
 
 def try_apart(path: Path, cache: Path) -> None:
-    """Raises InputError if reading the file crashes or takes too long."""
+    """For a server: raises InputError if reading the file crashes or takes too long."""
+    family = _family(path)
+    if family in CAN_CRASH | SLOW or (family == "text" and path.stat().st_size > LONG_TEXT_BYTES):
+        _read_in_child([path, cache], MOST_SECONDS)
+
+
+def check_survivable(path: Path) -> None:
+    """Raises InputError if reading the file would crash this process."""
+    if _family(path) in CAN_CRASH:
+        _read_in_child([path], None)
+
+
+def _family(path: Path) -> str | None:
+    with suppress(InputError, OSError):
+        return detect_format(path)
+    return None
+
+
+def _read_in_child(paths: list[Path], timeout: float | None) -> None:
+    path = paths[0]
     try:
-        family = detect_format(path)
-    except InputError:
-        return
-    if family not in TRIED_ALWAYS and not (family == "text" and path.stat().st_size > LONG_TEXT_BYTES):
-        return
-    try:
-        child = subprocess.run([sys.executable, "-m", __name__, path, cache], capture_output=True, timeout=MOST_SECONDS)
+        child = subprocess.run(
+            [*module_command(__name__), *paths], env=inherited_imports(), capture_output=True, timeout=timeout
+        )
     except subprocess.TimeoutExpired as error:
         raise InputError(
             f"{path.name}: It takes over {MOST_SECONDS} s to read; save a shorter part.", "file"
@@ -41,4 +58,4 @@ def try_apart(path: Path, cache: Path) -> None:
 
 if __name__ == "__main__":
     with suppress(InputError):
-        read_corrected(Path(sys.argv[1]), Corrections(), cache=Path(sys.argv[2]))
+        read_corrected(Path(sys.argv[1]), Corrections(), *map(Path, sys.argv[2:]))

@@ -7,6 +7,7 @@ import pytest
 
 FS = 250
 X = np.round(40 * np.sin(np.arange(600) / 7 + 1) + 3 * np.cos(np.arange(600) * 1.3), 3)
+FIVES = X.reshape(-1, 5)
 START = datetime(2024, 3, 5, 23, 59, 59)
 
 
@@ -17,6 +18,7 @@ def rows(form):
         fields = {"n": n, "n1": n + 1, "x": x, "y": round(x / 2 + 1, 3), "t": n / FS, "ms": 4 * n, "wrap": n % 128}
         fields |= {"unix": 1709683199 + n / FS, "ns": 1709683199 * 10**9 + 4_000_000 * n, "d": moment}
         fields |= {"clock": f"{moment:%H:%M:%S.%f}"[:-3], "us": 52_000 + 4000 * n, "minutes": n / FS / 60}
+        fields |= {"overflowing": (4000 * n - 10**6) % 2**32, "frame": n // 10, "subframe": n % 10}
         lines.append(form.format(**fields))
     return "\n".join(lines) + "\n"
 
@@ -178,6 +180,26 @@ EXPORTS = {
         FS,
         1,
     ),
+    "Campbell, a row of processing below the units": (
+        '"TOA5","Mast","CR1000"\n"TIMESTAMP","RECORD","Ux","Uy"\n"TS","RN","m/s","m/s"\n"","","Smp","Smp"\n'
+        + rows('"{d:%Y-%m-%d %H:%M:%S.%f}",{n},{x},{y}'),
+        *("Ux", "m/s", FS, 2),
+    ),
+    "strong motion, five values to a line": (
+        "ACCELERATION TIME SERIES\nNPTS=  600, DT=  .0040 SEC\n"
+        + "\n".join(" ".join(map(str, five)) for five in FIVES),
+        *("0", "", FS, 1),
+    ),
+    "seismometer": ("IU_ANMO, 600 samples, 250 sps\nZ\n" + rows("{x}"), "Z", "", FS, 1),
+    "numbered sensors in turn": ("time,sensor,value\n" + rows("{t},1,{x}\n{t},2,{y}"), "1", "", FS, 2),
+    "a column for each field of the time": (
+        "Year,Month,Day,Hour,Minute,Second,Level\n" + rows("{d:%Y,%m,%d,%H,%M,%S.%f},{x}"),
+        *("Level", "", FS, 1),
+    ),
+    "hours, minutes and seconds": ("hh,mm,ss,v\n" + rows("{d:%H,%M,%S.%f},{x}"), "v", "", FS, 1),
+    "a clock that overflows": ("micros,v\n" + rows("{overflowing},{x}"), "v", "", FS, 1),
+    "frames and subframes": ("Frame,Sub Frame,Fx\n" + rows("{frame},{subframe},{x}"), "Fx", "", None, 2),
+    "weeks, which are not seconds": ("Time (weeks),v\n" + rows("{t},{x}"), "v", "", None, 1),
     "one row": (",".join(map(str, X)), "0", "", None, 1),
     "a row for each channel": (
         "time," + rows("{t}").replace("\n", ",") + "\nCz," + ",".join(map(str, X)),
@@ -197,3 +219,31 @@ def test_an_export_gives_its_signal_and_rate(read_text, device):
     assert (channel.name, channel.unit, len(recording), recording.gaps) == (name, unit, channels, ())
     assert channel.fs == (fs and pytest.approx(fs, rel=1e-6))
     np.testing.assert_allclose(channel.data, X, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "seconds", "fs"),
+    [
+        ("Year,Month,Day", "%Y,%m,%d", 86_400, 1),
+        ("TIMESTAMP", "%Y%m%d%H%M", 1800, 1 / 1800),
+        ("stamp", "%Y%m%d%H%M%S", 1, 1),
+        ("UTC", "%H%M%S.%f", 0.2, 5),
+    ],
+)
+def test_calendar_fields_are_not_plain_numbers(read_text, header, form, seconds, fs):
+    moments = (START - timedelta(hours=9) + timedelta(seconds=n * seconds) for n in range(len(X)))
+    lines = (f"{moment:{form}},{x}" for moment, x in zip(moments, X, strict=True))
+    (channel,) = read_text("\n".join([f"{header},v", *lines]))
+    assert channel.fs == pytest.approx(fs)
+    np.testing.assert_array_equal(channel.data, X)
+
+
+def test_the_end_of_summer_time_loses_no_hour(read_text):
+    moments = (START + timedelta(minutes=10 * n - 60 * (n >= 200)) for n in range(len(X)))
+    recording = read_text("\n".join(["time,v", *(f"{moment},{x}" for moment, x in zip(moments, X, strict=True))]))
+    assert (recording[0].fs, recording[0].size, recording.notes) == (pytest.approx(1 / 600), len(X), ())
+
+
+def test_a_column_that_ticks_once_gives_no_rate(read_text):
+    recording = read_text("Year,v\n" + "\n".join(f"{2023 + n // 365},{x}" for n, x in enumerate(X)))
+    assert recording[0].fs is None

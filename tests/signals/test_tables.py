@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from phasetrack import InputError
-from phasetrack.signals.tables import body
+from phasetrack.signals.tables import body, plain
 
 A = np.round(3000 * np.sin(np.arange(200) / 3 + 1), 2)
 B = np.round(np.cos(np.arange(200) / 5), 4)
@@ -80,7 +80,8 @@ def test_encodings_of_windows(read_text, encoding):
 def test_blocks_join_up(read_text, monkeypatch):
     monkeypatch.setattr(body, "BLOCK_CHARACTERS", 500)
     assert_as_clean(read_text(SAVED_AS["European thousands"] + "\nSumme;1;2\n"))
-    assert read_text("a,b\n" + "1.5,2\n" * 20 + ",\n" * 900 + "2.5,1\n" + ",\n" * 900).gaps == ((20, 920),)
+    text = "a,b\n" + "1.5,2\n" * 20 + ",\n" * 900 + "2.5,1\n" + ",\n" * 900
+    assert read_text(text, empty_rows="missing").gaps == ((20, 920),)
 
 
 @pytest.mark.parametrize("cell", ["", "NaN", "n/a", "#DIV/0!", "inf", "-", '""'])
@@ -109,7 +110,7 @@ def test_many_spoiled_cells_are_refused(read_text):
         read_text("a,b\n" + "1.5,2\n" * 150 + "1.5,high\n" * 50)
 
 
-@pytest.mark.parametrize("cell", ["nan", '""', ""])
+@pytest.mark.parametrize("cell", ["nan", '""'])
 def test_one_column_keeps_its_missing_samples_in_place(read_text, cell):
     values = [cell if n in (1, 100, 101) else str(a) for n, a in enumerate(A)]
     data = read_text("x\n" + "\n".join(values) + "\n\n")[0].data
@@ -193,3 +194,42 @@ def test_orientation_can_be_corrected(read_text):
 def test_text_without_numbers_is_refused(read_text, text):
     with pytest.raises(InputError, match=r"^table.csv: (No table of numbers|It is empty)"):
         read_text(text)
+
+
+@pytest.mark.parametrize(("row", "empty"), [("{}", ""), ("{},1.5", ","), ("{}\t1.5", "\t")])
+def test_empty_rows_without_times_are_asked_about(read_text, row, empty):
+    lines = [empty if n in (50, 51, 120) else row.format(a) for n, a in enumerate(A)]
+    with pytest.raises(InputError, match=r"empty rows among its numbers \(3 in all\)") as refusal:
+        read_text("\n".join(lines))
+    assert refusal.value.setting == "empty_rows"
+    np.testing.assert_array_equal(read_text("\n".join(lines), empty_rows="skip")[0].data, np.delete(A, [50, 51, 120]))
+    assert read_text("\n".join(lines), empty_rows="missing").gaps == ((50, 52), (120, 121))
+
+
+@pytest.mark.parametrize("line", ["gain{n},{n}", "# setting {n} = 3", "Key{n}: {n}", "some words"])
+def test_a_header_of_thousands_of_lines_is_not_data(read_text, line):
+    header = "".join(line.format(n=n) + "\n" for n in range(2500))
+    assert_as_clean(read_text(header + CLEAN))
+    assert read_text("Sample rate: 40 Hz\n" + header + "x\n" + "\n".join(map(str, A)))[0].fs == 40
+
+
+def test_rows_in_another_unit_are_not_dropped_as_a_footer(read_text):
+    times = [f"{10 * n}ms" if n < 100 else f"{n / 100}s" for n in range(200)]
+    with pytest.raises(InputError, match=r"holds '1\.0s', not a number, in data row 101"):
+        read_text("Time,a\n" + "\n".join(f"{time},{a}" for time, a in zip(times, A, strict=True)))
+
+
+def test_times_beside_words_are_no_signal(read_text):
+    with pytest.raises(InputError, match="only times"):
+        read_text("time,state\n" + "".join(f"{n / 100},on\n" for n in range(100)))
+
+
+def test_a_declared_code_for_missing_values_is_missing(read_text):
+    recording = read_text("# missing_value = -9999\n" + with_row(50, "0.5,-9999,-9999.0"))
+    assert recording.gaps == ((50, 51),)
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_the_quick_way_for_large_files_reads_alike(read_text, monkeypatch, form):
+    monkeypatch.setattr(plain, "SMALLEST_BYTES", 0)
+    assert_as_clean(read_text(SAVED_AS[form]))

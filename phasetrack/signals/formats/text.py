@@ -10,25 +10,24 @@ import charset_normalizer
 import numpy as np
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.corrections import Corrections, DecimalMark
 from phasetrack.signals.formats.detection import READABLE
 from phasetrack.signals.limits import check_unpacked
 from phasetrack.signals.recording import listed
 from phasetrack.signals.tables.body import Body, read_body
 from phasetrack.signals.tables.cells import Cell
+from phasetrack.signals.tables.declared import as_declared
+from phasetrack.signals.tables.head import read_head
 from phasetrack.signals.tables.header import Header, read_header
 from phasetrack.signals.tables.layout import Layout, find_layout
 from phasetrack.signals.tables.orientation import runs_across, transposed
-from phasetrack.signals.tables.preamble import without_preamble
+from phasetrack.signals.tables.plain import read_plain
 from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import Column, Table
 from phasetrack.signals.tables.turns import spread
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 HEAD_BYTES = 2**16
-LONGEST_LINE = 2**17
-# Enough to get well past any header, with little to examine however wide the table is.
-ENOUGH_LINES_AND_CHARACTERS = ((1000, 0), (100, 40_000), (20, 1_000_000))
 
 
 def read_table(path: Path, corrections: Corrections) -> Table:
@@ -42,28 +41,33 @@ def read_table(path: Path, corrections: Corrections) -> Table:
     decoded = min(matches, key=lambda match: ENCODINGS.index(match.encoding), default=None)
     if decoded is None or len(re.findall(r"[\0-\x08]", str(decoded).rstrip("\0"))) > 1 + len(head) / 200:
         raise InputError(f"It is not in a format that can be read here; {READABLE}.")
+    utf8_file = path if decoded.encoding == "utf_8" else None
     with path.open(encoding=decoded.encoding, errors="replace") as text:
-        return parse_text(text, corrections, partial(check_unpacked, path=path))
+        return parse_text(text, corrections, partial(check_unpacked, path=path), utf8_file)
 
 
-def parse_text(text: TextIO, corrections: Corrections, check_size: Callable[[int], None]) -> Table:
-    head, whole_file = _head(text)
-    orientation = corrections.orientation or ("rows" if runs_across(head, whole_file) else "columns")
+def parse_text(
+    text: TextIO, corrections: Corrections, check_size: Callable[[int], None], utf8_file: Path | None = None
+) -> Table:
+    """`check_size` is told the bytes needed. `utf8_file` holds the same text, if there is such a file."""
+    head = read_head(text)
+    orientation = corrections.orientation or ("rows" if runs_across(head.lines, head.is_all) else "columns")
     if orientation == "rows":
         text = transposed(text, corrections.decimal)
-        head, _ = _head(text)
-    layout = find_layout(head, corrections.decimal)
+        head = read_head(text)
+    layout = find_layout(head.lines, corrections)
     header = read_header(layout)
-    for _ in range(layout.first_line):
-        text.readline()
-    body = read_body(text, layout, header, check_size)
+    above = [*head.preface, *(text.readline() for _ in range(layout.first_line))]
+    plain = read_plain(utf8_file, above, layout) if utf8_file and orientation == "columns" else None
+    body = plain or read_body(text, layout, header, check_size)
     columns = _columns(body, header, layout)
     labels = layout.turns.column if layout.turns else None
     wordy = [header.names[c] for c in layout.columns_of(Cell.TEXT) if header.names[c] and c != labels]
     notes = (*body.notes, *([f"Left out as text: {listed(wordy)}."] if wordy else []))
-    stated = find_stated_rate(header.statements, decimal_comma=layout.dialect.separator != ",")
-    table = Table(columns, stated, notes, orientation=orientation, decimal="comma" if layout.mark == "," else "point")
-    return without_preamble(table, layout)
+    stated = find_stated_rate((*head.preface, *header.statements), decimal_comma=layout.dialect.separator != ",")
+    decimal: DecimalMark = "comma" if layout.mark == "," else "point"
+    table = Table(columns, stated, notes, orientation=orientation, decimal=decimal, empty_rows=body.empty_rows)
+    return as_declared(table, layout)
 
 
 def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
@@ -82,23 +86,3 @@ def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
         return tuple(columns.values())
     label_numbers = columns.pop(layout.turns.column).values
     return spread(columns, layout.turns, label_numbers)
-
-
-def _head(text: TextIO) -> tuple[list[str], bool]:
-    """The first lines, and whether they are all. Leaves the text at its start."""
-    _rewind(text)
-    lines: list[str] = []
-    characters = 0
-    while line := text.readline(LONGEST_LINE):
-        lines.append(line.rstrip("\n"))
-        characters += len(line)
-        if any(len(lines) >= count and characters >= size for count, size in ENOUGH_LINES_AND_CHARACTERS):
-            break
-    _rewind(text)
-    return lines, not line
-
-
-def _rewind(text: TextIO) -> None:
-    text.seek(0)
-    if text.read(1) != "\ufeff":
-        text.seek(0)

@@ -3,17 +3,18 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from phasetrack.arrays import Booleans, Floats
+from phasetrack.arrays import Booleans, Floats, Integers
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
 from phasetrack.signals.recording import Channel, Choices, Recording, find_name, listed, unique_names
+from phasetrack.signals.tables.calendar import with_fields_joined
 from phasetrack.signals.tables.table import CLOCK, DATE, Column, StatedRate, Table
 from phasetrack.signals.tables.time_axis import GIVEN, TimeAxis, counts_samples, tells_time, time_axis
 from phasetrack.signals.tables.timing import Timing, timed, untimed
-from phasetrack.signals.tables.units import SECONDS_IN
 
 
 def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
@@ -21,7 +22,15 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
     columns = [replace(column, name=unique) for column, unique in zip(table.columns, names, strict=True)]
     if not columns or not len(columns[0].values):
         raise InputError("It holds no samples; export it again.")
+    if corrections.time_column is None:
+        columns = with_fields_joined(columns)
     clocks, counters, signals = _sort_columns(columns, corrections.time_column)
+    if table.empty_rows and not (clocks or counters or corrections.empty_rows):
+        raise InputError(
+            f"It has empty rows among its numbers ({table.empty_rows:,} in all), and no time column to show whether "
+            "samples are missing there; set empty rows to missing, or to skip.",
+            "empty_rows",
+        )
     groups = _timed_groups(columns, clocks, signals)
     timings = [_best_timing(times, counters, members, table.stated, corrections) for times, members in groups]
     channels = [_channel(c, own) for (_, members), (own, _) in zip(groups, timings, strict=True) for c in members]
@@ -48,7 +57,8 @@ def _sort_columns(columns: list[Column], chosen: str | None) -> tuple[list[Colum
     for column in columns:
         # A table's own axis comes first, or just after its row numbers.
         first = not clocks and not signals
-        if len(columns) > 1 and tells_time(column, first and column is not columns[-1]):
+        may_be_time = len(columns) > 1 or column.name.lower() == "time"
+        if may_be_time and tells_time(column, first and column is not columns[-1]):
             clocks.append(column)
         elif len(columns) > 1 and counts_samples(column, column is columns[0]):
             counters.append(column)
@@ -96,7 +106,7 @@ def _best_timing(
     """The timing from the first column that gives a rate, trying the most finely stamped first, and its name."""
     if not clocks and not counters:
         return untimed(stated), None
-    axes = sorted((time_axis(column, corrections.time_unit) for column in _dates_with_times(clocks)), key=_coarseness)
+    axes = sorted((time_axis(column, corrections.time_unit) for column in clocks), key=_coarseness)
     axes += [_counter_axis(column, corrections.time_unit) for column in counters]
     has_data = _has_data(signals)
     tried = []
@@ -106,16 +116,6 @@ def _best_timing(
             return _with_counted_losses(timing, axes[len(axes) - len(counters) :], has_data), axis.name
         tried.append((timing, axis.name))
     return tried[0]
-
-
-def _dates_with_times(clocks: list[Column]) -> list[Column]:
-    """Joins a column of days to a column of times of day."""
-    days = next((c for c in clocks if c.unit == DATE and not np.nansum(c.values % SECONDS_IN["day"])), None)
-    times = next((c for c in clocks if c.unit == CLOCK), None)
-    if days is None or times is None:
-        return clocks
-    joined = replace(times, unit=DATE, values=days.values + times.values % SECONDS_IN["day"])
-    return [joined if column is times else column for column in clocks if column is not days]
 
 
 def _coarseness(axis: TimeAxis) -> tuple[bool, float, bool]:
@@ -162,9 +162,13 @@ def _gaps(signals: list[Column], timing: Timing) -> tuple[tuple[int, int], ...]:
 
 
 def _channel(column: Column, timing: Timing) -> Channel:
-    def load(start: int, stop: int) -> Floats:
-        return column.values[start:stop] if timing.rows is None else column.values[timing.rows[start:stop]]
-
-    size = len(column.values if timing.rows is None else timing.rows)
-    channel = Channel(column.name, column.unit, timing.fs, size, load)
+    if timing.rows is None:
+        channel = Channel.of(column.name, column.unit, timing.fs, column.values)
+    else:
+        load = partial(_picked, column.values, timing.rows)
+        channel = Channel(column.name, column.unit, timing.fs, len(timing.rows), load)
     return timing.placement.apply(channel) if timing.placement else channel
+
+
+def _picked(values: Floats, rows: Integers, start: int, stop: int) -> Floats:
+    return values[rows[start:stop]]

@@ -13,30 +13,35 @@ from phasetrack.signals.tables.header import Header
 from phasetrack.signals.tables.layout import COMMENT, Layout
 
 UNCLOSED_QUOTE = re.compile(r'^((?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+)"', re.MULTILINE)
+EMPTY_ROW = re.compile(r"^[,;|\t ]*\n", re.MULTILINE)
+ROW_OF_SEPARATORS = re.compile(r"""^[" ]*[,;|\t][",;|\t ]*\n""", re.MULTILINE)
 SUMMARY = r"(?i:(?:grand )?(?:totals?|sum|summe|mean|average|median|std|min|max)\W*)"
 
 
 @dataclass
 class Block:
-    """Some rows, by column. `unreadable` holds the text of each spoiled cell by row; `blanks` counts blank lines.
+    """Some rows, by column. `unreadable` holds the text of each spoiled cell by row; `empty_rows` is a count.
 
     Rows with more numbers than the table has columns are listed as unreadable in the column after the last.
     """
 
     rows: int
-    blanks: int
+    empty_rows: int
     moments: "dict[int, pd.Series[str]]"
     numbers: dict[int, Floats] = field(default_factory=dict)
     unreadable: dict[int, dict[int, str]] = field(default_factory=dict)
 
 
 def read_block(lines: str, layout: Layout, header: Header) -> Block:
+    empty_row = EMPTY_ROW if layout.blanks_are_samples else ROW_OF_SEPARATORS
+    if layout.skips_empty_rows:
+        lines = empty_row.sub("", lines)
     frame = _parse(layout.dialect.plain(lines), layout)
     if not _is_numeric(frame[0]):
         frame = frame[~_is_remark(frame[0], layout)]
-    may_have_blanks = layout.blanks_are_samples and frame[0].hasnans
-    blanks = len(re.findall(r"(?m)^ *\n", lines)) if may_have_blanks else 0
-    block = Block(len(frame), blanks, {column: frame[column] for column in layout.columns_of(Cell.MOMENT)})
+    may_have_empty_rows = frame[layout.filled[0]].hasnans and frame.isna().all(axis=1).any()
+    empty_rows = len(empty_row.findall(lines)) if may_have_empty_rows else 0
+    block = Block(len(frame), empty_rows, {column: frame[column] for column in layout.columns_of(Cell.MOMENT)})
     for column in layout.columns_of(Cell.NUMBER, Cell.QUANTITY):
         cells = frame[column]
         if _is_numeric(cells):
@@ -69,6 +74,7 @@ def _parse(lines: str, layout: Layout) -> pd.DataFrame:
 
 def _read_csv(lines: str, layout: Layout, width: int, cut_long_rows: bool) -> pd.DataFrame:
     separator = layout.dialect.separator
+    as_text = [*layout.columns_of(Cell.MOMENT), *([layout.turns.column] if layout.turns else [])]
     # pandas takes the number of columns from the first row, so a full one is put first.
     first_row = separator.join("0" * width)
     frame = pd.read_csv(
@@ -77,7 +83,7 @@ def _read_csv(lines: str, layout: Layout, width: int, cut_long_rows: bool) -> pd
         decimal="." if separator == "," else layout.mark,
         header=None,
         usecols=range(width) if cut_long_rows else None,
-        dtype=dict.fromkeys(layout.columns_of(Cell.MOMENT), str) or None,
+        dtype=dict.fromkeys(as_text, str) or None,
         skip_blank_lines=not layout.blanks_are_samples,
         skipinitialspace=True,
         low_memory=False,

@@ -34,6 +34,7 @@ class Body:
     values: dict[int, Floats]
     units: dict[int, str]
     notes: tuple[str, ...]
+    empty_rows: int
 
 
 def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable[[int], None]) -> Body:
@@ -46,17 +47,15 @@ def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable
             numbers[column] += np.ascontiguousarray(values).data
         blocks.append(replace(block, numbers={}))
         check_size(8 * len(layout.kinds) * sum(block.rows for block in blocks))
-    blanks = sum(block.blanks for block in blocks)
     size = _rows_before_footer(blocks, layout.filled[0])
     notes = _spoiled_cells(blocks, size, header)
-    notes += (f"Blank lines among the numbers count as missing samples ({blanks:,} in all).",) if blanks else ()
     columns: dict[int, Floats] = {column: np.frombuffer(stored)[:size] for column, stored in numbers.items()}
     units = {}
     for column in blocks[0].moments:
         cells = pd.concat([block.moments[column] for block in blocks], ignore_index=True)[:size]
         example = next(row[column] for row in layout.rows if column < len(row) and kind_of(row[column]) is Cell.MOMENT)
         columns[column], units[column] = read_moments(cells, example)
-    return Body(dict(sorted(columns.items())), units, notes)
+    return Body(dict(sorted(columns.items())), units, notes, sum(block.empty_rows for block in blocks))
 
 
 def _blocks(text: TextIO, layout: Layout, header: Header) -> Iterator[Block]:
@@ -85,7 +84,8 @@ def _rows_before_footer(blocks: list[Block], first_column: int) -> int:
     """The number of rows, less those at the end that begin with words."""
     last = blocks[-1]
     end = last.rows
-    while end and (end - 1 in last.unreadable.get(first_column, ()) or _ends_in_words(last, end - 1)):
+    worded = {row for row, cell in last.unreadable.get(first_column, {}).items() if kind_of(cell) is not Cell.QUANTITY}
+    while end and (end - 1 in worded or _ends_in_words(last, end - 1)):
         end -= 1
     return sum(block.rows for block in blocks[:-1]) + end
 

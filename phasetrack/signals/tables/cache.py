@@ -14,13 +14,13 @@ import numpy as np
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SMALLEST_KEPT_BYTES = 1_000_000
 
 
 def cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Table]) -> Table:
     """The folder holds one file's table, for the latest of the corrections that change its parsing."""
-    key = repr((FORMAT_VERSION, corrections.variable, corrections.orientation, corrections.decimal))
+    key = repr((FORMAT_VERSION, replace(corrections, fs=None, time_column=None, time_unit=None)))
     path = folder / f"{sha256(key.encode()).hexdigest()[:16]}.table"
     with suppress(FileNotFoundError):
         return _mapped(path)
@@ -66,4 +66,5 @@ def _mapped(path: Path) -> Table:
         tuple(description["variables"]),
         description["orientation"],
         description["decimal"],
+        description["empty_rows"],
     )

@@ -7,12 +7,12 @@ from itertools import pairwise, takewhile
 
 from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, kind_of
 from phasetrack.signals.tables.dialect import COMMAS, SPACES, pattern_of
+from phasetrack.signals.tables.head import NEAREST_LINES
 from phasetrack.signals.tables.layout import COMMENT, Layout, Row
 from phasetrack.signals.tables.units import is_unit, split_unit, tidy_unit
 
-NEAREST_LINES = 40
 # Some files give a property of every channel on each line, and say which in the line's first cell.
-UNITS_KEY = re.compile(r"(y|vertical)?[ _]?units?[ _]?(names?|labels?)?\s*[:=]?", re.I)
+UNITS_KEY = re.compile(r"((y|vertical)?[ _]?units?[ _]?(names?|labels?)?|einheit)\s*[:=]?", re.I)
 NAMES_KEY = re.compile(r"((channel|column|signal)[ _]?(title|name|label)s?|source)\s*[:=]?|(name|label)s?\s*[:=]", re.I)
 SETTING = re.compile(r"^[^(\[<=]*\w[)\]]? ?(=|:\s|:$)")
 
@@ -83,8 +83,12 @@ def _names_and_units(rows: Sequence[Row], layout: Layout) -> tuple[Row, Row]:
     labelling = [row for row in rows if _labels_columns(row, columns)]
     if not labelling:
         return keyed_names, keyed_units
-    if _is_units_row(labelling[-1], columns) and (keyed_names or len(labelling) > 1):
+    measured = [column for column in columns if layout.kinds[column] is not Cell.MOMENT]
+    if _is_units_row(labelling[-1], measured) and (keyed_names or len(labelling) > 1):
         return keyed_names or labelling[-2], labelling[-1]
+    # Data loggers add a third row, which says how each column was sampled.
+    if len(labelling) > 2 and _is_units_row(labelling[-2], measured) and not all(labelling[-1][c] for c in columns):
+        return labelling[-3], labelling[-2]
     return labelling[-1], keyed_units
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import DecimalMark
+from phasetrack.signals.corrections import Corrections, DecimalMark
 from phasetrack.signals.limits import check_channels
 from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, decimal_mark, kind_of
 from phasetrack.signals.tables.dialect import (
@@ -25,6 +25,8 @@ Row = Sequence[str]
 
 STEADY_ROWS = 8
 COMMENT = r"(?:#|%|//)"
+# A column of numbers with such a name labels its rows, as a column of words does.
+SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)?[ _]?(id|no|number)?(?<=.)")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class Layout:
     kinds: Pattern
     marks: tuple[str, ...]
     blanks_are_samples: bool
+    skips_empty_rows: bool
 
     @property
     def mark(self) -> str:
@@ -55,14 +58,18 @@ class Layout:
 
     @cached_property
     def turns(self) -> Turns | None:
-        return find_turns(self.rows, self.columns_of(Cell.TEXT), self.filled, self.dialect.separator == " ")
+        names = self.dialect.split(self.header[-1]) if self.header else []
+        numbered = [column for column in self.filled if column < len(names) and SOURCE_NAME.fullmatch(names[column])]
+        values = [column for column in self.filled if column not in numbered] or self.filled
+        return find_turns(self.rows, [*self.columns_of(Cell.TEXT), *numbered], values, self.dialect.separator == " ")
 
     def columns_of(self, *kinds: Cell) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
 
-def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
+def find_layout(head: Sequence[str], corrections: Corrections) -> Layout:
     """`head` is the first lines of the file."""
+    decimal = corrections.decimal
     line_numbers = [number for number, line in enumerate(head) if line.strip()]
     lines = [head[number] for number in line_numbers]
     if not lines:
@@ -81,7 +88,8 @@ def find_layout(head: Sequence[str], decimal: DecimalMark | None) -> Layout:
     marks = _decimal_marks(data, kinds, dialect, decimal)
     header = tuple(line for line, row in zip(lines[:first], rows, strict=False) if any(row))
     double_spaced = line_numbers[-1] - line_numbers[first] > 1.8 * (len(lines) - 1 - first)
-    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks, len(kinds) == 1 and not double_spaced)
+    blanks_are_samples, skips = len(kinds) == 1 and not double_spaced, corrections.empty_rows == "skip"
+    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks, blanks_are_samples, skips)
     _check_commas(layout)
     return layout
 

@@ -11,7 +11,7 @@ from phasetrack.signals.tables.units import SECONDS_IN, time_unit_of
 LONGEST_STATEMENT = 20_000
 RATE_KEY = (
     r"sampl(?:e|es|ing)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond)?|sampled at|recorded at"
-    r"|(?:scan|data|frame|acquisition)[ _]?rate|abtast(?:rate|frequenz)"
+    r"|(?:scan|data|frame|acquisition)[ _]?rate|(?:abtast|mess)(?:rate|frequenz)"
     r"|f_?s(?:amp(?:le)?)?|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
 )
 STEP_KEY = (
@@ -19,14 +19,15 @@ STEP_KEY = (
     r"|delta[ _]?[xt]|dt|tinc"
 )
 NUMBER = (
-    r"(?P<number>(?:\d{1,3}(?:[, ]\d{3})+|\d+,\d+)(?= ?k?hz)|(?:\d+(?:[.MARK]\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\d/:-])"
+    r"(?P<number>(?:\d{1,3}(?:[, ]\d{3})+|\d+,\d+)(?= ?(?:k?hz|hertz))"
+    r"|(?:\d+(?:[.MARK]\d*)?|\.\d+)(?:e[-+]?\d+)?)(?![\d/:-])"
 )
 KEYED = (
     rf"(?<![a-z])(?:(?P<rate>{RATE_KEY})|{STEP_KEY})"
     r"(?:[ _]?[(\[]?(?:in )?(?P<unit_before>[a-zµμ/]{1,12})[)\]]?)??[\s:=,;|\"']+(?:[a-z]+\d?[_:])?\+?"
     rf"{NUMBER}(?: ?[(\[]?(?P<unit>[a-zµμ/]+)|[,;\t](?P<unit_cell>[kmµμun]?(?:hz|s))\b)?"
 )
-UNKEYED = rf"(?<![\w.]){NUMBER} ?(?:(?P<unit>[a-zµμ]+)/sample\b|(?P<rate>samples(?:/| per )s(?:ec(?:ond)?)?\b))"
+UNKEYED = rf"(?<![\w.]){NUMBER} ?(?:(?P<unit>[a-zµμ]+)/sample\b|(?P<rate>samples(?:/| per )s(?:ec(?:ond)?)?\b|sps\b))"
 PREFIXES = {"": 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "m": 1e-3}
 
 

@@ -30,7 +30,10 @@ class StatedRate:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of equal length. `variable` is the array or sheet that they came from, out of `variables`."""
+    """Columns of equal length. `variable` is the array or sheet that they came from, out of `variables`.
+
+    `empty_rows` counts the rows of a text table that hold nothing, and stand in the columns as missing samples.
+    """
 
     columns: tuple[Column, ...]
     stated: StatedRate | None = None
@@ -39,3 +42,4 @@ class Table:
     variables: tuple[str, ...] = ()
     orientation: Orientation | None = None
     decimal: DecimalMark | None = None
+    empty_rows: int = 0

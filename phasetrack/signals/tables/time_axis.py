@@ -8,6 +8,7 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.signals.recording import is_counter
+from phasetrack.signals.tables.calendar import unpacked_dates, unpacked_times
 from phasetrack.signals.tables.table import CLOCK, DATE, Column
 from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES, time_unit_of
 
@@ -19,6 +20,8 @@ COUNTER_NAME = re.compile(
     r"(?i)(?<![a-z])(index|idx|sample|n?seq|sequence|count(er)?|frame|packet|row|record|scan|id|nr|no|unnamed)s?(?![a-z])"
     r"|^[inx#]$"
 )
+# Units of time that cannot be converted, and must not be taken for seconds.
+FOREIGN_UNIT = re.compile(r"(?i)(?<![a-z])(ticks|weeks?|months|[km](yr|a)|ps|fs|beats|cycles|frames)(?![a-z])")
 GIVEN = "in the unit you gave"
 LARGEST_STAMP = 1e20
 INSPECTED_ROWS = 20_000
@@ -111,10 +114,18 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
     if (as_dates := _numbers_as_dates(column, known, step, axis)) is not None:
         return as_dates
     stated = time_unit_of(column.unit) or next(filter(None, map(time_unit_of, reversed(_words(column.name)))), None)
+    if not stated and FOREIGN_UNIT.search(f"{column.name} {column.unit}"):
+        return axis
+    if not stated and unpacked_times(known) is not None and (seconds_of_day := unpacked_times(stamps)) is not None:
+        return replace(axis, stamps=seconds_of_day, unit="s", how="hours, minutes and seconds")
+    return _with_unit(axis, column, stated, float(known[0]), step)
+
+
+def _with_unit(axis: TimeAxis, column: Column, stated: str | None, first: float, step: float) -> TimeAxis:
     for unit in [stated] if stated else SUBSECOND_UNITS:
-        start, seconds = known[0] * SECONDS_IN[unit], step * SECONDS_IN[unit]
+        start, seconds = first * SECONDS_IN[unit], step * SECONDS_IN[unit]
         # A device's own microseconds can be as large as Unix time, but would make steps of an odd number of minutes.
-        if _is_unix_time(known[0], unit) and (seconds < 100 or seconds % 60 < 1):
+        if _is_unix_time(first, unit) and (seconds < 100 or seconds % 60 < 1):
             return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_moment(start))
     if stated:
         return replace(axis, unit=stated, how=f"in {UNIT_NAMES[stated]}")
@@ -125,16 +136,15 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
 
 
 def _numbers_as_dates(column: Column, known: Floats, step: float, axis: TimeAxis) -> TimeAxis | None:
-    """Dates written as 20240131, or as the day numbers of Excel or MATLAB."""
+    """Dates written as 20240131 or 202401311530, or as the day numbers of Excel or MATLAB."""
+    named_so = any(word.startswith(("date", "datum")) for word in _words(column.name))
+    digits = len(f"{known[0]:.0f}")
+    may_be_packed = digits in (12, 14) or (named_so and digits in (6, 8, 10))
+    if may_be_packed and (stamps := unpacked_dates(axis.stamps, digits)) is not None:
+        return _dated(replace(axis, stamps=stamps))
     seconds = step * SECONDS_IN["day"]
-    logged_by_the_clock = not column.unit and np.isclose(seconds, USUAL_LOGGING_STEPS, rtol=1e-3).any()
-    if not logged_by_the_clock and not any(word.startswith(("date", "datum")) for word in _words(column.name)):
+    if not named_so and (column.unit or not np.isclose(seconds, USUAL_LOGGING_STEPS, rtol=1e-3).any()):
         return None
-    if np.all((known % 1 == 0) & (known > 1e7) & (known < 3e7)):
-        digits = np.nan_to_num(np.clip(axis.stamps, 0, 3e7)).astype(int)
-        months = (12 * (digits // 10_000 - 1970) + digits // 100 % 100 - 1).astype("datetime64[M]")
-        days = months.astype("datetime64[D]").astype(float) + digits % 100 - 1
-        return _dated(replace(axis, stamps=np.where(digits, days * SECONDS_IN["day"], np.nan)))
     for lowest, highest, day_of_1970 in ((2e4, 6e4, 25_569), (6e5, 8e5, 719_529)):
         if lowest < known[0] < highest:
             return _dated(replace(axis, stamps=np.round((axis.stamps - day_of_1970) * SECONDS_IN["day"], 3)))

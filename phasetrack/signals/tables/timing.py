@@ -13,6 +13,7 @@ from phasetrack.signals.limits import gaps_fit
 from phasetrack.signals.placement import Placement, Resampling
 from phasetrack.signals.tables.spacing import (
     LATENCY_WINDOW,
+    RARE,
     SHORTEST_SPAN,
     Spacing,
     even_spacing,
@@ -26,6 +27,8 @@ from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES
 
 # Two clocks that time the same samples agree to within this.
 CLOCK_TOLERANCE = 0.005
+# A clock falls back by these when summer time ends, at midnight, and when its register overflows.
+CLOCK_PERIODS = (3600, 86_400, 86_400_000, 2**16, 2**24, 2**32)
 
 
 @dataclass(frozen=True)
@@ -112,7 +115,10 @@ def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]
 def _in_order(rows: Integers, stamps: Floats) -> tuple[Integers, Floats, Spacing, tuple[str, ...]]:
     if len(stamps) < 2 or np.ptp(stamps) < SHORTEST_SPAN:
         raise _UnusableError("never changes")
+    stamps = _counted_on(stamps)
     steps = np.diff(stamps)
+    if np.count_nonzero(steps) == 1 < len(steps):
+        raise _UnusableError("changes only once")
     if steps.min() >= 0:
         return rows, stamps, find_spacing(stamps), ()
     if steps.max() <= 0:
@@ -128,6 +134,19 @@ def _in_order(rows: Integers, stamps: Floats) -> tuple[Integers, Floats, Spacing
     raise _UnusableError(
         f"goes back from {stamps[fall]:.12g} to {stamps[fall + 1]:.12g} in data row {rows[fall + 1] + 1}"
     )
+
+
+def _counted_on(stamps: Floats) -> Floats:
+    """Stamps that go on rising where their clock started again."""
+    steps = np.diff(stamps)
+    falls = np.flatnonzero(steps < 0)
+    if not 0 < len(falls) < RARE * len(steps) + 1 or not steps.max() > 0:
+        return stamps
+    usual = np.median(steps[steps > 0])
+    for period in CLOCK_PERIODS:
+        if period >= 4 * usual and np.all(np.abs(steps[falls] + period - usual) < usual):
+            return np.asarray(stamps + period * np.cumsum(np.append(False, steps < 0)))
+    return stamps
 
 
 def _rate(axis: TimeAxis, spacing: Spacing, stated: StatedRate | None, first_stamp: float) -> Timing:

@@ -21,7 +21,7 @@ class Turns:
 
 
 def find_turns(rows: Sequence[Sequence[str]], texts: Sequence[int], values: Sequence[int], log: bool) -> Turns | None:
-    """`texts` and `values` are the columns that hold words and numbers."""
+    """`texts` are the columns that may hold labels, and `values` those that hold measurements or times."""
     rows = [row for row in rows if len(row) > max((*texts, *values))]
     for column in texts:
         cells = [row[column] for row in rows]

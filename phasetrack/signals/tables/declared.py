@@ -1,16 +1,47 @@
-"""First rows that look like samples, but hold the same fact about the recording in every column."""
+"""What a table declares about its own numbers: which are no samples, and in what order the rest come."""
 
+import re
 from dataclasses import replace
+
+import numpy as np
 
 from phasetrack.signals.tables.cells import Cell, kind_of
 from phasetrack.signals.tables.layout import Layout
-from phasetrack.signals.tables.table import StatedRate, Table
+from phasetrack.signals.tables.table import Column, StatedRate, Table
 from phasetrack.signals.tables.time_axis import UNIX_TIMES
 
 FEWEST_ROWS = 16
+MISSING_CODE = re.compile(
+    r"(?i)(?:missing|no[ _]?data|fill)[ _]?(?:values?|data|code|flag)?[\s:=,;]+(-?9{2,}(?:\.\d+)?)"
+)
+SAMPLE_COUNT = re.compile(r"(?i)\bnpts\W+(\d+)|\b(\d+) (?:samples|points)\b")
 
 
-def without_preamble(table: Table, layout: Layout) -> Table:
+def as_declared(table: Table, layout: Layout) -> Table:
+    header = "\n".join(layout.header)
+    return _without_missing_codes(_unwrapped(_without_preamble(table, layout), header), header)
+
+
+def _unwrapped(table: Table, header: str) -> Table:
+    """One series printed several values to a line, as seismometers' are, is known by its stated length."""
+    count = SAMPLE_COUNT.search(header)
+    if not count or len(table.columns) < 2 or any(column.named for column in table.columns):
+        return table
+    width, length = len(table.columns), int(count[1] or count[2])
+    if -(-length // width) != len(table.columns[0].values):
+        return table
+    values = np.column_stack([column.values for column in table.columns]).ravel()[:length]
+    return replace(table, columns=(Column("0", "", values, named=False),))
+
+
+def _without_missing_codes(table: Table, header: str) -> Table:
+    if not (codes := [float(code) for code in MISSING_CODE.findall(header)]):
+        return table
+    cleared = (replace(c, values=np.where(np.isin(c.values, codes), np.nan, c.values)) for c in table.columns)
+    return replace(table, columns=tuple(cleared))
+
+
+def _without_preamble(table: Table, layout: Layout) -> Table:
     """Takes off a row with the number of samples, or the start time and rate that some wearables write."""
     if not table.columns or (rows := len(table.columns[0].values)) < FEWEST_ROWS:
         return table
