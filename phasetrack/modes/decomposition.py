@@ -19,8 +19,7 @@ Method = Literal["emd", "eemd", "ceemdan", "masked"]
 METHODS: dict[Method, str] = {"emd": "EMD", "eemd": "Ensemble EMD", "ceemdan": "CEEMDAN", "masked": "Masked EMD"}
 MOST_SAMPLES = 5_000_000
 MOST_TRIAL_SAMPLES = 20_000_000
-
-_ENSEMBLES = ("eemd", "ceemdan")
+ENSEMBLES = ("eemd", "ceemdan")
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ def decompose(
     options = _Options(method=method, max_imfs=max_imfs, sifts=sifts, trials=trials, seed=seed)
     samples = checked_signal(x)
     if len(samples) > (limit := sample_limit(method, options.trials)):
-        cure = "crop or decimate it" + (", or use fewer trials" if method in _ENSEMBLES else "")
+        cure = "crop or decimate it" + (", or use fewer trials" if method in ENSEMBLES else "")
         raise InputError(f"{METHODS[method]} takes {limit:,} samples and this has {len(samples):,}; {cure}.", "signal")
     whole = bridged(samples)
     calm = without_glitches(whole)
@@ -69,7 +68,7 @@ def decompose(
 
 def sample_limit(method: Method, trials: int = 100) -> int:
     """The most samples that `decompose` accepts."""
-    return min(MOST_SAMPLES, MOST_TRIAL_SAMPLES // trials) if method in _ENSEMBLES else MOST_SAMPLES
+    return min(MOST_SAMPLES, MOST_TRIAL_SAMPLES // trials) if method in ENSEMBLES else MOST_SAMPLES
 
 
 def _modes_around_silences(x: Floats, options: _Options) -> Floats:

@@ -13,8 +13,8 @@ _SILENT_SWINGS = 8
 
 
 def without_glitches(x: Floats) -> Floats:
-    """Splines through a huge glitch would ring across the whole record."""
-    if np.ptp(x) < _GLITCH_RANGES * np.std(x):
+    """Splines through a huge glitch, like filters, would ring across the whole record."""
+    if _GLITCH_RANGES * np.std(x / np.ptp(x)) > 1:
         return x
     median = np.median(sliding_window_view(np.pad(x, 2, mode="reflect"), 5), axis=1)
     return np.where(np.abs(x - median) > _GLITCH_RANGES * np.ptp(median), median, x) if np.ptp(median) else x

@@ -18,6 +18,7 @@ MOST_SIFTS = 10
 
 _FEWEST_EXTREMA = 3
 _MIRRORED = 4  # knots added beyond each end, two for each envelope
+_RUN = 8  # samples of a spline that are evaluated at once
 _LEVEL = 1e-12  # steps smaller than this are rounding error, in a signal of size 1
 _STEEPEST = 3.0  # in ranges of the envelope per piece; keeps a spline from swinging far out across a flat stretch
 
@@ -44,7 +45,7 @@ class Sifter:
         self._marks = np.zeros(8 * (length // 8 + 1), np.uint8)
         self._candidates = np.empty(len(self._marks), np.int32)
         self._knots = np.empty((5, length + 2 * _MIRRORED))
-        self._curves = np.empty((2, length))
+        self._curves = np.empty((2, length + _RUN))
 
     def sift(self, mode: Floats) -> bool:
         """Turn a signal into its fastest mode, in place. False, with no change, if it has too few extrema."""
@@ -66,7 +67,8 @@ class Sifter:
             return None
         places, values = self._knots[:2, _MIRRORED : count - _MIRRORED].copy()
         top = int(values[1] > values[0])
-        return Envelopes(self._curves[top].copy(), self._curves[1 - top].copy(), places[top::2], places[1 - top :: 2])
+        curves = self._curves[:, : len(x)].copy()
+        return Envelopes(curves[top], curves[1 - top], places[top::2], places[1 - top :: 2])
 
     def _run(self, mode: Floats, most: int, settled: float) -> int:
         words = self._marks.view(np.uint64)
@@ -146,7 +148,8 @@ def _solve_slopes(places: Floats, values: Floats, count: int, inverse: Floats, r
 
 @helper
 def _draw(places: Floats, values: Floats, inverse: Floats, slopes: Floats, first: int, count: int, out: Floats) -> None:
-    """Evaluate the spline through every second knot, from `first`, at each sample."""
+    """Evaluate the spline through every second knot, from `first`, at each sample. `out` has `_RUN` to spare."""
+    length = len(out) - _RUN
     lowest = highest = values[first]
     for k in range(first, count, 2):
         lowest, highest = min(lowest, values[k]), max(highest, values[k])
@@ -155,9 +158,14 @@ def _draw(places: Floats, values: Floats, inverse: Floats, slopes: Floats, first
         limit, chord = _STEEPEST * (highest - lowest) * scale, (values[k + 2] - value) * scale
         linear, arriving = min(max(slopes[k], -limit), limit), min(max(slopes[k + 2], -limit), limit)
         square, cube = (3 * chord - 2 * linear - arriving) * scale, (linear + arriving - 2 * chord) * scale * scale
-        for i in range(max(math.ceil(place), 0), min(int(places[k + 2]) + 1, len(out))):
+        start, stop = min(max(math.ceil(place), 0), length), min(int(places[k + 2]) + 1, length)
+        # Short pieces all take one run of the same length, which costs no mispredicted branch. The next overwrites it.
+        for lane in range(_RUN):
+            t = (start - place) + lane
+            out[np.uint64(start + lane)] = value + t * (linear + t * (square + t * cube))
+        for i in range(start + _RUN, stop):
             t = i - place
-            out[i] = value + t * (linear + t * (square + t * cube))
+            out[np.uint64(i)] = value + t * (linear + t * (square + t * cube))
 
 
 @kernel

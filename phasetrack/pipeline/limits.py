@@ -9,6 +9,7 @@ from threading import RLock
 import numpy as np
 
 from phasetrack.errors import InputError
+from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import chosen_bands
 from phasetrack.pipeline.source import Excerpt, Source, open_source
 from phasetrack.settings import Settings
@@ -24,6 +25,8 @@ FIRST_CYCLES, MOST_CYCLES = 2_500, 60_000
 # A short file is worth a slightly longer wait, to see the whole of it.
 SHORT_FILE_CYCLES = 20_000
 STEPS_PER_CYCLE = 2
+# CEEMDAN holds 8 kB a sample.
+SHORT_ENSEMBLE = 2_500
 SEARCH_BINS = 1_000
 
 _long_spans = RLock()
@@ -43,7 +46,8 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
 @contextmanager
 def turn(settings: Settings, source: Source) -> Iterator[None]:
     """Long spans take turns, which bounds the server's memory. Short ones never wait."""
-    if min(len(source.samples(settings)), _allowance(settings, source)[0]) <= FIRST_SAMPLES:
+    samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
+    if samples <= (SHORT_ENSEMBLE if settings.decomposition in ENSEMBLES else FIRST_SAMPLES):
         yield
         return
     with _long_spans:

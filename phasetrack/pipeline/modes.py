@@ -46,6 +46,11 @@ def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> D
     return Decomposition(sifted, step, *_modes(sifted.data, settings.decomposition, settings.seed))
 
 
+def fully_decomposed(excerpt: Excerpt, settings: Settings) -> Decomposition:
+    """The modes of every sample, however long the excerpt."""
+    return Decomposition(excerpt, 1, *_modes(excerpt.data, settings.decomposition, settings.seed))
+
+
 def decimated(x: Floats, step: int) -> Floats:
     """Every `step`th sample after a low-pass filter. Gaps stay gaps."""
     if step == 1:

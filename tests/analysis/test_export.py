@@ -148,3 +148,11 @@ def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
     assert float(re.search(r"Median frequency</th><td>([\d.]+) Hz", report)[1]) == pytest.approx(10, abs=0.1)
     assert "&lt;img src=x&gt;" in report
     assert not re.search("<img|<script|<link|secret", report)
+
+
+def test_imfs_of_a_long_span_are_exported_at_full_resolution():
+    analysis = analysed(synthesis={"duration": 120, "fs": 1000}, bands=ALPHA, method="hilbert")
+    time, signal, *parts = mode_table(analysis).columns.values()
+    assert len(time) == 120_000
+    np.testing.assert_array_equal(signal, analysis.excerpt.data)
+    np.testing.assert_allclose(sum(parts), signal, atol=1e-9)

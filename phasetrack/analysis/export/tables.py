@@ -7,8 +7,9 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.links import FORMAT_VERSION
+from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import Analysis
-from phasetrack.pipeline.modes import decomposed
+from phasetrack.pipeline.modes import Decomposition, decomposed, fully_decomposed
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
 from phasetrack.settings import Settings
@@ -35,10 +36,17 @@ def track_table(analysis: Analysis) -> Table:
 
 def mode_table(analysis: Analysis) -> Table:
     """Time, the signal sifted, its IMFs from the fastest, and the residue."""
-    modes = decomposed(analysis.excerpt, analysis.settings, analysis.bands)
+    modes = exported_modes(analysis)
     imfs = {f"imf_{number}": imf for number, imf in enumerate(modes.imfs, 1)}
     columns = _signal_columns(analysis, modes.excerpt) | imfs | {"residue": modes.residue}
     return Table(columns, provenance(analysis, modes.excerpt) | {"decomposition": analysis.settings.decomposition})
+
+
+def exported_modes(analysis: Analysis) -> Decomposition:
+    """Those of every sample, unless the tracker observed some of the page's or an ensemble would take minutes."""
+    if analysis.imfs or analysis.settings.decomposition in ENSEMBLES:
+        return decomposed(analysis.excerpt, analysis.settings, analysis.bands)
+    return fully_decomposed(analysis.excerpt, analysis.settings)
 
 
 def provenance(analysis: Analysis, excerpt: Excerpt) -> dict[str, Any]:
