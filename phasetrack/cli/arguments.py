@@ -64,6 +64,7 @@ def _add_reading(track: ArgumentParser) -> None:
     add("--variable", metavar="NAME", help="the array or sheet to read")
     add("--orientation", metavar="HOW", help="columns or rows: how the channels lie")
     add("--decimal", metavar="MARK", help="point or comma")
+    add("--empty-rows", metavar="HOW", help="missing or skip: what they are in a table without times")
 
 
 def _add_output(track: ArgumentParser) -> None:

@@ -5,8 +5,7 @@ import sys
 from argparse import Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, fields
 from multiprocessing.pool import AsyncResult, ThreadPool
 from pathlib import Path
 from typing import Never, TypeVar
@@ -20,8 +19,10 @@ from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.source import open_source
 from phasetrack.settings import Settings
+from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording
+from phasetrack.signals.trial import check_survivable
 from phasetrack.warming import when_compiling
 
 Item = TypeVar("Item")
@@ -29,7 +30,7 @@ Result = TypeVar("Result")
 
 TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed")
 # What `InputError.setting` may name and an option of the same name can put right.
-CURES = ("fs", "band", "channel", "time_column", "time_unit", "variable", "orientation", "decimal", "start", "stop")
+CURES = ("band", "channel", "start", "stop", *(field.name for field in fields(Corrections)))
 # What one file's contents can bring about. InputError is a ValueError.
 FAULTS = (ValueError, ArithmeticError, MemoryError, OSError)
 
@@ -107,8 +108,7 @@ class Batch:
         tqdm.write(f"phasetrack: {subject}: {_explained(error).removeprefix(f'{path.name}: ')}", file=sys.stderr)
 
     def _tasks(self) -> Iterator[Task]:
-        read = partial(read_corrected, corrections=self.settings.corrections)
-        for path, result in self._ahead(read, self.arguments.files):
+        for path, result in self._ahead(self._read, self.arguments.files):
             try:
                 channels = self._channels(recording := result.get())
             except FAULTS as error:
@@ -120,6 +120,10 @@ class Batch:
             self.bar.total = (self.bar.total or 0) + len(channels) - 1
             yield from (Task(path, recording, channel) for channel in channels)
 
+    def _read(self, path: Path) -> Recording:
+        check_survivable(path.expanduser())
+        return read_corrected(path, self.settings.corrections)
+
     def _channels(self, recording: Recording) -> list[str]:
         if self.arguments.all_channels:
             return [channel.name for channel in recording if channel.kind == "signal"] or [recording.default.name]
@@ -127,7 +131,14 @@ class Batch:
 
     def _analyse(self, task: Task) -> Analysis:
         settings = self.settings.replace(channel=task.channel)
-        return analyse(settings, open_source(settings, task.recording))
+        analysis = analyse(settings, open_source(settings, task.recording))
+        if (sifted := analysis.observed).stop < analysis.excerpt.stop - 1 / sifted.fs:
+            raise InputError(
+                f"These settings track IMFs, which reach only from {sifted.start:g} to {sifted.stop:g} "
+                f"{task.recording.time_unit}; select a span of that length, or track all modes.",
+                "stop",
+            )
+        return analysis
 
     def _ahead(
         self, work: Callable[[Item], Result], items: Iterable[Item]

@@ -5,9 +5,11 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.io import savemat
 
 import phasetrack as pt
 from phasetrack.cli import main
+from phasetrack.pipeline import modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings import Settings
 from phasetrack.tracking.options import METHODS
@@ -159,3 +161,21 @@ def test_help_lists_the_methods_without_importing_numpy():
     )
     assert all(method in done.stdout for method in METHODS)
     assert "numpy" not in done.stderr
+
+
+def test_a_file_that_crashes_its_reader_does_not_stop_the_rest(run, folder):
+    savemat("bad.mat", {"x": np.arange(100.0)})
+    contents = bytearray((folder / "bad.mat").read_bytes())
+    contents[176] = 14  # the type of the array's numbers, which scipy looks up unchecked
+    (folder / "bad.mat").write_bytes(contents)
+    status, out, err = run(f"bad.mat eeg.csv {QUICK}")
+    assert (status, len(table_of(out))) == (1, 400)
+    assert "bad.mat: It is damaged" in err
+
+
+def test_a_track_of_imfs_is_never_cut_short_in_silence(run, folder, monkeypatch):
+    monkeypatch.setitem(modes.MOST_SIFTED, "emd", 200)
+    (folder / "imfs.json").write_text(Settings(observed="strongest").to_json())
+    status, out, err = run(f"eeg.csv --settings imfs.json {QUICK}")
+    assert (status, out) == (1, b"")
+    assert "reach only from 0 to 2 s" in err
