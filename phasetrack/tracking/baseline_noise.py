@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from phasetrack.arrays import Band, Floats
+from phasetrack.arrays import Band, Floats, bridged
+from phasetrack.modes.preparation import without_glitches
 
 UNIFORM_PHASE_SD = float(np.pi / np.sqrt(3))
 # Presence weighs this many independent looks at the band: an average over this many times 1 / band width.
@@ -14,13 +15,21 @@ _PRIOR_ODDS = 0.1
 
 
 def centred(samples: Floats) -> Floats:
-    """The samples less their straight-line trend, and 0 where they are missing."""
+    """The samples less any huge glitches and their straight-line trend, and 0 where they are missing."""
     present = ~np.isnan(samples)
+    calm = without_glitches(bridged(samples))[present]
     index = np.flatnonzero(present) - np.flatnonzero(present).mean()
-    values = samples[present] - samples[present].mean()
+    values = calm - calm.mean()
     result = np.zeros(len(samples))
     result[present] = values - index * (index @ values) / (index @ index)
     return result
+
+
+def local_mean(values: Floats, width: float) -> Floats:
+    """The mean over `width` samples around each one, counting zeros beyond the ends."""
+    half = min(round(width / 2), len(values))
+    sums = np.cumsum(np.pad(values, (half + 1, half)))
+    return np.asarray((sums[2 * half + 1 :] - sums[: len(values)]) / (2 * half + 1))
 
 
 def noise_density(samples: Floats, fs: float, band: Band) -> float:

@@ -7,7 +7,15 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
 from phasetrack.compiled import kernel
-from phasetrack.tracking.baseline_noise import LOOKS, UNIFORM_PHASE_SD, centred, noise_density, phase_spread, presence
+from phasetrack.tracking.baseline_noise import (
+    LOOKS,
+    UNIFORM_PHASE_SD,
+    centred,
+    local_mean,
+    noise_density,
+    phase_spread,
+    presence,
+)
 from phasetrack.tracking.result import Track
 
 _BUTTERWORTH_ORDER = 4
@@ -16,6 +24,8 @@ _RINGING = 1e-3
 
 _DAMPING = math.sqrt(0.5)
 _PREFILTER_WIDTHS = 3
+# The loop ignores up to two samples in a row that leap by this many times the largest step before them.
+_GLITCH_STEPS = 20
 
 
 def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
@@ -30,9 +40,9 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
 
     # Missing samples, and those beyond the ends, leave this share of the filter's response unobserved.
     present = ~np.isnan(samples)
-    unseen = np.clip(1 - _local_mean(1.0 * present, fs / (high - low)), 0, 1) ** 2
+    unseen = np.clip(1 - local_mean(1.0 * present, fs / (high - low)), 0, 1) ** 2
     variance = noise_density(samples, fs, band) * np.sum(gain**2) * frequency[1]
-    power = _local_mean(amplitude**2, LOOKS * fs / (high - low))
+    power = local_mean(amplitude**2, LOOKS * fs / (high - low))
     phase_sd = np.hypot(phase_spread(variance, amplitude), UNIFORM_PHASE_SD * unseen).clip(max=UNIFORM_PHASE_SD)
     return Track(
         time=np.arange(len(samples)) / fs,
@@ -118,13 +128,6 @@ def _frequency_of(phase: Floats, fs: float) -> Floats:
     return np.asarray((steps[1:] + steps[:-1]) * fs / (2 * TAU))
 
 
-def _local_mean(values: Floats, width: float) -> Floats:
-    """The mean over `width` samples around each one, counting zeros beyond the ends."""
-    half = min(round(width / 2), len(values))
-    sums = np.cumsum(np.pad(values, (half + 1, half)))
-    return np.asarray((sums[2 * half + 1 :] - sums[: len(values)]) / (2 * half + 1))
-
-
 @kernel
 def _run_loop(
     x: Floats,
@@ -141,7 +144,7 @@ def _run_loop(
     Frequencies are in radians per sample. Across a gap it coasts, and `unlocked` rises towards 1.
     """
     phase, step, amplitude = 0.0, (low + high) / 2, 0.0
-    x1 = x2 = y1 = y2 = residual = power = slip = seen = 0.0
+    x1 = x2 = y1 = y2 = residual = power = slip = seen = largest_step = ignored = 0.0
     unlocked = 1.0
     for t in range(len(x)):
         phase += step
@@ -149,8 +152,11 @@ def _run_loop(
             if not seen:
                 x1 = x2 = x[t]
             seen += 1
-            y = (half_width * (x[t] - x2) + 2 * resonance * y1 - (1 - half_width) * y2) / (1 + half_width)
-            x1, x2, y1, y2 = x[t], x1, y, y1
+            leap = abs(x[t] - x1)
+            ignored = ignored + 1 if leap > _GLITCH_STEPS * largest_step and seen > 4 and ignored < 2 else 0.0
+            sample, largest_step = (x1, largest_step) if ignored else (x[t], max(largest_step, leap))
+            y = (half_width * (sample - x2) + 2 * resonance * y1 - (1 - half_width) * y2) / (1 + half_width)
+            x1, x2, y1, y2 = sample, x1, y, y1
             error = y - amplitude * math.cos(phase)
             power += max(natural, 1 / seen) * (2 * y * y - power)
             residual += max(natural / 16, 1 / seen) * (error * error - residual)

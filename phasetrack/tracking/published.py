@@ -11,7 +11,7 @@ from numpy import float32
 
 from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
 from phasetrack.errors import InputError
-from phasetrack.tracking.baseline_noise import UNIFORM_PHASE_SD, centred
+from phasetrack.tracking.baseline_noise import LOOKS, UNIFORM_PHASE_SD, centred, local_mean
 from phasetrack.tracking.baselines import track_hilbert
 from phasetrack.tracking.published_kernel import Estimates, Model, Moves, Particles, run_filter
 from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
@@ -46,25 +46,30 @@ class Step:
 
 
 def track_published(samples: Floats, fs: float, band: Band, particles: int, seed: int) -> Track:
-    """Filter forwards, at the full sampling rate. The scale, the noise level and `presence` use the whole record."""
+    """Filter forwards, at the full sampling rate. The scale, noise, intervals and `presence` use the whole record."""
     run = _Run(samples, fs, band, particles, seed, len(samples))
     estimates = Estimates(*np.asarray(run.estimates, dtype=float))
     phase = np.arctan2(estimates.sine, estimates.cosine)
     agreement = np.hypot(estimates.sine, estimates.cosine).clip(1e-9, 1)
     frequency = estimates.frequency * fs / TAU
     time = run.band_passed.time
-    # Few particles can all descend from one, so no spread is reported as under that of a single step.
-    phase_variance = np.maximum(-2 * np.log(agreement), run.model.smoothness**2)
-    frequency_variance = np.maximum(estimates.frequency_variance, (run.model.agility * run.model.smoothness) ** 2)
+    amplitude = run.scale * estimates.amplitude
+    reference, width = run.band_passed, fs / (band[1] - band[0])
+    phase_variance = _at_least(-2 * np.log(agreement), wrap(phase - reference.phase), reference.phase_sd, width)
+    amplitude_variance = _at_least(
+        run.scale**2 * estimates.amplitude_variance, amplitude - reference.amplitude, reference.amplitude_sd, width
+    )
+    drift = local_mean(frequency - reference.frequency, LOOKS * width)
+    frequency_variance = _at_least(estimates.frequency_variance * (fs / TAU) ** 2, drift, reference.frequency_sd, width)
     return Track(
         time=time,
         phase=phase,
         frequency=frequency,
-        amplitude=run.scale * estimates.amplitude,
+        amplitude=amplitude,
         phase_sd=np.sqrt(phase_variance).clip(max=UNIFORM_PHASE_SD),
-        frequency_sd=np.sqrt(frequency_variance) * fs / TAU,
-        amplitude_sd=run.scale * np.sqrt(estimates.amplitude_variance.clip(min=run.model.amplitude_drift)),
-        presence=run.band_passed.presence,
+        frequency_sd=np.sqrt(frequency_variance),
+        amplitude_sd=np.sqrt(amplitude_variance),
+        presence=reference.presence,
         band=band,
         explanation=_explanation(estimates.effective_size, particles),
         forward=ForwardPass(particles, time, np.unwrap(phase), frequency, estimates.effective_size, run.cloud(fs)),
@@ -123,6 +128,14 @@ class _Run:
         phase, frequency, weight = self._frames.transpose(1, 0, 2)
         time = np.arange(len(phase)) * self._every / fs
         return Cloud(time, wrap(phase), frequency * fs / TAU, weight / weight.sum(axis=1, keepdims=True))
+
+
+def _at_least(cloud_variance: Floats, departure: Floats, reference_sd: Floats, width: float) -> Floats:
+    """The cloud's variance, or the error that a departure from the band-passed signal shows, if that is more.
+
+    With few particles or small steps, resampling narrows the cloud faster than the data do.
+    """
+    return np.maximum(cloud_variance, local_mean(departure**2, LOOKS * width) + reference_sd**2 / 2)
 
 
 def _model(fs: float, band: Band, noise: float) -> Model:

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+import phasetrack as pt
+from phasetrack.arrays import wrap
 from phasetrack.tracking.baselines import plain_hilbert, track_hilbert, track_pll
 from phasetrack.tracking.published import track_published
 from phasetrack.tracking.result import SERIES
@@ -42,3 +44,23 @@ def test_output_is_finite_and_within_its_ranges(method, shape, length, edges, fs
     assert all(np.isfinite(getattr(track, name)).all() and len(getattr(track, name)) == length for name in SERIES)
     assert np.abs(track.phase).max() <= np.pi
     assert min(track.amplitude.min(), track.phase_sd.min(), track.presence.min(), 1 - track.presence.max()) >= 0
+
+
+@pytest.mark.parametrize(
+    "method", [track_hilbert, plain_hilbert, track_pll, partial(track_published, particles=3000, seed=0)]
+)
+def test_a_huge_spike_disturbs_nothing_a_second_away(method):
+    time = np.arange(2000) / 200
+    x = np.cos(2 * np.pi * 10 * time)
+    x[1000] = 1e6
+    track, away = method(x, 200, (8, 13)), (np.abs(time - 5) > 1) & (np.abs(time - 5) < 3.5)
+    assert np.abs(wrap(track.phase - 2 * np.pi * 10 * time))[away].max() < 0.3
+    np.testing.assert_allclose(track.amplitude[away], 1, atol=0.1)
+    assert track.presence[away].min() > 0.9
+
+
+@pytest.mark.parametrize(("fs", "band", "particles"), [(1000, (8, 13), 3000), (250, (9.5, 10.5), 10_000)])
+def test_published_intervals_cover_the_truth_when_steps_are_small(fs, band, particles):
+    signal = pt.synthesize(pt.Component(fm="wander", fm_depth=0.2, am_depth=0.3), fs=fs, duration=8)
+    track = track_published(signal.data, fs, band, particles, 0)
+    assert np.mean(np.abs(wrap(track.phase - signal.truths[0].phase)) < 1.96 * track.phase_sd) > 0.88
