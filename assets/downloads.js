@@ -1,7 +1,7 @@
 // The Export menu (phasetrack/dashboard/downloads). The server makes the files, and this script the figures.
-window.phasetrack ??= {};
 {
   const PNG_SCALE = 3;
+  const COPIED_MS = 1500;
   const SMALLEST = { width: 640, height: 320 };
 
   function save(blob, name) {
@@ -22,23 +22,14 @@ window.phasetrack ??= {};
     throw new Error(reply.status === 400 ? await reply.text() : `The server failed (${reply.status}).`);
   }
 
-  // A canvas is drawn in the page's theme, so it needs that theme's background under it.
-  function snapshot(canvas) {
-    const copy = Object.assign(document.createElement("canvas"), { width: canvas.width, height: canvas.height });
-    const pen = copy.getContext("2d");
-    pen.fillStyle = getComputedStyle(canvas).getPropertyValue("--surface");
-    pen.fillRect(0, 0, copy.width, copy.height);
-    pen.drawImage(canvas, 0, 0);
-    return copy.toDataURL();
-  }
-
-  // A graph is drawn afresh from its data, and so in dark ink on white whatever the page's theme.
+  // A figure is drawn afresh from its data, and so in dark ink on white whatever the page's theme.
+  // Its `layout.meta.exported` may add what the page shows outside it, such as a legend.
   function picture(id, format) {
-    const plot = document.querySelector(`#${id} .js-plotly-plot`);
-    if (!plot) return snapshot(document.getElementById(id));
-    const layout = { ...plot.layout, paper_bgcolor: "white" };
+    const plot = document.querySelector(`#${id} .js-plotly-plot, canvas#${id}`);
+    const { data, layout } = plot.figure ?? plot;
+    const figure = { data, layout: { ...layout, ...layout.meta?.exported, paper_bgcolor: "white" } };
     const size = { width: Math.max(plot.clientWidth, SMALLEST.width), height: Math.max(plot.clientHeight, SMALLEST.height) };
-    return Plotly.toImage({ data: plot.data, layout }, { format, ...size, scale: format === "png" ? PNG_SCALE : 1 });
+    return Plotly.toImage(figure, { format, ...size, scale: format === "png" ? PNG_SCALE : 1 });
   }
 
   async function saveFigure({ figure, form, title }) {
@@ -85,7 +76,20 @@ window.phasetrack ??= {};
     }
   }
 
+  async function copyLink(button) {
+    const label = (button.dataset.label ??= button.textContent);
+    try {
+      await navigator.clipboard.writeText(location.href);
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = label), COPIED_MS);
+    } catch {
+      // Browsers keep the clipboard from a site that is served over plain HTTP.
+      prompt("Copy this link:", location.href);
+    }
+  }
+
   addEventListener("click", ({ target, isTrusted }) => {
+    if (target.matches(".copy-link")) copyLink(target);
     const menu = document.querySelector(".export[open]");
     if (menu?.contains(target) && target.matches("button")) act(target, menu);
     else if (menu && isTrusted && !menu.contains(target)) menu.open = false;

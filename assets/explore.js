@@ -43,8 +43,6 @@ window.phasetrack ??= {};
       set({ preset: "own", example: null, ...(replacing ? {} : FRESH) });
     },
 
-    redrawNoise: () => set({ noise_seed: Math.floor(phasetrack.values("explore").noise_seed) + 1 }),
-
     zoom(change) {
       if (!Object.keys(change ?? {}).some((key) => key.startsWith("xaxis."))) return;
       clearTimeout(pendingTick);

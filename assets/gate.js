@@ -87,12 +87,10 @@ window.phasetrack ??= {};
 
     show(state, message = "", fraction = 0) {
       this.root.dataset.state = state;
+      const fade = () => this.root.toggleAttribute("data-stale", true);
       if (state === "current") this.freshen();
-      else
-        this.fading ??= setTimeout(
-          () => this.root.toggleAttribute("data-stale", true),
-          state === "working" ? FADE_AFTER_MS : 0,
-        );
+      else if (state === "working") this.fading ??= setTimeout(fade, FADE_AFTER_MS);
+      else fade();
       this.root.querySelector(".status .stage").textContent = message;
       this.root.querySelector(".status progress").value = fraction;
     }
@@ -144,6 +142,8 @@ window.phasetrack ??= {};
     const gate = gates.get(target.closest("[data-view]")?.dataset.view);
     const action = target.closest("[data-set]");
     if (action) gate.set(JSON.parse(action.dataset.set));
+    const { advance: seed } = target.dataset;
+    if (seed) gate.set({ [seed]: Math.floor(gate.values[seed]) + 1 });
     if (target.matches(".status .cancel")) gate.cancel();
     if (target.matches(".status .resume")) gate.sendSoon();
   });

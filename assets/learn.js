@@ -1,8 +1,7 @@
-// Lessons (phasetrack/dashboard/learn): playback of animated traces, keys, fresh noise, and drawing with a pointer.
+// Lessons (phasetrack/dashboard/learn): playback of animated traces, keys, and drawing with a pointer.
 window.phasetrack ??= {};
 {
-  const ARRAYS = { f4: Float32Array, f8: Float64Array };
-  const unpack = ({ dtype, bdata }) => new ARRAYS[dtype](Uint8Array.from(atob(bdata), (c) => c.charCodeAt(0)).buffer);
+  const { unpack } = phasetrack;
 
   // Each of these turns a trace into a function from a frame number to the trace as that frame shows it.
   function revealing(trace, counts) {
@@ -54,11 +53,6 @@ window.phasetrack ??= {};
   };
 
   const viewOf = (element) => element.closest("[data-view]").dataset.view;
-
-  addEventListener("click", ({ target }) => {
-    if (!target.matches(".lesson .redraw")) return;
-    phasetrack.set(viewOf(target), { seed: phasetrack.values(viewOf(target)).seed + 1 });
-  });
 
   // Page Up and Page Down are what a presenter's clicker sends.
   const TURNS = { n: "next", PageDown: "next", p: "previous", PageUp: "previous" };

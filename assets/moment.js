@@ -2,21 +2,17 @@
 window.phasetrack ??= {};
 {
   const FRAMES_PER_SECOND = 32;
-  const ARRAYS = { f8: Float64Array, u4: Uint32Array, i2: Int16Array, u1: Uint8Array };
-  const RING = "M5 0A5 5 0 1 0-5 0A5 5 0 1 0 5 0";
-  const CROSS = "M-6 0H6M0-6V6";
-  const STYLES = { truth: [5, 0.45], baseline: [1.3, 1], estimate: [1.5, 1] }; // width and opacity
+  const CURVES = {
+    truth: { name: "Truth", width: 5, opacity: 0.45 },
+    baseline: { name: "Hilbert", width: 1.3, opacity: 1 },
+    estimate: { name: "Estimate", width: 1.5, opacity: 1 },
+  };
   const element = (id) => document.getElementById(id);
   const degrees = (hundredths) => hundredths / 100;
   let moments;
 
   function unpacked(value) {
-    if (value?.bdata !== undefined) {
-      const text = atob(value.bdata);
-      const bytes = new Uint8Array(text.length);
-      for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-      return new ARRAYS[value.dtype](bytes.buffer);
-    }
+    if (value?.bdata !== undefined) return phasetrack.unpack(value);
     if (value?.constructor !== Object) return value;
     return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, unpacked(inner)]));
   }
@@ -39,16 +35,9 @@ window.phasetrack ??= {};
     const times = Array.from(closeUp.samples.subarray(first, last), timeOf);
     const y = { title: "Phase (°)", range: [-180, 180], ticks: [-180, 0, 180] };
     const chart = new phasetrack.Chart(element("close-up"), { title: `Time (${units.time})`, range }, y);
-    chart.line(
-      [
-        [now, -180],
-        [now, 180],
-      ],
-      "muted",
-      1,
-    );
-    for (const [name, style] of Object.entries(STYLES)) {
-      if (closeUp.phases[name]) chart.line(sawtooth(times, closeUp.phases[name].subarray(first, last)), name, ...style);
+    chart.upright(now, "signal");
+    for (const [role, phases] of Object.entries(closeUp.phases)) {
+      chart.line(sawtooth(times, phases.subarray(first, last)), role, CURVES[role]);
     }
   }
 
@@ -66,14 +55,11 @@ window.phasetrack ??= {};
         low + (cloud.place[i] / 1e4) * (high - low),
         Math.max((fullRadius * cloud.size[i]) / 255, 0.8),
       ];
-      chart.discs(
-        Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i)),
-        "filter",
-        0.6,
-      );
+      const particles = Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i));
+      chart.discs(particles, "filter", { name: "Particles", opacity: 0.6 });
     }
-    chart.mark(0, frequency[frame], RING, "estimate", "Estimate");
-    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], CROSS, "truth", "Truth");
+    chart.mark(0, frequency[frame], "circle-open", "estimate", "Estimate");
+    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], "cross-thin-open", "truth", "Truth");
   }
 
   function placeCursor() {

@@ -1,4 +1,4 @@
-// Routing without a reload, and Dash's widgets mended for screen readers.
+// Routing without a reload, the tab's title, and Dash's widgets mended for screen readers.
 window.phasetrack ??= {};
 {
   phasetrack.route = () => ({ path: location.pathname, query: location.search.slice(1), opened: Date.now() });
@@ -38,8 +38,10 @@ window.phasetrack ??= {};
     },
   };
   const mend = () => Object.entries(MENDS).forEach(([faulty, cure]) => document.querySelectorAll(faulty).forEach(cure));
+  const entitle = () => (document.title = `${document.querySelector("h1")?.textContent} · phasetrack`);
   let pending;
   new MutationObserver((changes) => {
+    if (changes.some(({ target }) => target.id === "page")) entitle();
     if (!changes.some(({ target }) => target.closest(".field") || target.querySelector(".field"))) return;
     cancelAnimationFrame(pending);
     pending = requestAnimationFrame(mend);

@@ -28,7 +28,11 @@ window.phasetrack ??= {};
       return finish(panel, reply.error ?? `${name}: ${cause}.`);
     }
     finish(panel);
-    if (panel.isConnected) dash_clientside.set_props(panel.dataset.store, { data: { upload: reply.upload, corrections: {} } });
+    if (!panel.isConnected) return;
+    // The corrections that the last file needed would push the page's own controls out of sight.
+    const fold = panel.querySelector("details");
+    if (fold) dash_clientside.set_props(fold.id, { open: (fold.open = false) });
+    dash_clientside.set_props(panel.dataset.store, { data: { upload: reply.upload, corrections: {} } });
   }
 
   function send(panel, files) {

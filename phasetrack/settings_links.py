@@ -41,6 +41,7 @@ class _Shape(Validated):
     bands: int = Field(ge=1, le=MOST_BANDS, title="number of bands")
     add_noise: bool
     method: str
+    causal: bool
     file: _File | None
 
 
@@ -71,6 +72,8 @@ def from_flat(flat: Mapping[str, Any]) -> Settings:
     components = [{name: flat[f"{name}{n + 1}"] for name in Component.model_fields} for n in range(shape.components)]
     keys = (*_PLAIN_KEYS, *(_DEFAULT_FILTER_KEYS if shape.method == "rbpf" else ()))
     fields = {key: flat[key] for key in keys} | dict(shape.file or {})
+    if shape.causal:
+        fields.pop("model", None)
     fields |= {
         "synthesis": {"components": components} | {name: flat[key] for name, key in _SYNTHESIS_KEYS.items()},
         "added_snr_db": flat["added_snr"] if shape.add_noise else None,

@@ -1,4 +1,4 @@
-"""From moving a control of the opening example to the painted answer, and the cloud's frame rate, in Chromium."""
+"""From moving a control to the painted answer on each page, and the cloud's frame rate, in Chromium."""
 
 import shutil
 from collections.abc import Iterator
@@ -10,10 +10,13 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.speed.server import running_server
 from benchmarks.speed.table import Row, within
+from phasetrack.dashboard.channels.rendering import VIEW as CHANNELS
 from phasetrack.dashboard.controls import Choice, Control, Number, Slider
 from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.dashboard.learn.course import PAGES
+from phasetrack.dashboard.view import View
 
-LIMIT_SECONDS = 0.2
+LIMIT_SECONDS, LESSON_LIMIT_SECONDS = 0.2, 0.3
 _draws = count(1)
 
 
@@ -54,6 +57,36 @@ def control_rows(page: Page, rounds: int) -> Iterator[Row]:
                 yield within(f"Control to painted page, median: {name}{rank}", seconds, LIMIT_SECONDS)
 
 
+def slowest_slider(page: Page, url: str, view: View, timer: str, rounds: int) -> tuple[float, str]:
+    """The median time and label of a page's slowest slider. Each round takes it to a value that is not cached."""
+    page.goto(url)
+    page.evaluate("() => stopwatch.settled()")
+    shown, times = page.evaluate("() => stopwatch.controls()"), []
+    for slider in (control for control in view.controls if isinstance(control, Slider) and control.key in shown):
+        changes = [view.defaults | {slider.key: value} for value in neighbours(slider)[:rounds]]
+        times.append((median(page.evaluate(f"values => stopwatch.{timer}(values)", c) for c in changes), slider.label))
+    return max(times)
+
+
+def neighbours(slider: Slider) -> list[float]:
+    """Other positions of a slider, the nearest to its default first."""
+    steps = [sign * distance for distance in range(1, 10) for sign in (1, -1)]
+    values = [
+        slider.default * 10 ** (n * slider.step) if slider.log else slider.default + n * slider.step for n in steps
+    ]
+    kept = (type(slider.default)(round(value, 6)) for value in values if slider.low <= value <= slider.high)
+    return [value for value in dict.fromkeys(kept) if value != slider.default]
+
+
+def other_pages(page: Page, site: str, rounds: int) -> Iterator[Row]:
+    seconds, label = slowest_slider(page, f"{site}/channels", CHANNELS, "change", rounds)
+    yield within(f"Channels, slowest slider to painted page, median: {label}", seconds, LIMIT_SECONDS)
+    for lesson in PAGES:
+        seconds, label = slowest_slider(page, site + lesson.path, lesson.view, "firstPicture", rounds)
+        what = f"Lesson {lesson.lesson.number}, slowest slider to first picture, median: {label}"
+        yield within(what, seconds, LESSON_LIMIT_SECONDS)
+
+
 def measure(quick: bool) -> Iterator[Row]:
     with running_server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
@@ -64,3 +97,4 @@ def measure(quick: bool) -> Iterator[Row]:
         rate = page.evaluate("seconds => stopwatch.cloudRate(seconds)", 1 if quick else 5)
         yield Row("The cloud playing", f"{rate:.1f} frames/s", "≥ 30", round(rate) >= 30)
         yield from control_rows(page, 1 if quick else 9)
+        yield from other_pages(page, server.url, 1 if quick else 5)

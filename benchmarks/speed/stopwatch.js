@@ -35,6 +35,20 @@
       return (await this.settled()) - start;
     },
 
+    // Like `change`, but a first picture counts even if more is still to be filled in.
+    async firstPicture(values) {
+      const start = now();
+      let drawn = false;
+      const observer = new MutationObserver(() => (drawn = true));
+      for (const graph of document.querySelectorAll(".graph")) observer.observe(graph, { subtree: true, childList: true, attributeFilter: ["d"] });
+      phasetrack.set(view().dataset.view, values);
+      while (!drawn && now() < start + PATIENCE) await painted();
+      observer.disconnect();
+      const seconds = now() - start;
+      await this.settled();
+      return seconds;
+    },
+
     async cloudRate(seconds) {
       const { transport } = document.querySelector(".transport");
       const { draw } = transport;

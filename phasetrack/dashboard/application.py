@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, dcc, html, remount
 from dash.development.base_component import Component
 from flask import Flask, Response
 
-from phasetrack.dashboard import channels, compare, downloads, explore, learn, uploads
+from phasetrack.dashboard import channels, compare, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
 
 TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
@@ -43,7 +43,7 @@ def create_app() -> Dash:
     app.layout = html.Div([dcc.Store(id="route"), _masthead(), html.Main(id="page")], id="shell")
     app.clientside_callback("() => phasetrack.route()", Output("route", "data"), Input("shell", "id"))
     app.callback(Output("navigation", "children"), Output("page", "children"), Input("route", "data"))(_open_page)
-    for part in (*PAGES.values(), uploads, downloads):
+    for part in (*PAGES.values(), uploads):
         part.register(app)
     _add_security_headers(app)
     return app

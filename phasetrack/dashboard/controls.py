@@ -18,6 +18,8 @@ from phasetrack.validated import Validated
 
 MOST_SEGMENTS = 4
 
+Name = Annotated[str, Field(max_length=500)]
+
 
 @dataclass(frozen=True)
 class Control(ABC):
@@ -145,12 +147,23 @@ class Menu(Control):
     """A searchable menu of text, whose options the view supplies as an output; a recording's channels, say."""
 
     def value_type(self) -> Any:
-        return Annotated[str, Field(max_length=500)] | None
+        return Name | None
 
     def widget(self, component_id: str, value: Any) -> Component:
         return dcc.Dropdown(
             [value] if value else [], value, id=component_id, placeholder="Choose…", clearable=False, maxHeight=420
         )
+
+
+@dataclass(frozen=True)
+class Picks(Control):
+    """Like a `Menu`, for any number of texts. Picking none stands for all."""
+
+    def value_type(self) -> Any:
+        return list[Name]
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return dcc.Dropdown(list(value), list(value), id=component_id, multi=True, placeholder="All", maxHeight=420)
 
 
 @dataclass(frozen=True)

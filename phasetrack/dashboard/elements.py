@@ -1,12 +1,16 @@
 """Small pieces of page that need no callback."""
 
 import json
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from dash import html
 from dash.development.base_component import Component
 
+from phasetrack.signals.recording import Recording
+
 Children = Component | str | None
+Fields = dict[str, Component]
 
 
 def attributes(**named: object) -> dict[str, Any]:
@@ -27,6 +31,21 @@ def row(*children: Children) -> Component:
     return html.Div(list(children), className="row")
 
 
+def measured_in(kind: Literal["times", "frequencies"], *children: Children) -> Component:
+    """A row of fields whose names end in the recording's unit, which `unit_style` gives to an element around them."""
+    return html.Div(list(children), className=f"row {kind}")
+
+
+def unit_style(recording: Recording) -> dict[str, str]:
+    return {"--time-unit": f'" {recording.time_unit}"', "--frequency-unit": f'" {recording.frequency_unit}"'}
+
+
+def headline(results: Sequence[Children], *tools: Children, class_name: str = "") -> Component:
+    """The bar at the top of a page: its main results, and what can be done with them."""
+    parts = [html.Div(list(results), className=f"result {class_name}"), html.Div(list(tools), className="tools")]
+    return html.Section(parts, className="card headline-bar")
+
+
 def card(title: str, *children: Children, class_name: str = "") -> Component:
     """A panel of results, which fades while it does not match the controls."""
     return html.Section([html.H2(title) if title else None, *children], className=f"card result {class_name}")
@@ -44,6 +63,12 @@ def action(
     """A button that gives some controls of its view new values. `title` also names it for screen readers."""
     named = attributes(data_set=json.dumps(values), aria_label=title)
     return html.Button(label, title=title, className=class_name, **named, **extra)
+
+
+def redraw(label: str, key: str) -> Component:
+    """A button that moves the seed named `key` on by one."""
+    hint = "Draw new noise; it stays the same while other controls move"
+    return html.Button(label, title=hint, className="redraw", **attributes(data_advance=key))
 
 
 def help_line(text: str) -> Component:

@@ -22,7 +22,8 @@ FILTER = "#56b4e9"
 PINNED = "#cc79a7"
 WARNING = "#d55e00"
 SIGNAL = "#8b94a1"
-PALETTE = (ESTIMATE, BASELINE, TRUTH, PINNED, FILTER, WARNING, "#8f6fd8", SIGNAL)
+VIOLET = "#8f6fd8"
+PALETTE = (ESTIMATE, BASELINE, TRUTH, PINNED, FILTER, WARNING, VIOLET, SIGNAL)
 METHOD_COLOURS = {"rbpf": ESTIMATE, "hilbert": BASELINE, "published": PINNED, "pll": WARNING}
 
 INK = "#5b6472"
@@ -58,6 +59,10 @@ def line(
 def markers(x: ArrayLike, y: ArrayLike, name: str, colour: str, size: ArrayLike = 6, **extra: Any) -> Trace:
     style = {"color": colour, "size": packed(size) if np.ndim(size) else size, "line": {"width": 0}}
     return {"type": "scatter", "mode": "markers", "name": name, **_points(x, y), "marker": style, **extra}
+
+
+def bars(x: ArrayLike, y: ArrayLike, name: str, colour: str, **extra: Any) -> Trace:
+    return {"type": "bar", "name": name, **_points(x, y), "marker": {"color": colour, "line": {"width": 0}}, **extra}
 
 
 def ribbon(x: ArrayLike, low: ArrayLike, high: ArrayLike, colour: str, opacity: float = 0.2, **extra: Any) -> Trace:
@@ -104,6 +109,10 @@ def figure(traces: list[Trace], revision: str = "kept", **layout: Any) -> Figure
     return {"data": traces, "layout": style | layout}
 
 
+def blank() -> Figure:
+    return figure([], xaxis={"visible": False}, yaxis={"visible": False})
+
+
 def graph(component_id: str, class_name: str = "", first: Figure | None = None, **config: Any) -> dcc.Graph:
     """A place for a figure, which takes its size from CSS. It has no button that sends data to another site."""
     options: Any = {
@@ -111,10 +120,9 @@ def graph(component_id: str, class_name: str = "", first: Figure | None = None, 
         "displaylogo": False,
         "modeBarButtons": [["zoom2d", "pan2d", "resetScale2d"]],
     }
-    blank = figure([], xaxis={"visible": False}, yaxis={"visible": False})
     return dcc.Graph(
         id=component_id,
-        figure=first or blank,
+        figure=first or blank(),
         responsive=True,
         className=f"graph {class_name}",
         config=options | config,

@@ -15,6 +15,7 @@ from typing import Any
 from cachetools import TTLCache
 
 PATIENCE_SECONDS = 0.5
+GLANCE_SECONDS = 0.12
 LEASE_SECONDS = 3.0
 # Two, so that a visitor need not wait for a stage just abandoned, yet cannot fill the server with them.
 JOBS_PER_VISITOR = 2
@@ -63,18 +64,26 @@ _lock = Lock()
 _threads = ThreadPoolExecutor(max_workers=64, thread_name_prefix="job")
 
 
-def ask(visitor_id: str, question: object, work: Callable[[Progress], Outputs]) -> Job:
-    """The visitor's job for this question, started if need be, once it is done or has had a moment to run."""
+def ask(visitor_id: str, question: object, work: Callable[[Progress], Outputs], eager: bool = False) -> Job:
+    """The visitor's job for this question, started if need be, once it is done or has had a moment to run.
+
+    If `eager`, a new job's moment ends early once it has a preview.
+    """
     with _lock:
         visitor = _visitors[visitor_id] = _visitors.get(visitor_id) or _Visitor()
         job = visitor.job
+        started = False
         if job is None or job.question != question or job.abandoned:
             if job:
                 job.progress.wanted_until = 0.0
-            progress = Progress()
+            progress, started = Progress(), True
             job = visitor.job = Job(question, progress, _threads.submit(_run, work, progress, visitor.turns))
         job.progress.wanted_until = time.monotonic() + LEASE_SECONDS
-    wait([job.future], PATIENCE_SECONDS)
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while (left := deadline - time.monotonic()) > 0 and not job.future.done():
+        wait([job.future], min(left, GLANCE_SECONDS))
+        if eager and started and job.progress.preview:
+            break
     return job
 
 

@@ -12,7 +12,7 @@ from plotly.io.json import to_json_plotly
 
 from phasetrack.dashboard import jobs
 from phasetrack.dashboard.controls import Control, Slider
-from phasetrack.dashboard.elements import Children, attributes, error_line
+from phasetrack.dashboard.elements import Children, Fields, attributes, error_line
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.errors import InputError
 from phasetrack.links import FORMAT_VERSION, check_version, query_string
@@ -27,6 +27,7 @@ class View:
     """`render` turns checked values into outputs, named as in `outputs`; those it leaves out stay as they are.
 
     An InputError from it appears beside the control that it names, and the last good outputs stay, marked as stale.
+    An `eager` view's previews are worth seeing at once, so the first is not held back in the hope of the result.
     """
 
     name: str
@@ -34,6 +35,7 @@ class View:
     outputs: Mapping[str, Output]
     render: Callable[[Values, Progress], Outputs]
     prefixed: bool = True
+    eager: bool = False
 
     def id(self, key: str) -> str:
         """The component id of a control."""
@@ -51,7 +53,7 @@ class View:
     def checked(self, values: Values) -> Values:
         return {control.key: control.checked(values.get(control.key)) for control in self.controls}
 
-    def fields(self, query: Mapping[str, str]) -> dict[str, Component]:
+    def fields(self, query: Mapping[str, str]) -> Fields:
         """Every control by its key, set from a link. Place all of them inside `frame`."""
         return {control.key: self._field(control, query) for control in self.controls}
 
@@ -114,7 +116,9 @@ class View:
 
     def _answer(self, request: dict[str, Any], last_reply: dict[str, Any] | None) -> list[Any]:
         values, visitor = request["values"], str(request["visitor"])[:64]
-        job = jobs.ask(visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress))
+        job = jobs.ask(
+            visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress), self.eager
+        )
         linked = {control.key: values.get(control.key) for control in self.controls if control.linked}
         reply = {"serial": request["serial"], "query": query_string(linked, self.defaults)}
         outputs, shown = job.progress.preview or {}, no_update

@@ -1,5 +1,6 @@
 """A real server and a real browser, shared by all the tests of a run."""
 
+import logging
 import os
 import shutil
 import socket
@@ -122,6 +123,7 @@ class Site:
 def server_url(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PHASETRACK_UPLOAD_DIR", str(tmp_path_factory.mktemp("uploads")))
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)
         server = make_server("127.0.0.1", 0, create_app().server, threaded=True)
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.port}"

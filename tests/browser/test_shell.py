@@ -70,7 +70,8 @@ def test_long_work_shows_progress_and_can_be_cancelled_and_run_again(site, held_
     site.page.locator(".status").get_by_role("button", name="Cancel").click()
     held_up.set()
     expect(site.page.locator("[data-view]")).to_have_attribute("data-state", "cancelled")
-    expect(site.page.locator(".card", has=site.page.locator("#timeline"))).not_to_have_css("opacity", "1")
+    expect(site.page.locator("#timeline")).not_to_have_css("opacity", "1")
+    assert site.accessibility_faults() == []
     assert site.page.inner_text("#verdict") == verdict
     site.page.get_by_role("button", name="Run again").click()
     site.settle()

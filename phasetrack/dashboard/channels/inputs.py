@@ -1,28 +1,12 @@
 """The page's controls."""
 
-from dataclasses import dataclass
-from typing import Annotated, Any
-
-from dash import dcc
-from dash.development.base_component import Component
-from pydantic import Field
+from typing import Any
 
 from phasetrack.dashboard.channels.plots import MEASURES
-from phasetrack.dashboard.controls import Choice, Control, Menu, Number, Slider, Stored
+from phasetrack.dashboard.controls import Choice, Menu, Number, Picks, Slider, Stored
 from phasetrack.dashboard.figures import PALETTE
 
 LATEST = 1e15
-
-
-@dataclass(frozen=True)
-class Picks(Control):
-    """Any number of texts from a searchable menu, whose options the view supplies as an output."""
-
-    def value_type(self) -> Any:
-        return list[Annotated[str, Field(max_length=500)]]
-
-    def widget(self, component_id: str, value: Any) -> Component:
-        return dcc.Dropdown(list(value), list(value), id=component_id, multi=True, placeholder="All", maxHeight=420)
 
 
 CONTROLS = [

@@ -7,14 +7,21 @@ from phasetrack.dashboard.channels import example
 from phasetrack.dashboard.channels.pairs import write_pairs
 from phasetrack.dashboard.channels.rendering import MATRICES, VIEW
 from phasetrack.dashboard.downloads.delivery import offer
-from phasetrack.dashboard.downloads.menu import entry, export_menu, figure_entries
-from phasetrack.dashboard.elements import Children, action, card, error_line, group, row, when
+from phasetrack.dashboard.downloads.menu import copy_link, entry, export_menu, figure_entries
+from phasetrack.dashboard.elements import (
+    Fields,
+    action,
+    card,
+    error_line,
+    group,
+    headline,
+    help_line,
+    measured_in,
+    row,
+    when,
+)
 from phasetrack.dashboard.figures import graph
-from phasetrack.dashboard.uploads.panel import Chosen, file_panel, register_panel
-from phasetrack.errors import InputError
-from phasetrack.links import parsed_json
-
-Fields = dict[str, Component]
+from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
 OF_THE_RECORDING = ("file", "low", "high", "start", "length", "other_start", "window")
 FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
@@ -41,40 +48,25 @@ def register(app: Dash) -> None:
         app.clientside_callback("(...click) => phasetrack.pickPair(...click)", *cause, prevent_initial_call=True)
 
 
-def _file_panel(key: str, query: dict[str, str], label: str) -> Component:
-    chosen, fault = {}, ""
-    try:
-        if isinstance(linked := parsed_json(query.get(key) or "null"), dict):
-            chosen = dict(Chosen(**linked))
-    except InputError as error:
-        fault = f"The link's file was left out. {error}"
-    return html.Div([file_panel(VIEW.id(key), label=label, **chosen), error_line(key, message=fault)])
-
-
-def _in_unit(kind: str, *children: Children) -> Component:
-    """Fields whose names end in the recording's unit of "times" or of "frequencies"."""
-    return html.Div(row(*children), className=kind)
-
-
 def _recording(fields: Fields, query: dict[str, str]) -> Component:
     return group(
         "Recording",
-        _file_panel("file", query, "Drop a multichannel recording"),
-        when({"file": [None]}, html.P(example.DESCRIPTION, className="help"), fields["coupling"], fields["snr"]),
+        linked_panel(VIEW, "file", query, "Drop a multichannel recording"),
+        when({"file": [None]}, help_line(example.DESCRIPTION), fields["coupling"], fields["snr"]),
         action("Back to the example", dict.fromkeys(OF_THE_RECORDING), class_name="back"),
         fields["channels"],
-        _in_unit("times", fields["start"], fields["length"]),
+        measured_in("times", fields["start"], fields["length"]),
     )
 
 
 def _analysis(fields: Fields) -> Component:
     return group(
         "Analysis",
-        _in_unit("frequencies", fields["low"], fields["high"]),
+        measured_in("frequencies", fields["low"], fields["high"]),
         error_line("band"),
         fields["method"],
         row(fields["first"], fields["second"]),
-        _in_unit("times", fields["window"]),
+        measured_in("times", fields["window"]),
         fields["sources"],
     )
 
@@ -83,19 +75,19 @@ def _comparison(fields: Fields, query: dict[str, str]) -> Component:
     return group(
         "Compare",
         fields["compare"],
-        when({"compare": ["recording"]}, _file_panel("other", query, "Drop the second recording")),
-        when({"compare": ["span", "recording"]}, _in_unit("times", fields["other_start"]), fields["measure"]),
+        when({"compare": ["recording"]}, linked_panel(VIEW, "other", query, "Drop the second recording")),
+        when({"compare": ["span", "recording"]}, measured_in("times", fields["other_start"]), fields["measure"]),
     )
 
 
 def _results() -> list[Component]:
-    verdict = html.Div([html.Div(id=VIEW.id("verdict")), html.P(id=VIEW.id("conclusion"))], className="result")
+    verdict = [html.Div(id=VIEW.id("verdict")), html.P(id=VIEW.id("conclusion"))]
     matrices = [card("", _still(name), class_name="filling") for name in MATRICES]
     over_time = card("Synchrony of the pair over time", graph(VIEW.id("time")))
     fit = html.P(id=VIEW.id("fit"), className="help")
     powers = card("Sources of the band's power, each scaled to its peak", graph(VIEW.id("powers")), fit)
     return [
-        html.Div([verdict, _menu()], className="card channels-top"),
+        headline(verdict, copy_link(), _menu()),
         html.Div(matrices, className="channels-matrices"),
         html.Div(html.P(id=VIEW.id("notes"), className="help"), className="result"),
         html.Div([over_time, card("Phase difference", _still("histogram"))], className="channels-row"),

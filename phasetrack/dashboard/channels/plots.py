@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasetrack.analysis.synchrony import Synchrony
+from phasetrack.analysis.synchrony import LEAST_OVERLAP, Synchrony
 from phasetrack.analysis.unmixing import Unmixing
 from phasetrack.arrays import Booleans, Floats
 from phasetrack.dashboard import figures as fig
@@ -34,7 +34,7 @@ def matrices(studies: Sequence[Study], measure: str, pair: Pair | None) -> list[
     names = first.span.names
     if len(studies) == 1:
         (plv, locked), (imaginary, lagged) = _measured(first, "plv"), _measured(first, "imaginary")
-        lag = np.degrees(first.matrix.lag)
+        lag = np.where(np.isnan(plv), np.nan, np.degrees(first.matrix.lag))
         panels = [
             ("Phase-locking value (PLV)", plv, locked, _sequential(1)),
             ("Imaginary PLV", imaginary, lagged, _sequential(_rounded_up(imaginary))),
@@ -70,20 +70,23 @@ def over_time(spans: Sequence[Span], results: Sequence[Synchrony]) -> fig.Figure
 def histogram(spans: Sequence[Span], results: Sequence[Synchrony], pair: Pair) -> fig.Figure:
     edges = np.degrees(results[0].histogram_edges)
     traces = [
-        {
-            "type": "bar",
-            "name": span.label,
-            "x": fig.packed((edges[1:] + edges[:-1]) / 2),
-            "y": fig.packed(100 * result.histogram),
-            "marker": {"color": fig.translucent(colour, 0.75), "line": {"width": 0}},
-            "hovertemplate": "%{x:.0f}°: %{y:.1f}%<extra></extra>",
-        }
+        fig.bars(
+            (edges[1:] + edges[:-1]) / 2,
+            100 * result.histogram,
+            span.label,
+            fig.translucent(colour, 0.75),
+            showlegend=len(spans) > 1,
+            hovertemplate="%{x:.0f}°: %{y:.1f}%<extra></extra>",
+        )
         for span, result, colour in zip(spans, results, SPAN_COLOURS, strict=False)
     ]
-    traces.append(_level([-180, 180], 100 / (len(edges) - 1), "no locking", fig.SIGNAL))
+    traces.append(
+        fig.line([-180, 180], [100 / (len(edges) - 1)] * 2, "no locking", fig.SIGNAL, 1, "dash", showlegend=True)
+    )
     across = fig.axis(fig.plain(f"Phase of {pair[0]:.14} − {pair[1]:.14} (°)"), range=[-180, 180], tick0=0, dtick=90)
     up = fig.axis("Share (%)", rangemode="tozero")
-    return fig.figure(traces, xaxis=across, yaxis=up, barmode="overlay", bargap=0.1, showlegend=False, margin=MARGIN)
+    key = KEY | {"y": 1, "font": {"size": 10}}
+    return fig.figure(traces, xaxis=across, yaxis=up, barmode="overlay", bargap=0.1, legend=key, margin=MARGIN)
 
 
 def source_powers(span: Span, time: Floats, unmixing: Unmixing) -> fig.Figure:
@@ -134,14 +137,15 @@ def _level(ends: Sequence[float], height: float, name: str, colour: str) -> fig.
 
 
 def _measured(study: Study, measure: str) -> tuple[Floats, Booleans]:
-    """The measure for each pair, and where it beats chance."""
+    """The measure for each pair, NaN where the two seldom both oscillate, and where it beats chance."""
     matrix = study.matrix
     value, chance = (matrix.plv, matrix.chance) if measure == "plv" else (matrix.imaginary_plv, matrix.imaginary_chance)
+    value = np.where(matrix.overlap < LEAST_OVERLAP, np.nan, value)
     return value, value > chance
 
 
 def _rounded_up(values: Floats) -> float:
-    return max(float(np.ceil(10 * np.abs(values).max())), 2) / 10
+    return max(float(np.ceil(10 * np.nanmax(np.abs(values), initial=0))), 2) / 10
 
 
 def _sequential(highest: float) -> dict[str, Any]:
@@ -158,7 +162,7 @@ def _name_axis(title: str = "", **extra: Any) -> dict[str, Any]:
 def _matrix(
     names: Sequence[str], pair: Pair | None, title: str, values: Floats, coloured: Booleans, scale: dict[str, Any]
 ) -> fig.Figure:
-    """Pairs that do not beat chance are grey. While tracking goes on, `values` covers the first channels."""
+    """Pairs within chance are grey, and NaN is blank. While tracking goes on, `values` covers the first channels."""
     off_diagonal = ~np.eye(len(values), dtype=bool)
     number = "%{z:.0f}" if scale["zmax"] > 1 else "%{z:.2f}"
     traces = [

@@ -14,7 +14,8 @@ from phasetrack.dashboard.channels.inputs import CONTROLS
 from phasetrack.dashboard.channels.selection import Span, chosen_names, is_usable, link_safe, selected
 from phasetrack.dashboard.channels.study import Pair, Study, tracked
 from phasetrack.dashboard.controls import labelled
-from phasetrack.dashboard.figures import figure
+from phasetrack.dashboard.elements import unit_style
+from phasetrack.dashboard.figures import blank
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.dashboard.uploads.panel import open_chosen
 from phasetrack.dashboard.view import Values, View
@@ -113,8 +114,10 @@ def _opened(values: Values, key: str) -> Recording:
 
 
 def _menus(recording: Recording, analysed: Sequence[str]) -> Outputs:
-    units = {"--time-unit": f'" {recording.time_unit}"', "--frequency-unit": f'" {recording.frequency_unit}"'}
-    menus = {"channels_options": labelled({link_safe(name): name for name in recording.names}), "units": units}
+    menus = {
+        "channels_options": labelled({link_safe(name): name for name in recording.names}),
+        "units": unit_style(recording),
+    }
     return menus | ({"first_options": analysed, "second_options": analysed} if analysed else {})
 
 
@@ -133,8 +136,7 @@ def _sources(spans: Sequence[Span], band: Band, count: int) -> Outputs:
         unmixing = unmix(envelopes.power, min(count, len(span.names)))
     except InputError as error:
         # The synchrony above it stands without this panel.
-        blank = figure([], xaxis={"visible": False}, yaxis={"visible": False})
-        return {"powers": blank, "weights": blank, "fit": f"The sources cannot be separated. {error}"}
+        return {"powers": blank(), "weights": blank(), "fit": f"The sources cannot be separated. {error}"}
     return {
         "powers": plots.source_powers(span, envelopes.time, unmixing),
         "weights": plots.source_weights(span.names, unmixing),

@@ -13,6 +13,7 @@ from phasetrack.dashboard.channels.example import Example
 from phasetrack.dashboard.channels.selection import MOST_CHANNELS, Span
 from phasetrack.dashboard.channels.study import Pair, Study
 from phasetrack.dashboard.elements import readout
+from phasetrack.dashboard.quantities import quantity, rounded, stretch
 
 SPAN_ROLES = ("estimate", "pinned")
 STEADY_CHANCE = 0.95
@@ -44,12 +45,15 @@ def conclusion(results: Sequence[Synchrony], pair: Pair) -> str:
 
 def notes(spans: Sequence[Span], band: Band, left_out: Sequence[str]) -> str:
     recording, count = spans[0].recording, len(spans[0].names)
-    sentences = [f"Band {band[0]:g}–{band[1]:g} {recording.frequency_unit}, {count} of {len(recording)} channels."]
+    sentences = [f"Band {stretch(*band, recording.frequency_unit)}, {count} of {len(recording)} channels."]
     if count + len(left_out) == MOST_CHANNELS < len(recording):
         sentences.append(f"The page takes {MOST_CHANNELS} at once.")
     if left_out:
         sentences.append(f"Left out as flat or missing: {', '.join(left_out)}.")
-    sentences.append("Grey pairs are within chance; 5% of unrelated pairs exceed it. Click a pair to inspect it.")
+    sentences.append(
+        "Grey pairs are within chance (5% of unrelated pairs exceed it); blank ones seldom both oscillate."
+    )
+    sentences.append("Click a pair to inspect it.")
     return " ".join(sentences)
 
 
@@ -61,25 +65,30 @@ def unmixing_fit(unmixing: Unmixing) -> str:
 
 
 def _times(span: Span) -> str:
-    whole = span.recording[span.names[0]].size / span.fs
-    part = f" of {whole:.5g}" if span.duration < whole else ""
-    return f"{span.start:.6g} to {span.start + span.duration:.6g}{part} {span.recording.time_unit}"
+    whole, unit = span.recording[span.names[0]].size / span.fs, span.recording.time_unit
+    part = f" of {quantity(whole, unit, 5)}" if span.duration < whole else ""
+    return stretch(span.start, span.start + span.duration, unit, 6) + part
 
 
 def _pair_readouts(result: Synchrony) -> list[Component]:
-    locked = result.plv > result.chance and result.overlap >= LEAST_OVERLAP
+    measurable = result.overlap >= LEAST_OVERLAP
+
+    def measure(label: str, value: float, chance: float) -> Component:
+        return readout(label, f"{value:.2f}", f"chance {chance:.2f}") if measurable else readout(label, "–")
+
+    lead = f"{rounded(round(np.degrees(result.lag)))}°" if measurable and result.plv > result.chance else "–"
     return [
-        readout("PLV", f"{result.plv:.2f}", f"chance {result.chance:.2f}"),
-        readout("Imaginary PLV", f"{result.imaginary_plv:.2f}", f"chance {result.imaginary_chance:.2f}"),
-        readout("First leads by", f"{round(np.degrees(result.lag))}°".replace("-", "−") if locked else "–", "mean"),
-        readout("Both known", f"{result.overlap:.0%}", "of the time"),
+        measure("PLV", result.plv, result.chance),
+        measure("Imaginary PLV", result.imaginary_plv, result.imaginary_chance),
+        readout("First leads by", lead, "mean"),
+        readout("Both oscillate", f"{result.overlap:.0%}", "of the time"),
     ]
 
 
 def _all_pairs(study: Study) -> Component:
     pairs, matrix = np.triu_indices(len(study.tracks), 1), study.matrix
-    locked = (matrix.plv > matrix.chance)[pairs]
-    return readout("All pairs' PLV", f"{matrix.plv[pairs].mean():.2f}", f"{locked.mean():.0%} locked")
+    locked = ((matrix.plv > matrix.chance) & (matrix.overlap >= LEAST_OVERLAP))[pairs]
+    return readout("Pairs locked", f"{locked.mean():.0%}", f"of {len(locked):,}")
 
 
 def _finding(result: Synchrony) -> str:

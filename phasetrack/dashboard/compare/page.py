@@ -4,9 +4,12 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.compare.rendering import VIEW
-from phasetrack.dashboard.elements import card, error_line, fold, group, row
+from phasetrack.dashboard.downloads.menu import copy_link, export_menu, figure_entries
+from phasetrack.dashboard.elements import card, error_line, fold, group, headline, row
 from phasetrack.dashboard.explore.sidebar import signal_designer
 from phasetrack.dashboard.figures import graph
+
+FIGURES = {"compare-by-snr": "Error against SNR", "compare-by-particles": "Error against particles"}
 
 
 def layout(path: str, query: dict[str, str]) -> Component:
@@ -32,8 +35,11 @@ def layout(path: str, query: dict[str, str]) -> Component:
     by_snr = card("Error against SNR", graph("compare-by-snr"), class_name="filling")
     title = html.H2(["Error against particles", html.Span(id="compare-particles-snr")])
     by_particles = card("", title, graph("compare-by-particles"), class_name="filling")
+    thresholds = [html.H2("Fails below this SNR"), html.Div(id="compare-thresholds", className="readouts")]
     results = [
-        card("Fails below this SNR", html.Div(id="compare-thresholds", className="readouts"), class_name="filling"),
+        headline(
+            thresholds, copy_link(), export_menu(html.H2("Figures"), *figure_entries(FIGURES)), class_name="filling"
+        ),
         html.Div([by_snr, by_particles], id="compare-plots"),
         html.P(id="compare-note", className="help"),
     ]

@@ -9,7 +9,7 @@ from phasetrack.analysis.accuracy import Errors
 from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Curve, Measure, Sweep
 from phasetrack.dashboard import figures as fig
 
-COLOURS = fig.METHOD_COLOURS | {FORWARD: fig.FILTER, CAUSAL: fig.PALETTE[6]}
+COLOURS = fig.METHOD_COLOURS | {FORWARD: fig.FILTER, CAUSAL: fig.VIOLET}
 # Shape as well as colour tells the curves apart: plotly's name for each marker, and the character in its key.
 MARKERS = {
     "rbpf": ("circle", "●"),
@@ -64,6 +64,7 @@ def _errors(sweep: Sweep, measure: Measure, bounds: Bounds, xaxis: dict[str, Any
         yaxis=fig.axis(_TITLES[measure], type="log", nticks=5, minorloglabels="complete", tickformat=".3~r"),
         annotations=labels,
         showlegend=False,
+        meta={"exported": {"showlegend": True, "legend": {"orientation": "h", "y": 1, "yanchor": "bottom"}}},
         hoverlabel={"namelength": -1},
     )
 

@@ -11,6 +11,7 @@ from phasetrack.dashboard.compare import plots
 from phasetrack.dashboard.compare.inputs import CONTROLS, Comparison, comparison_of
 from phasetrack.dashboard.compare.verdict import thresholds
 from phasetrack.dashboard.jobs import PATIENCE_SECONDS, Outputs, Progress
+from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.view import Values, View
 
 # Often enough that each of the browser's requests finds a new picture.
@@ -39,7 +40,7 @@ def _bounds(sweep: Sweep) -> plots.Bounds:
 
 
 def _outputs(comparison: Comparison, bounds: tuple[plots.Bounds, plots.Bounds], finished: int) -> Outputs:
-    snr = f"{comparison.settings.synthesis.snr_db:g}".replace("-", "−")
+    snr = rounded(next(iter(comparison.by_particles.conditions.values())).snr_db)
     return {
         "thresholds": thresholds(comparison),
         "by-snr": plots.against_snr(comparison.by_snr, comparison.measure, bounds[0], comparison.limit),
@@ -56,13 +57,12 @@ def _note(comparison: Comparison, bounded: bool, finished: int) -> str:
         return lines
     if not bounded:
         return f"{lines} A phase that jumps has no Cramér-Rao bound."
-    return (
-        f"{lines} The bound is for a tracker that knows the signal's model; one that hedges can pass it in deep noise."
-    )
+    bound = "The bound is a mean over all noise, given the signal's model, so a few draws can pass it."
+    return f"{lines} {bound}"
 
 
 OUTPUTS = {
     **{name: Output(f"compare-{name}", "figure") for name in ("by-snr", "by-particles")},
     **{name: Output(f"compare-{name}", "children") for name in ("thresholds", "particles-snr", "note")},
 }
-VIEW = View("compare", CONTROLS, OUTPUTS, render)
+VIEW = View("compare", CONTROLS, OUTPUTS, render, eager=True)

@@ -1,5 +1,1 @@
-"""The Export menu, and the routes behind it. `assets/downloads.js` is the browser's half."""
-
-from phasetrack.dashboard.downloads.routes import register
-
-__all__ = ["register"]
+"""The Export menu, and the routes that deliver its files. `assets/downloads.js` is the browser's half."""

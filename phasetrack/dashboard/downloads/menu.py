@@ -1,39 +1,23 @@
 """The Export menu's buttons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.analysis.export.writers import WRITERS
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.elements import attributes
-
-EXPLORE_FIGURES = {"timeline": "Time panels", "spectrum": "Spectrum"}
-EXPLORE_CANVASES = {"close-up": "Phase close-up", "cloud": "Particles"}
-
-
-def menu() -> Component:
-    """The menu of the Explore page."""
-    load = html.Button("Load…", **attributes(data_load=address("/export/load"), aria_label="Load settings"))
-    return export_menu(
-        html.H2("Every sample of the span shown"),
-        entry("Tracks, with intervals", {form.upper(): f"tracks.{form}" for form in WRITERS}),
-        entry("IMFs", {form.upper(): f"imfs.{form}" for form in WRITERS}),
-        html.H2("Figures"),
-        *figure_entries(EXPLORE_FIGURES),
-        *figure_entries(EXPLORE_CANVASES, forms=["png"]),
-        html.H2("To keep or repeat"),
-        entry("Report", {"HTML": "report.html"}),
-        entry("Script", {"Python": "script.py"}),
-        entry("Settings", {"JSON": "settings.json"}, load),
-    )
 
 
 def export_menu(*entries: Component) -> Component:
     """A drop-down to place inside a view. It exports the results on the page, even while the controls differ."""
     panel = html.Div([*entries, html.P(className="outcome", role="status")])
     return html.Details([html.Summary("Export", className="button"), panel], className="export")
+
+
+def copy_link() -> Component:
+    hint = "Copy the address of this page, which holds every setting"
+    return html.Button("Copy link", title=hint, className="copy-link", **attributes(aria_live="polite"))
 
 
 def entry(label: str, files: Mapping[str, str], *others: Component) -> Component:
@@ -45,7 +29,7 @@ def entry(label: str, files: Mapping[str, str], *others: Component) -> Component
     return html.Div([html.Span(label), *buttons, *others], className="entry")
 
 
-def figure_entries(titles: Mapping[str, str], forms: Sequence[str] = ("png", "svg")) -> list[Component]:
+def figure_entries(titles: Mapping[str, str]) -> list[Component]:
     """A row for each graph or canvas; `titles` maps their ids to what the menu and the report call them."""
 
     def button(figure: str, form: str) -> Component:
@@ -53,4 +37,4 @@ def figure_entries(titles: Mapping[str, str], forms: Sequence[str] = ("png", "sv
         named = attributes(data_figure=figure, data_form=form, data_title=titles[figure], aria_label=label)
         return html.Button(form.upper(), **named)
 
-    return [entry(title, {}, *(button(figure, form) for form in forms)) for figure, title in titles.items()]
+    return [entry(title, {}, *(button(figure, form) for form in ("png", "svg"))) for figure, title in titles.items()]

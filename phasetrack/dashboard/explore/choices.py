@@ -1,34 +1,73 @@
 """Buttons and menus whose options depend on the result."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard import audio
-from phasetrack.dashboard.controls import labelled
 from phasetrack.dashboard.elements import action, attributes
-from phasetrack.dashboard.explore.panels import MODES_AXIS
-from phasetrack.dashboard.explore.scene import Scene, band_label, rounded
-from phasetrack.dashboard.explore.timeline import DOMAINS
+from phasetrack.dashboard.explore.axes import MODES_AXIS, domains
+from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.explore.survey import Survey
 from phasetrack.dashboard.jobs import Outputs
+from phasetrack.dashboard.quantities import quantity, stretch
 from phasetrack.pipeline.analysis import suggestions
 from phasetrack.settings import MOST_BANDS
 from phasetrack.signals.recording import Recording
 from phasetrack.tracking.suggestions import Suggestion
 
 MOST_SUGGESTIONS = 4
+MOST_CLEARER = 3
+CLEARER_DB = 1.0
 # An IMF holds about an octave: this factor either side of its typical frequency.
 IMF_SPREAD = 1.5
 
 
-def channel_menu(recording: Recording, chosen: str | None) -> Outputs:
-    options = {name: name for name in recording.names}
-    if chosen and chosen not in options:
-        # The menu would drop a value that it does not list, such as "oz" for "Oz.." in a link.
-        options = {chosen: chosen} | options
-    return {"channels": labelled(options), "default_channel": recording.default.name}
+def channel_menu(recording: Recording, chosen: str | None, peaks: Survey) -> Outputs:
+    """Each channel, with its clearest oscillation."""
+    # The menu would drop a value that it does not list, such as "oz" for "Oz.." in a link.
+    names = [chosen, *recording.names] if chosen and chosen not in recording.names else recording.names
+    options = [
+        {"value": name, "search": name, "label": _channel_label(name, peaks.get(name, ()), recording.frequency_unit)}
+        for name in names
+    ]
+    return {"channels": options, "default_channel": recording.default.name}
+
+
+def _channel_label(name: str, peaks: Sequence[Suggestion], unit: str) -> Component | str:
+    return html.Span([html.Span(name), html.Small(_peak(peaks[0], unit))], className="remarked") if peaks else name
+
+
+def clearer_channels(scene: Scene, peaks: Survey) -> list[Component]:
+    """Buttons for the channels in which the band stands out more than in this one."""
+    band = scene.focused.track.band
+    prominence = {
+        name: max((peak.prominence_db for peak in found if _holds(band, peak)), default=0.0)
+        for name, found in peaks.items()
+    }
+    here = prominence.get(scene.source.channel.name, np.inf)
+    chips = [
+        action(name, {"channel": name}, f"Track {name}, {prominence[name]:.0f} dB above the background", "chip")
+        for name in sorted(prominence, key=prominence.__getitem__, reverse=True)[:MOST_CLEARER]
+        if prominence[name] > here + CLEARER_DB
+    ]
+    return [html.Span("Band clearer in", className="help"), *chips] if chips else []
+
+
+def span_buttons(scene: Scene, zoom: Span | None) -> list[Component]:
+    """The cloud keeps a few hundred moments of a span, so a closer look at it takes a run over the zoom alone."""
+    if zoom:
+        start, stop = (float(f"{edge - scene.source.recording.origin:.6g}") for edge in zoom)
+        return [action("Analyse this zoom", {"start": start, "stop": stop}, class_name="inline")]
+    whole = {"start": None, "stop": None if scene.source.truths else scene.source.duration}
+    partial = len(scene.analysis.excerpt.data) < scene.source.channel.size
+    if partial and (scene.asked.start, scene.asked.stop) != tuple(whole.values()):
+        return [action("Analyse it all", whole, class_name="inline")]
+    return []
 
 
 def mode_buttons(scene: Scene) -> Component:
@@ -41,7 +80,7 @@ def mode_buttons(scene: Scene) -> Component:
             values |= _band_for_imf(scene, frequency)
         pressed = attributes(aria_pressed=str(number in ticked).lower())
         buttons.append(action(str(number), values, f"Track IMF {number}", **pressed))
-    bottom, top = DOMAINS[MODES_AXIS]
+    bottom, top = domains(scene)[MODES_AXIS]
     return html.Div([*buttons, html.Span()], style={"top": f"{1 - top:.2%}", "bottom": f"{bottom:.2%}"})
 
 
@@ -57,9 +96,9 @@ def band_suggestions(scene: Scene) -> list[Component]:
     unit, number = scene.frequency_unit, scene.focus + 1
     chips = [
         action(
-            f"{rounded(found.frequency)} {unit}{' mains hum' if found.is_mains else ''}",
+            _peak(found, unit),
             _edges(found.band, number),
-            f"Track {band_label(found.band, unit)}, {found.prominence_db:.0f} dB above the background",
+            f"Track {stretch(*found.band, unit)}, {found.prominence_db:.0f} dB above the background",
             "chip chosen" if _holds(scene.focused.track.band, found) else "chip",
         )
         for found in _suggestions(scene)[:MOST_SUGGESTIONS]
@@ -67,18 +106,25 @@ def band_suggestions(scene: Scene) -> list[Component]:
     return [html.Span("Peaks" if chips else "No peak stands out.", className="help"), *chips]
 
 
-def band_buttons(scene: Scene) -> list[Component]:
-    bands, buttons = scene.analysis.bands, []
-    if len(bands) < MOST_BANDS:
-        # The clearest oscillation not yet tracked, or else a twin of the last band, for the user to move.
-        spare = (found.band for found in _suggestions(scene) if not any(_holds(band, found) for band in bands))
-        values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(next(spare, bands[-1]), len(bands) + 1)}
-        buttons.append(action("Add a band", values, class_name="inline"))
-    if len(bands) > 1:
-        buttons.append(action("Remove the last", {"bands": len(bands) - 1, "focus": 0}, class_name="inline"))
-    elif scene.asked.bands:
-        buttons.append(action("Choose for me", {"low1": None, "high1": None}, class_name="inline"))
-    return buttons
+def add_band(scene: Scene) -> Component | None:
+    bands = scene.analysis.bands
+    if len(bands) == MOST_BANDS:
+        return None
+    values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(_next_band(scene), len(bands) + 1)}
+    return action("Add a band", values, class_name="inline")
+
+
+def _next_band(scene: Scene) -> Band:
+    """The clearest oscillation not yet tracked, or else a neighbour to move. Causal tracking allows no overlap."""
+    bands = scene.analysis.bands
+    for found in _suggestions(scene):
+        if all(found.band[0] >= high or found.band[1] <= low for low, high in bands):
+            return found.band
+        if not scene.asked.causal and not any(_holds(band, found) for band in bands):
+            return found.band
+    lowest, highest = float(np.min(bands)), float(np.max(bands))
+    above = highest, highest + bands[-1][1] - bands[-1][0]
+    return above if above[1] < scene.analysis.observed.fs / 2 else (lowest / 2, lowest)
 
 
 def listening(scene: Scene, chosen: str | None) -> Outputs:
@@ -96,6 +142,10 @@ def listening(scene: Scene, chosen: str | None) -> Outputs:
 
 def _suggestions(scene: Scene) -> list[Suggestion]:
     return suggestions(scene.analysis.excerpt.data, scene.analysis.excerpt.fs)
+
+
+def _peak(found: Suggestion, unit: str) -> str:
+    return quantity(found.frequency, unit) + " mains hum" * found.is_mains
 
 
 def _holds(band: Band, found: Suggestion) -> bool:

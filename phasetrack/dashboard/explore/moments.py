@@ -24,13 +24,13 @@ def moments(scene: Scene) -> dict[str, Any]:
     nearest = np.clip(np.rint(time * fs).astype(int), 0, len(track.time) - 1)
     period = fs / np.mean(track.band)
     near = _samples_near(nearest, period, len(track.time))
-    phases = {"baseline": score.baseline.phase, "estimate": track.phase} | ({"truth": truth.phase} if truth else {})
+    phases = ({"truth": truth.phase} if truth else {}) | {"baseline": score.baseline.phase, "estimate": track.phase}
     # A filter step may fall between two samples.
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
     return {
         "start": scene.span[0],
         "stop": scene.span[1],
-        "units": {"time": scene.time_unit, "frequency": scene.source.recording.frequency_unit},
+        "units": {"time": scene.time_unit, "frequency": scene.frequency_unit},
         "band": track.band,
         "time": packed(time, "f8"),
         "frequency": packed(track.frequency[nearest], "f8"),

@@ -3,17 +3,15 @@
 from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.downloads.menu import menu
-from phasetrack.dashboard.elements import action, attributes, card, error_line, when
+from phasetrack.dashboard.downloads.menu import copy_link
+from phasetrack.dashboard.elements import Fields, action, attributes, card, headline, when
+from phasetrack.dashboard.explore.axes import MARGIN
+from phasetrack.dashboard.explore.exports import menu, offer_files
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN
 from phasetrack.dashboard.explore.rendering import VIEW
-from phasetrack.dashboard.explore.sidebar import Fields, sidebar
-from phasetrack.dashboard.explore.timeline import MARGIN
+from phasetrack.dashboard.explore.sidebar import sidebar
 from phasetrack.dashboard.figures import graph
-from phasetrack.dashboard.uploads.panel import file_panel, register_panel
-from phasetrack.errors import InputError
-from phasetrack.settings import Settings
-from phasetrack.settings_links import from_query
+from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
 
 def layout(path: str, query: dict[str, str]) -> Component:
@@ -22,16 +20,17 @@ def layout(path: str, query: dict[str, str]) -> Component:
     panels = html.Div(
         [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
     )
-    return VIEW.page("Explore", [sidebar(fields, _file_panel(query))], [_verdict(fields), panels])
+    file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one")
+    return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(fields), panels])
 
 
 def register(app: Dash) -> None:
     VIEW.register(app)
+    offer_files(app)
     register_panel(app, VIEW.id("file"))
     for handler, cause in {
         "choosePreset": Input("preset", "value"),
         "openFile": Input("file", "data"),
-        "redrawNoise": Input("redraw", "n_clicks"),
         "zoom": Input("timeline", "relayoutData"),
         "showMoments": Input("moments", "data"),
     }.items():
@@ -40,22 +39,11 @@ def register(app: Dash) -> None:
         )
 
 
-def _file_panel(query: dict[str, str]) -> Component:
-    try:
-        linked, fault = from_query({key: query[key] for key in query.keys() & {"v", "file"}}), ""
-    except InputError as error:
-        linked, fault = Settings(), f"The link cannot be read in full. {error}"
-    parts = [file_panel("file", linked.upload, linked.corrections), error_line(message=fault)]
-    return html.Div(parts, **attributes(data_upload=linked.upload or ""))
-
-
 def _verdict(fields: Fields) -> Component:
-    figures = html.Div(
-        [html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")], className="result"
-    )
+    results = [html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")]
     unpin = when({"pinned": [None]}, action("Unpin", {"pinned": None}), otherwise=True)
-    tools = html.Div([html.Div(id="next-steps", className="chips"), unpin, menu()], className="chips")
-    return html.Div([html.Div([figures, fields["focus"], fields["pinned"]]), tools], id="top", className="card")
+    next_steps = html.Div(id="next-steps")
+    return headline([*results, fields["focus"], fields["pinned"]], next_steps, unpin, copy_link(), menu())
 
 
 def _timeline(fields: Fields) -> Component:
@@ -63,7 +51,7 @@ def _timeline(fields: Fields) -> Component:
     over = html.Div([html.Div(id="mode-buttons"), html.Div(id="cursor")], id="plot-area", style={"inset": inset})
     tools = [["zoom2d", "pan2d", "autoScale2d"]]
     plot = html.Div([graph("timeline", doubleClick="autosize", showTips=False, modeBarButtons=tools), over], id="plot")
-    return card("", html.Div(id="overview"), plot, fields["zoom"])
+    return card("", html.Div(id="overview"), html.Div(id="span-buttons"), plot, fields["zoom"])
 
 
 def _spectrum() -> Component:

@@ -1,29 +1,37 @@
 """The curves of each panel of the timeline."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from phasetrack.analysis.accuracy import phase_error
-from phasetrack.arrays import Floats, bridged, wrap
+from phasetrack.arrays import Floats, wrap
 from phasetrack.dashboard import figures
+from phasetrack.dashboard.explore.axes import (
+    AMPLITUDE_AXIS,
+    FREQUENCY_AXIS,
+    HEALTH_AXIS,
+    MODES_AXIS,
+    PHASE_AXIS,
+    SIGNAL_AXIS,
+    domains,
+)
 from phasetrack.dashboard.explore.curves import FINE_BINS, Curves
 from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, phase_interval
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, Trace
+from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, VIOLET, Trace
 from phasetrack.tracking.result import Track
 
-SIGNAL_AXIS, MODES_AXIS, FREQUENCY_AXIS, PHASE_AXIS, HEALTH_AXIS = "y", "y2", "y3", "y4", "y5"
 FAINT = 0.25
-DRIFT_CYCLES = 4
 CROWDED_CYCLES = 100
-OTHER_BAND = figures.PALETTE[6]
 
 
 def panel_traces(scene: Scene, window: Span) -> list[Trace]:
     """Those with a `legendrank` stand for their name in the legend, once each."""
-    traces = [trace for panel in (_signal, _modes, _frequency, _phase, _health) for trace in panel(scene, window)]
+    panels = _signal, _modes, _frequency, _amplitude, _phase, _health
+    traces = [trace for panel in panels for trace in panel(scene, window)]
     for trace in {trace["name"]: trace for trace in reversed(traces) if "legendrank" in trace}.values():
         trace["showlegend"] = True
     return traces
@@ -36,31 +44,28 @@ def _curves(run: Run, window: Span) -> Curves:
 def _faded(curves: Curves, y: Floats, track: Track, colour: str, axis: str, width: float) -> list[Trace]:
     """The estimate, at full strength only where an oscillation is probably there."""
     present = track.presence >= PRESENT
-    firm = curves.line(np.where(present, y, np.nan), "Estimate", colour, axis, width, legendrank=2)
+    name = "Estimate" if colour == ESTIMATE else "Other bands"
+    firm = curves.line(np.where(present, y, np.nan), name, colour, axis, width, legendrank=2)
     if present.all():
         return [firm]
-    return [curves.line(y, "Estimate", colour, axis, width, opacity=FAINT, hoverinfo="skip"), firm]
+    return [curves.line(y, name, colour, axis, width, opacity=FAINT, hoverinfo="skip"), firm]
 
 
 def _signal(scene: Scene, window: Span) -> list[Trace]:
     excerpt, track, curves = scene.analysis.excerpt, scene.focused.track, _curves(scene, window)
-    signal, level = Curves(scene.span[0], excerpt.fs, window, FINE_BINS), _drift(scene)
+    signal, data = Curves(scene.span[0], excerpt.fs, window, FINE_BINS), excerpt.data
+    level: Floats | float = 0.0
+    if scene.drift_left_out:
+        data = data - scene.drift
+    elif not excerpt.truths:
+        # The reconstruction rides on the drift, so that it lies over the signal.
+        level = scene.drift[:: round(excerpt.fs / curves.fs)][: len(track.time)]
     envelope = level - track.amplitude, level + track.amplitude
     return [
-        signal.line(excerpt.data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
+        signal.line(data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
         curves.ribbon(*envelope, ESTIMATE, SIGNAL_AXIS, 0.16, name="Envelope", legendgroup="Estimate"),
         *_faded(replace(curves, bins=FINE_BINS), level + track.reconstruction, track, ESTIMATE, SIGNAL_AXIS, 1.1),
     ]
-
-
-def _drift(scene: Scene) -> Floats | float:
-    """A recording's slow wander, on which the reconstruction is drawn so that it lies over the signal."""
-    excerpt, observed = scene.analysis.excerpt, scene.analysis.observed
-    if excerpt.truths:
-        return 0.0
-    width = min(round(DRIFT_CYCLES * excerpt.fs / scene.focused.track.band[0]), len(excerpt.data))
-    drift: Floats = uniform_filter1d(bridged(excerpt.data), width)
-    return drift[:: round(excerpt.fs / observed.fs)][: len(observed.data)]
 
 
 def _modes(scene: Scene, window: Span) -> list[Trace]:
@@ -81,26 +86,53 @@ def _modes(scene: Scene, window: Span) -> list[Trace]:
     ]
 
 
+def _interval(curves: Curves, low: Floats, high: Floats, track: Track, colour: str, axis: str) -> list[Trace]:
+    """A 95% interval, which like the estimate is faint where no oscillation is."""
+    ribbon = partial(curves.ribbon, colour=colour, axis=axis, name="95% interval", legendgroup="Estimate")
+    present = track.presence >= PRESENT
+    if present.all():
+        return [ribbon(low, high, opacity=0.2)]
+    middle = (low + high) / 2
+    firm = np.where(present, low, middle), np.where(present, high, middle)
+    return [ribbon(low, high, opacity=0.07), ribbon(*firm, opacity=0.14)]
+
+
+def _hilbert_frequency(scene: Scene, curves: Curves) -> Trace:
+    """Over a long window its swings fill the panel: it is then faint or, with no truth to judge it by, turned off."""
+    crowded = np.ptp(curves.window) * np.ptp(scene.focused.track.band) >= CROWDED_CYCLES
+    visible = "legendonly" if crowded and not scene.focused.truth else True
+    style: dict[str, Any] = {"opacity": 0.35 if crowded else 0.8, "visible": visible, "legendrank": 4}
+    return curves.line(scene.focused.baseline.frequency, "Hilbert", BASELINE, FREQUENCY_AXIS, 1, **style)
+
+
 def _frequency(scene: Scene, window: Span) -> list[Trace]:
     curves, axis = _curves(scene, window), FREQUENCY_AXIS
-    # Over a long window Hilbert's swings fill the panel, and would hide the backdrop.
-    opacity = 0.8 if np.ptp(window) * np.ptp(scene.focused.track.band) < CROWDED_CYCLES else 0.35
-    traces = [
-        curves.line(scene.focused.baseline.frequency, "Hilbert", BASELINE, axis, 1, opacity=opacity, legendrank=4)
-    ]
+    traces = [_hilbert_frequency(scene, curves)]
     if pinned := scene.pinned:
         frequency = pinned.focused.track.frequency
         traces.append(_curves(pinned, window).line(frequency, "Pinned", PINNED, axis, legendrank=6))
     for score in scene.scores:
-        track, colour = score.track, ESTIMATE if score is scene.focused else OTHER_BAND
+        track, colour = score.track, ESTIMATE if score is scene.focused else VIOLET
         spread = SIGMAS_95 * track.frequency_sd
         low, high = (np.clip(track.frequency + side, *scene.frequency_range) for side in (-spread, spread))
-        traces.append(curves.ribbon(low, high, colour, axis, name="95% interval", legendgroup="Estimate"))
+        traces += _interval(curves, low, high, track, colour, axis)
         if score.truth:
             frequency = np.where(np.isnan(phase_error(track.phase, score.truth)), np.nan, score.truth.frequency)
             traces.append(curves.line(frequency, "Truth", TRUTH, axis, 5, opacity=0.45, legendrank=3))
         traces += _faded(curves, track.frequency, track, colour, axis, 1.5)
     return traces
+
+
+def _amplitude(scene: Scene, window: Span) -> list[Trace]:
+    if AMPLITUDE_AXIS not in domains(scene):
+        return []
+    curves, track = _curves(scene, window), scene.focused.track
+    spread = SIGMAS_95 * track.amplitude_sd
+    low, high = np.maximum(track.amplitude - spread, 0), track.amplitude + spread
+    traces = _interval(curves, low, high, track, ESTIMATE, AMPLITUDE_AXIS)
+    if pinned := scene.pinned:
+        traces.append(_curves(pinned, window).line(pinned.focused.track.amplitude, "Pinned", PINNED, AMPLITUDE_AXIS))
+    return [*traces, *_faded(curves, track.amplitude, track, ESTIMATE, AMPLITUDE_AXIS, 1.3)]
 
 
 def _phase(scene: Scene, window: Span) -> list[Trace]:
@@ -110,7 +142,7 @@ def _phase(scene: Scene, window: Span) -> list[Trace]:
     if (pinned := scene.pinned) and bool(pinned.focused.truth) == bool(score.truth):
         traces.append(_curves(pinned, window).line(phase_curve(pinned.focused), "Pinned", PINNED, axis))
     if score.truth:
-        traces.append(curves.ribbon(-interval, interval, ESTIMATE, axis, name="95% interval", legendgroup="Estimate"))
+        traces += _interval(curves, -interval, interval, score.track, ESTIMATE, axis)
         baseline = np.degrees(phase_error(score.baseline.phase, score.truth))
         traces.append(curves.line(baseline, "Hilbert", BASELINE, axis, 1))
         if scene.smoothed and (forward := score.track.forward):
@@ -126,8 +158,9 @@ def phase_curve(score: Scored) -> Floats:
 
 def _health(scene: Scene, window: Span) -> list[Trace]:
     curves, track = _curves(scene, window), scene.focused.track
-    traces = [curves.line(100 * track.presence, "Presence", ESTIMATE, HEALTH_AXIS, 1.6)]
+    filled: dict[str, Any] = {"fill": "tozeroy", "fillcolor": figures.translucent(ESTIMATE, 0.14)}
+    traces = [curves.line(100 * track.presence, "Presence", ESTIMATE, HEALTH_AXIS, 1.1, **filled)]
     if forward := track.forward:
         share = 100 * np.interp(track.time, forward.time, forward.effective_size) / forward.particles
-        traces.insert(0, curves.line(share, "Effective sample size", FILTER, HEALTH_AXIS, 1))
+        traces.insert(0, curves.line(share, "Effective sample size", SIGNAL, HEALTH_AXIS, 0.8))
     return traces

@@ -72,6 +72,16 @@ PRESETS = {
             bands=[(8, 13), (13, 19)],
         ),
     ),
+    "crossing": Preset(
+        "Two tones that cross",
+        "Both bands are the same, yet each track keeps to its own tone through the crossing.",
+        _synthetic(
+            Component(frequency=14, fm="chirp", fm_depth=4),
+            Component(frequency=14, amplitude=0.7),
+            snr_db=10,
+            bands=[(8, 20), (8, 20)],
+        ),
+    ),
     "noise": Preset(
         "Noise only",
         "Hilbert reports a frequency regardless; presence says that nothing is there.",

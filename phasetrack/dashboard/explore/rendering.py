@@ -4,15 +4,18 @@ from urllib.parse import parse_qsl
 
 from dash import Output, html
 
+from phasetrack.dashboard.elements import unit_style
 from phasetrack.dashboard.explore import backdrops, choices, strips, verdict
 from phasetrack.dashboard.explore.inputs import CONTROLS
 from phasetrack.dashboard.explore.moments import moments
 from phasetrack.dashboard.explore.notes import notes
 from phasetrack.dashboard.explore.running import recording_of, run
-from phasetrack.dashboard.explore.scene import Run, Scene, Span, rounded
+from phasetrack.dashboard.explore.scene import Run, Scene, Span
 from phasetrack.dashboard.explore.scoring import scored
+from phasetrack.dashboard.explore.survey import Survey, survey
 from phasetrack.dashboard.explore.timeline import revision, timeline
 from phasetrack.dashboard.jobs import Outputs, Progress
+from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import analyse
@@ -32,7 +35,9 @@ OUTPUTS = {
     "band_chips": Output("band-chips", "children"),
     "next_steps": Output("next-steps", "children"),
     "suggestions": Output("suggestions", "children"),
-    "band_buttons": Output("band-buttons", "children"),
+    "add_band": Output("add-band", "children"),
+    "span_buttons": Output("span-buttons", "children"),
+    "clearer_channels": Output("clearer-channels", "children"),
     "notes": Output("notes", "children"),
     "units": Output("explore-controls", "style"),
     "automatic_low": Output("low1", "placeholder"),
@@ -48,14 +53,15 @@ OUTPUTS = {
 def render(values: Values, progress: Progress) -> Outputs:
     asked = from_flat(values)
     recording = recording_of(asked)
+    peaks = survey(asked.upload, asked.corrections, asked.start, asked.stop) if asked.upload else {}
     # Shown even if a later stage fails, since another channel may be the cure.
-    early = choices.channel_menu(recording, asked.channel) if recording else {}
+    early = choices.channel_menu(recording, asked.channel, peaks) if recording else {}
     progress(0.0, "Waiting for the server", early)
     source = bounded_source(asked, recording)
     with turn(asked, source):
         scene = _scene(asked, source, values, progress)
         progress(0.9, "Drawing")
-        return early | _figures(scene, values) | _words(scene) | choices.listening(scene, values["listen"])
+        return early | _figures(scene, values) | _words(scene, peaks) | choices.listening(scene, values["listen"])
 
 
 def _scene(asked: Settings, source: Source, values: Values, progress: Progress) -> Scene:
@@ -95,20 +101,22 @@ def _figures(scene: Scene, values: Values) -> Outputs:
         "spectrum": strips.spectrum(scene),
         "overview": None if whole_synthetic else strips.overview(scene),
         "moments": moments(scene),
+        "span_buttons": choices.span_buttons(scene, zoom),
     }
 
 
-def _words(scene: Scene) -> Outputs:
+def _words(scene: Scene, peaks: Survey) -> Outputs:
     low, high = ("auto" if scene.asked.bands else f"auto {rounded(edge, 4)}" for edge in scene.analysis.bands[0])
     return {
         "mode_buttons": choices.mode_buttons(scene),
+        "clearer_channels": choices.clearer_channels(scene, peaks),
         "verdict": verdict.verdict(scene),
         "band_chips": verdict.band_chips(scene),
         "next_steps": verdict.next_steps(scene),
         "suggestions": choices.band_suggestions(scene),
-        "band_buttons": choices.band_buttons(scene),
+        "add_band": choices.add_band(scene),
         "notes": html.P(" ".join(notes(scene))),
-        "units": {"--time-unit": f'" {scene.time_unit}"', "--frequency-unit": f'" {scene.frequency_unit}"'},
+        "units": unit_style(scene.source.recording),
         "automatic_low": low,
         "automatic_high": high,
     }

@@ -1,12 +1,10 @@
-"""From the page's values to an analysis, within the server's limits."""
+"""From settings to an analysis, within the server's limits."""
 
 from phasetrack.dashboard.uploads.store import open_upload
-from phasetrack.dashboard.view import Values
 from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.limits import bounded, bounded_source, turn
 from phasetrack.pipeline.source import example_recording
 from phasetrack.settings import Settings
-from phasetrack.settings_links import from_flat
 from phasetrack.signals.recording import Recording
 
 
@@ -20,7 +18,3 @@ def run(settings: Settings) -> Analysis:
     source = bounded_source(settings, recording_of(settings))
     with turn(settings, source):
         return analyse(bounded(settings, source), source)
-
-
-def analysis_of(values: Values) -> Analysis:
-    return run(from_flat(values))

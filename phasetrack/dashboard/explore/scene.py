@@ -2,11 +2,11 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
-from phasetrack.arrays import Band, Floats
+from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.modes.spectra import mode_frequencies
 from phasetrack.pipeline.analysis import Analysis
@@ -21,6 +21,10 @@ Span = tuple[float, float]
 PRESENT = 0.5
 SIGMAS_95 = 1.96
 MOST_IMF_ROWS = 10
+DRIFT_CYCLES = 4
+OVERWHELMING_DRIFT = 3
+# A track that keeps to less than this share of its band looks flat.
+FLAT_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,7 @@ class Run:
 
     @property
     def frequency_unit(self) -> str:
-        """As it follows a number: "Hz", or "/year"."""
-        return self.source.recording.frequency_unit.removeprefix("1")
+        return self.source.recording.frequency_unit
 
     @property
     def focused(self) -> Scored:
@@ -73,16 +76,35 @@ class Scene(Run):
         shown = self.modes.imfs[: self.imfs_shown]
         return list(mode_frequencies(shown, self.modes.excerpt.fs)) if len(shown) else []
 
+    @cached_property
+    def drift(self) -> Floats:
+        """The signal's slow wander, well below the band."""
+        excerpt = self.analysis.excerpt
+        width = min(round(DRIFT_CYCLES * excerpt.fs / self.focused.track.band[0]), len(excerpt.data))
+        return np.asarray(uniform_filter1d(bridged(excerpt.data), width))
+
+    @cached_property
+    def drift_left_out(self) -> bool:
+        """Whether the signal is drawn without its drift, which would otherwise flatten all the rest."""
+        data = self.analysis.excerpt.data
+        return not self.source.truths and bool(self.drift.std() > OVERWHELMING_DRIFT * np.nanstd(data - self.drift))
+
     @property
     def span(self) -> Span:
         """What was analysed, on the time axis."""
         excerpt = self.analysis.excerpt
         return self.source.recording.origin + excerpt.start, self.source.recording.origin + excerpt.stop
 
-    @property
+    @cached_property
     def frequency_range(self) -> Band:
-        """The bands, with some room either side."""
+        """The bands, with some room either side; or less, if a recording's track would look flat at that scale."""
         low, high = float(np.min(self.analysis.bands)), float(np.max(self.analysis.bands))
+        if not self.source.truths and not self.pinned:
+            frequencies = [track.frequency for track in self.analysis.tracks]
+            least, most = map(float, np.quantile(frequencies, [0.005, 0.995]))
+            if (swing := most - least) < FLAT_SHARE * (high - low):
+                spare = max(swing / 4, (high - low) / 200)
+                low, high = least - spare, most + spare
         room = 0.2 * (high - low)
         return max(low - room, 0), min(high + room, self.analysis.observed.fs / 2)
 
@@ -90,15 +112,3 @@ class Scene(Run):
 def phase_interval(track: Track) -> Floats:
     """Half the width of the 95% interval, in degrees."""
     return np.asarray(np.minimum(np.degrees(SIGMAS_95 * track.phase_sd), 180))
-
-
-def rounded(value: float | np.floating[Any], digits: int = 3) -> str:
-    """A number to a few significant digits, with no exponent unless it is very large or small."""
-    if not np.isfinite(value):
-        return "–"
-    # No comma in four digits, which may be a year.
-    return format(float(f"{value:.{digits}g}"), ",.10g" if abs(float(value)) >= 1e4 else "g").replace("-", "−")
-
-
-def band_label(band: Band, unit: str) -> str:
-    return f"{rounded(band[0], 4)}–{rounded(band[1], 4)} {unit}"

@@ -5,27 +5,37 @@ from typing import Any
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.elements import action, error_line, fold, group, help_line, row, when
+from phasetrack.dashboard.elements import (
+    Fields,
+    action,
+    error_line,
+    fold,
+    group,
+    help_line,
+    measured_in,
+    redraw,
+    row,
+    when,
+)
 from phasetrack.dashboard.explore.inputs import BANDS, COMPONENT_CONTROLS, COMPONENTS
-from phasetrack.dashboard.explore.presets import PRESETS
+from phasetrack.dashboard.explore.presets import OWN, PRESETS
 from phasetrack.settings_links import PARTICLE_KEYS, to_flat
-
-Fields = dict[str, Component]
 
 SYNTHETIC: dict[str, list[Any]] = {"file": [None], "example": [None]}
 
 
 def sidebar(fields: Fields, file_panel: Component) -> Component:
-    span = html.Div(row(fields["start"], fields["stop"]), className="times")
+    span = measured_in("times", fields["start"], fields["stop"])
     signal = group(
         "Signal",
         fields["preset"],
         *(when({"preset": [name]}, _about(name)) for name in PRESETS),
+        when({"preset": [OWN], "file": [None]}, help_line("No file yet, so the plots show the last signal.")),
         file_panel,
         fields["example"],
         when(SYNTHETIC, fields["snr"]),
         when(SYNTHETIC, *_recording(fields), otherwise=True),
-        _noise(fields),
+        html.Div(row(fields["noise"], redraw("Redraw", "noise_seed")), className="noise"),
         when(SYNTHETIC, signal_designer(fields)),
         fold("Span to analyse", span, help_line("Counted from the first sample.")),
         html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
@@ -41,17 +51,12 @@ def _about(name: str) -> Component:
 
 def _recording(fields: Fields) -> list[Component]:
     return [
-        error_line("file"),
         fields["channel"],
+        html.Div(id="clearer-channels", className="chips"),
         error_line("signal"),
         fields["add_noise"],
         when({"add_noise": [True]}, fields["added_snr"]),
     ]
-
-
-def _noise(fields: Fields) -> Component:
-    redraw = html.Button("Redraw", id="redraw", title="Draw new noise; it stays the same while other controls move")
-    return html.Div(row(fields["noise"], redraw), className="noise")
 
 
 def signal_designer(fields: Fields) -> Component:
@@ -63,18 +68,29 @@ def signal_designer(fields: Fields) -> Component:
     return fold("Design the signal", row(fields["fs"], fields["duration"]), fields["components"], *components)
 
 
+def _bands(fields: Fields) -> list[Component]:
+    """The buttons that undo a choice need no result, so they still work when that choice has been refused."""
+    edges = [
+        when({"bands": list(BANDS[n - 1 :])}, measured_in("frequencies", fields[f"low{n}"], fields[f"high{n}"]))
+        for n in BANDS
+    ]
+    remove = [
+        when({"bands": [n]}, action("Remove the last", {"bands": n - 1, "focus": 0}, class_name="inline"))
+        for n in BANDS[1:]
+    ]
+    automatic = action("Choose for me", {"low1": None, "high1": None}, class_name="inline")
+    choose = when({"bands": [1]}, when({"low1": [None], "high1": [None]}, automatic, otherwise=True))
+    buttons = html.Div([html.Div(id="add-band"), *remove, choose], id="band-buttons", className="chips")
+    return [*edges, error_line("band"), html.Div(id="suggestions", className="chips"), buttons, fields["bands"]]
+
+
 def _track(fields: Fields) -> Component:
-    bands = [when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"])) for n in BANDS]
     seeds = row(fields["noise_seed"], fields["seed"]), help_line("The same seeds give the same result.")
     return group(
         "Track",
-        html.Div(bands, className="when frequencies"),
-        error_line("band"),
-        html.Div(id="suggestions", className="chips"),
-        html.Div(id="band-buttons", className="chips"),
-        fields["bands"],
+        *_bands(fields),
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": ["rbpf"]}, fields["causal"]),
-        fold("Model and seeds", when({"method": ["rbpf"]}, fields["model"]), *seeds),
+        fold("Model and seeds", when({"method": ["rbpf"], "causal": [False]}, fields["model"]), *seeds),
     )

@@ -8,9 +8,9 @@ from scipy.signal import welch
 
 from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
+from phasetrack.dashboard.explore.axes import MARGIN
 from phasetrack.dashboard.explore.curves import FINE_BINS, zigzag
 from phasetrack.dashboard.explore.scene import Scene, Span
-from phasetrack.dashboard.explore.timeline import MARGIN
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
 from phasetrack.pipeline.cache import stage
 
@@ -21,7 +21,7 @@ DECIBELS_SHOWN = 90
 
 def spectrum(scene: Scene) -> Figure:
     excerpt, bands, focus = scene.analysis.excerpt, scene.analysis.bands, scene.focus
-    unit = scene.source.recording.frequency_unit
+    unit = scene.frequency_unit
     frequency, decibels = _spectrum(excerpt.data, excerpt.fs)
     lowest = min([frequency[0], *(low / 1.2 for low, _ in bands)])
     decades = np.log10([lowest, excerpt.fs / 2]).tolist()
@@ -41,7 +41,7 @@ def overview(scene: Scene) -> Component:
     source, analysed = scene.source, scene.span
     points = zigzag(source.channel.overview(FINE_BINS))
     whole = source.recording.origin, source.recording.origin + source.duration
-    title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({source.recording.time_unit})", "align": "left"}
+    title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({scene.time_unit})", "align": "left"}
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "y": 1, "yref": "paper"}
     figure = figures.figure(
         [figures.line(np.linspace(*whole, len(points)), points, "Whole signal", SIGNAL, 0.8)],

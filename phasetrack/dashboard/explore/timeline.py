@@ -6,29 +6,24 @@ import numpy as np
 
 from phasetrack.analysis.accuracy import phase_error
 from phasetrack.dashboard import figures
-from phasetrack.dashboard.explore.curves import Curves
-from phasetrack.dashboard.explore.panels import (
+from phasetrack.dashboard.explore.axes import (
+    AMPLITUDE_AXIS,
     FREQUENCY_AXIS,
     HEALTH_AXIS,
+    MARGIN,
     MODES_AXIS,
     PHASE_AXIS,
     SIGNAL_AXIS,
-    panel_traces,
-    phase_curve,
+    domains,
 )
-from phasetrack.dashboard.explore.scene import Scene, Span, rounded
-from phasetrack.dashboard.figures import ESTIMATE, FILTER, SIGNAL, Figure, Trace
+from phasetrack.dashboard.explore.curves import Curves
+from phasetrack.dashboard.explore.panels import panel_traces, phase_curve
+from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure, Trace
+from phasetrack.dashboard.quantities import quantity
 from phasetrack.modes.spectra import energy_shares
 
-DOMAINS = {
-    SIGNAL_AXIS: (0.85, 1.0),
-    MODES_AXIS: (0.535, 0.835),
-    FREQUENCY_AXIS: (0.285, 0.52),
-    PHASE_AXIS: (0.105, 0.26),
-    HEALTH_AXIS: (0.0, 0.08),
-}
-MARGIN = {"l": 142, "r": 10, "t": 26, "b": 36, "autoexpand": False}
-PHASE_LIMITS = (2, 5, 10, 20, 45, 90, 180)
+PHASE_LIMITS = (0.02, 0.1, 0.5, 2, 5, 10, 20, 45, 90, 180)
 
 
 def timeline(scene: Scene, zoom: Span | None, backdrop: list[Trace]) -> Figure:
@@ -61,7 +56,7 @@ def _axes(scene: Scene) -> dict[str, Any]:
     ]
     typical = np.quantile(np.abs(np.nan_to_num(curves)), 0.95, axis=1).max()
     limit = next((limit for limit in PHASE_LIMITS if limit > 1.2 * typical), 180)
-    ticks = [-limit, 0, limit] if score.truth else [0, limit / 2, limit]
+    ticks = [-limit, 0, limit] if score.truth else [0, limit]
     rows = {
         "tickvals": [-1 - row for row in range(len(labels))],
         "ticktext": labels,
@@ -72,20 +67,21 @@ def _axes(scene: Scene) -> dict[str, Any]:
         SIGNAL_AXIS: {"nticks": 5, "exponentformat": "SI"},
         MODES_AXIS: {"range": [-len(labels) - 0.5, -0.5], "showgrid": False, **rows},
         FREQUENCY_AXIS: {"range": scene.frequency_range, "nticks": 6, "hoverformat": ".5~g"},
-        PHASE_AXIS: {"range": [ticks[0] - limit / 20, 1.05 * limit], "tickvals": ticks, "hoverformat": ".1~f"},
+        PHASE_AXIS: {"range": [ticks[0] - limit / 20, 1.05 * limit], "tickvals": ticks, "hoverformat": ".3~g"},
+        AMPLITUDE_AXIS: {"rangemode": "tozero", "nticks": 3, "exponentformat": "SI", "hoverformat": ".3~g"},
         HEALTH_AXIS: {"range": [-5, 105], "tickvals": [0, 100], "hoverformat": ".0f"},
     }
     return {
         name.replace("y", "yaxis"): figures.axis(
-            type="linear", domain=DOMAINS[name], fixedrange=True, automargin=False, **style
+            type="linear", domain=domain, fixedrange=True, automargin=False, **axes[name]
         )
-        for name, style in axes.items()
+        for name, domain in domains(scene).items()
     }
 
 
 def _mode_labels(scene: Scene) -> list[str]:
     labels = [
-        f"{rounded(frequency, 3 if frequency >= 10 else 2)} {scene.frequency_unit} · {share:.0%}"
+        f"{quantity(frequency, scene.frequency_unit, 3 if frequency >= 10 else 2)} · {share:.0%}"
         for frequency, share in zip(scene.imf_frequencies, energy_shares(scene.modes.imfs), strict=False)
     ]
     hidden = len(scene.modes.imfs) - len(labels)
@@ -95,17 +91,21 @@ def _mode_labels(scene: Scene) -> list[str]:
 def _titles(scene: Scene) -> list[dict[str, Any]]:
     channel, score = scene.source.channel, scene.focused
     name, unit = (figures.plain(text if len(text) <= 13 else f"{text[:12]}…") for text in (channel.name, channel.unit))
-    size = f'<br><span style="color:{FILTER}">━</span> ESS (%)' if score.track.forward else ""
+    unit = f"({unit or 'arb. unit'})"
+    size = f'<br><span style="color:{SIGNAL}">━</span> ESS (%)' if score.track.forward else ""
+    drift = "<br>less its drift" if scene.drift_left_out else ""
     titles = {
-        SIGNAL_AXIS: f"<b>{'Channel ' * name.isdigit()}{name}</b><br>({unit or 'arb. unit'})",
-        FREQUENCY_AXIS: f"<b>Frequency</b><br>({scene.source.recording.frequency_unit})",
+        SIGNAL_AXIS: f"<b>{'Channel ' * name.isdigit()}{name}</b><br>{unit}{drift}",
+        AMPLITUDE_AXIS: f"<b>Amplitude</b><br>{unit}",
+        FREQUENCY_AXIS: f"<b>Frequency</b><br>({scene.frequency_unit})",
         PHASE_AXIS: "<b>Phase error</b><br>(°)" if score.truth else "<b>Phase<br>uncertainty</b><br>(± °, 95%)",
         HEALTH_AXIS: f'<span style="color:{ESTIMATE}">━</span> Presence (%){size}',
     }
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "yref": "paper", "yanchor": "middle"}
     return [
-        {"text": text, "y": sum(DOMAINS[axis]) / 2, "align": "left", "showarrow": False, **place}
-        for axis, text in titles.items()
+        {"text": titles[axis], "y": sum(domain) / 2, "align": "left", "showarrow": False, **place}
+        for axis, domain in domains(scene).items()
+        if axis in titles
     ]
 
 

@@ -8,9 +8,11 @@ from phasetrack.analysis.accuracy import Errors
 from phasetrack.analysis.export.summary import summarize
 from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.elements import action, readout
-from phasetrack.dashboard.explore.scene import Run, Scene, band_label, rounded
+from phasetrack.dashboard.explore.scene import Run, Scene
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.settings_links import to_query
+from phasetrack.dashboard.quantities import quantity, rounded, stretch
+from phasetrack.links import query_string
+from phasetrack.settings_links import to_flat, to_query
 from phasetrack.tracking.options import METHODS
 
 
@@ -20,9 +22,11 @@ def verdict(scene: Scene) -> list[Component]:
         parts.append(_pinned(scene.pinned))
     forward = scene.focused.track.forward
     particles = f"{forward.particles:,} particles" if forward else METHODS[scene.asked.method]
-    seconds = scene.analysis.seconds
-    taken = f"{rounded(1000 * seconds, 2)} ms" if seconds < 1 else f"{rounded(seconds, 2)} s"
-    return [*parts, readout("Tracked in", taken, particles)]
+    return [*parts, readout("Tracked in", _taken(scene.analysis.seconds), particles)]
+
+
+def _taken(seconds: float) -> str:
+    return f"{rounded(1000 * seconds, 2)} ms" if seconds < 1 else quantity(seconds, "s", 2)
 
 
 def band_chips(scene: Scene) -> list[Component]:
@@ -30,7 +34,7 @@ def band_chips(scene: Scene) -> list[Component]:
     unit = scene.frequency_unit
     return [
         action(
-            f"{band_label(score.track.band, unit)}: {', '.join(_result(score, unit))}",
+            f"{stretch(*score.track.band, unit, 4)}: {', '.join(_result(score, unit))}",
             {"focus": index},
             class_name="chip chosen" if index == scene.focus else "chip",
         )
@@ -41,8 +45,14 @@ def band_chips(scene: Scene) -> list[Component]:
 
 def next_steps(scene: Scene) -> list[Component]:
     query = to_query(scene.asked)
-    sweep = [link("Compare methods", f"/compare?{query}", class_name="button")] if scene.focused.truth else []
-    return [*sweep, action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
+    steps = [action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
+    if scene.focused.truth:
+        steps.insert(0, link("Compare methods", f"/compare?{query}", class_name="button"))
+    elif scene.asked.upload and len(scene.source.recording) > 1:
+        low, high = scene.focused.track.band
+        shared = query_string({"file": to_flat(scene.asked)["file"], "low": low, "high": high}, {})
+        steps.insert(0, link("Compare channels", f"/channels?{shared}", class_name="button"))
+    return steps
 
 
 def _errors(scene: Scene) -> list[Component]:
@@ -56,19 +66,19 @@ def _errors(scene: Scene) -> list[Component]:
 
 
 def _in_units(errors: Errors, unit: str) -> tuple[str, str]:
-    return f"{np.degrees(errors.phase):.1f}°", f"{rounded(errors.frequency, 2)} {unit}"
+    return f"{np.degrees(errors.phase):.1f}°", quantity(errors.frequency, unit, 2)
 
 
 def _measurements(scene: Scene) -> list[Component]:
     summary = summarize(scene.focused.track)
     frequency, period, margin = "–", "no oscillation found", "–"
     if summary.present:
-        frequency = f"{rounded(summary.frequency, 4)} {scene.frequency_unit}"
-        period = f"period {rounded(1 / summary.frequency)} {scene.time_unit}"
+        frequency = quantity(summary.frequency, scene.frequency_unit, 4)
+        period = f"period {quantity(1 / summary.frequency, scene.time_unit)}"
         margin = f"±{rounded(min(summary.phase_margin_degrees, 180), 2)}°"
     return [
         readout("Frequency", frequency, period),
-        readout("Amplitude", f"{rounded(summary.amplitude)} {scene.source.channel.unit}", "mean"),
+        readout("Amplitude", rounded(summary.amplitude), f"{scene.source.channel.unit or 'arb. unit'}, mean"),
         readout("Phase", margin, "95%, median"),
         readout("Present", f"{summary.present:.0%}", "of the time"),
     ]
@@ -78,7 +88,9 @@ def _result(score: Scored, unit: str) -> tuple[str, str]:
     if errors := score.errors:
         return _in_units(errors, unit)
     summary = summarize(score.track)
-    return f"{rounded(summary.frequency, 4)} {unit}", f"amplitude {rounded(summary.amplitude)}"
+    return quantity(
+        summary.frequency, unit, 4
+    ) if summary.present else "absent", f"amplitude {rounded(summary.amplitude)}"
 
 
 def _pinned(pinned: Run) -> Component:

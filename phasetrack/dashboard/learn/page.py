@@ -36,7 +36,7 @@ class LessonPage:
         parts = ["readings", "extras", *self.lesson.arrangement.areas]
         outputs = {part: Output(self._id(part), "children") for part in parts}
         outputs["scene"] = Output(self._id("scene"), "data")
-        return View(f"learn-{self.slug}", [*self.lesson.controls, seed], outputs, self._render)
+        return View(f"learn-{self.slug}", [*self.lesson.controls, seed], outputs, self._render, eager=True)
 
     def register(self, app: Dash) -> None:
         self.view.register(app)
@@ -81,7 +81,7 @@ class LessonPage:
             el.when(conditions[key], field) if key in conditions else field
             for key, field in self.view.fields(query).items()
         ]
-        return html.Div([*fields, html.Button("New noise", className="redraw")], className="card knobs")
+        return html.Div([*fields, el.redraw("New noise", "seed")], className="card knobs")
 
     def _panels(self) -> Component:
         def place(area: str) -> Component:

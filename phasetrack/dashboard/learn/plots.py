@@ -84,9 +84,5 @@ def moving_markers(x: ArrayLike, y: ArrayLike, name: str, colour: str, size: int
     return moving_line(x, y, name, colour, mode="markers", marker={"color": colour, "size": size, "symbol": symbol})
 
 
-def bars(x: ArrayLike, y: ArrayLike, name: str, colour: str, **extra: Any) -> Trace:
-    return {"type": "bar", "name": name, "x": fig.packed(x), "y": fig.packed(y), "marker": {"color": colour}, **extra}
-
-
 def joined_points(x: ArrayLike, y: ArrayLike, name: str, colour: str, dash: str = "solid") -> Trace:
     return fig.line(x, y, name, colour, 2.5, dash, mode="lines+markers")

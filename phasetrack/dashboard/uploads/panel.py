@@ -4,6 +4,7 @@ Its state is one store, whose data is None or {"upload": id, "corrections": {the
 """
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -13,12 +14,15 @@ from pydantic import Field
 
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.controls import Number, labelled
-from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.elements import attributes, error_line, measured_in, unit_style
+from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.uploads import folder
 from phasetrack.dashboard.uploads import preview as wording
 from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
 from phasetrack.dashboard.uploads.store import AS_READ, open_upload
+from phasetrack.dashboard.view import View
 from phasetrack.errors import InputError
+from phasetrack.links import FORMAT_VERSION, check_version, parsed_json
 from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.units import UNIT_NAMES
@@ -31,11 +35,13 @@ MENUS = {
     "time_unit": "Time unit",
     "orientation": "Channels are in",
     "decimal": "Decimal mark",
+    "empty_rows": "Empty rows are",
 }
 FIXED_OPTIONS = {
     "time_unit": UNIT_NAMES,
     "orientation": {"columns": "columns", "rows": "rows"},
     "decimal": {"point": "point (1.5)", "comma": "comma (1,5)"},
+    "empty_rows": {"missing": "missing samples", "skip": "skipped"},
 }
 FORMATS = "CSV or other text, Excel, WAV, FLAC, OGG, MP3, EDF, BDF, MAT, HDF5, NPY, NPZ, BrainVision, EEGLAB or FIF"
 
@@ -51,16 +57,11 @@ def open_chosen(data: dict[str, Any]) -> Recording:
     return open_upload(chosen.upload, chosen.corrections)
 
 
-def file_panel(
-    id: str,
-    upload: str | None = None,
-    corrections: Corrections = AS_READ,
-    label: str = "Drop a recording, or choose one",
-    preview: bool = True,
-) -> Component:
-    """`id` is that of the store. Each id needs one call of `register_panel`."""
-    given = {key: value for key, value in asdict(corrections).items() if value is not None}
-    store = dcc.Store(id=id, data={"upload": upload, "corrections": given} if upload else None)
+def file_panel(id: str, label: str, chosen: Chosen | None = None, preview: bool = True) -> Component:
+    """`id` is that of the store. A panel with a preview needs one call of `register_panel`."""
+    corrections = asdict(chosen.corrections if chosen else AS_READ)
+    given = {key: value for key, value in corrections.items() if value is not None}
+    store = dcc.Store(id=id, data={"upload": chosen.upload, "corrections": given} if chosen else None)
     settings = attributes(
         data_store=id, data_address=address(PATH), data_most_bytes=MOST_BYTES, data_too_large=too_large("{}")
     )
@@ -69,9 +70,20 @@ def file_panel(
     )
 
 
-def register_panel(app: Dash, id: str, preview: bool = True) -> None:
-    if not preview:
-        return
+def linked_panel(view: View, key: str, query: Mapping[str, str], label: str) -> Component:
+    """The panel for a view's `Stored` control, set from a link. It takes the place of that control's field."""
+    chosen, fault = None, ""
+    try:
+        if isinstance(linked := parsed_json(query.get(key) or "null"), dict):
+            check_version(query.get("v", FORMAT_VERSION))
+            chosen = Chosen(**linked)
+    except InputError as error:
+        fault = f"The link's file was left out. {error}"
+    parts = [file_panel(view.id(key), label, chosen), error_line(key, message=fault)]
+    return html.Div(parts, **attributes(data_upload=chosen.upload if chosen else ""))
+
+
+def register_panel(app: Dash, id: str) -> None:
     keys = [RATE.key, *MENUS]
     linked = [(id, "data"), *((f"{id}-{key}", "value") for key in keys)]
     app.clientside_callback(
@@ -80,7 +92,7 @@ def register_panel(app: Dash, id: str, preview: bool = True) -> None:
         [Input(*link) for link in linked],
         prevent_initial_call=True,
     )
-    shown = [("preview", "hidden"), ("fold", "open"), ("fs", "placeholder")]
+    shown = [("preview", "hidden"), ("preview", "style"), ("fold", "open"), ("fs", "placeholder")]
     shown += [(part, "children") for part in ("headline", "question", "details")]
     shown += [(f"{key}-field", "hidden") for key in MENUS]
     shown += [(key, prop) for key in MENUS for prop in ("options", "placeholder")]
@@ -106,9 +118,10 @@ def _drop_zone(label: str) -> list[Component]:
 
 def _preview(id: str, given: dict[str, Any]) -> Component:
     menus = [_menu(f"{id}-{key}", key, given.get(key)) for key in MENUS]
+    rate = measured_in("frequencies", RATE.field(f"{id}-{RATE.key}", given.get(RATE.key)))
     fold = [
         html.Summary("Check or correct the reading"),
-        html.Div([RATE.field(f"{id}-{RATE.key}", given.get(RATE.key)), *menus], className="corrections"),
+        html.Div([rate, *menus], className="corrections"),
         html.Dl(id=f"{id}-details"),
     ]
     parts = [
@@ -139,15 +152,17 @@ def _describe(data: dict[str, Any] | None) -> dict[str, Any]:
         return _asking(error, data)
     shown = {
         "preview:hidden": False,
+        "preview:style": unit_style(recording),
         "headline:children": wording.headline(recording),
         "details:children": wording.details(recording),
         "question:children": "",
         **_menus(recording),
+        "empty_rows-field:hidden": "empty_rows" not in data.get("corrections", ()),
     }
     if fs := recording.default.fs:
-        return shown | {"fs:placeholder": f"{fs:.7g} {recording.frequency_unit}"}
+        return shown | {"fs:placeholder": rounded(fs, 7)}
     question = f"What is the sampling rate? {recording.rate_source}"
-    return shown | {"fs:placeholder": "in Hz", "question:children": question, "fold:open": True}
+    return shown | {"fs:placeholder": "none in the file", "question:children": question, "fold:open": True}
 
 
 def _asking(error: InputError, data: dict[str, Any]) -> dict[str, Any]:

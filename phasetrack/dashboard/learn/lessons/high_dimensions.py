@@ -92,7 +92,7 @@ def _ranking(system: str, scores: dict[str, Score]) -> Panel:
     names, colours = zip(*METHODS[system].values(), strict=True)
     errors, rows = [score.relative_error for score in scores.values()], list(range(len(names)))
     labels = {"texttemplate": "%{x:.2f}", "textposition": "outside"}
-    bars = plots.bars(errors, rows[: len(errors)], "", "", orientation="h", marker={"color": colours}, **labels)
+    bars = fig.bars(errors, rows[: len(errors)], "", "", orientation="h", marker={"color": colours}, **labels)
     x = fig.axis("|x − estimate| / |x|; guessing zero scores 1", range=[0, 1.1 * max([1, *errors])])
     y = fig.axis(tickvals=rows, ticktext=names, range=[len(rows) - 0.5, -0.5], showgrid=False)
     return plots.panel(f"Every method on all {SYSTEMS[system].size} states", [bars], x, y, showlegend=False)

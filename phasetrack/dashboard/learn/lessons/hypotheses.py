@@ -117,7 +117,7 @@ def _flight(trial: Trial, height: Floats, bounced: Floats) -> Panel:
         fig.markers(BALL_TIME, trial.measurements[:, 0], "Measured", fig.SIGNAL, 5),
         fig.line(BALL_TIME, trial.states[:, 0], "Ball", fig.TRUTH, 2),
         fig.line(BALL_TIME, height, "Particles", fig.ESTIMATE, 2),
-        plots.bars(BALL_TIME, bounced, "Bounce probability, 0 to 1", fig.PINNED),
+        fig.bars(BALL_TIME, bounced, "Bounce probability, 0 to 1", fig.PINNED),
         plots.upright(BALL_TIME, HEIGHTS),
     ]
     x, y = fig.axis("Time (s)", range=[0, BALL_TIME[-1]]), fig.axis("Height (m)", range=HEIGHTS)

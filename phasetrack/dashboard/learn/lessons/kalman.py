@@ -41,7 +41,7 @@ def _estimate(truth: Floats, measurements: Floats, result: RunningAverage) -> Pa
 
 
 def _weights(result: RunningAverage) -> Panel:
-    bars = plots.animated(plots.bars(COUNTS, result.weights[-1], "Weight", fig.ESTIMATE), y=result.weights)
+    bars = plots.animated(fig.bars(COUNTS, result.weights[-1], "Weight", fig.ESTIMATE), y=result.weights)
     weight = fig.axis("Weight", autorangeoptions={"include": [0, 0.2]})
     title = "How much each measurement counts in the current estimate"
     return plots.panel(title, [bars], _measurement_axis(), weight, showlegend=False)

@@ -78,7 +78,7 @@ def _moment(truth: Floats, phases: dict[str, Floats], posterior: Floats, run: li
     span, width = [0, 1.1 * posterior.max()], EDGES[1] - EDGES[0]
     clouds = [width * plots.histogram(wrap(step.states[:, 0]), step.weights, EDGES) for step in run]
     traces = [
-        plots.animated(plots.bars(np.degrees(GRID), [], "Particles", fig.ESTIMATE), y=clouds),
+        plots.animated(fig.bars(np.degrees(GRID), [], "Particles", fig.ESTIMATE), y=clouds),
         plots.moving_line(np.degrees(GRID), posterior, "Grid", fig.PINNED, width=2.5),
         plots.upright(np.degrees(wrap(truth)), span, colour=fig.TRUTH, width=2),
         plots.upright(np.degrees(wrap(phases["Loop"])), span, colour=fig.BASELINE, width=2),

@@ -138,7 +138,7 @@ LESSON = Lesson(
         Prompt(
             "Use 30 particles",
             {"particles": 30},
-            "The published filter is lost. Ours beats both rivals at 1,000.",
+            "The published filter is lost. Ours, with 30, beats both rivals with 1,000.",
         ),
         Prompt(
             "Bury the tone at −5 dB",

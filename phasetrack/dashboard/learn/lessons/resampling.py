@@ -97,7 +97,7 @@ def _moment(stages: list[Stage]) -> Panel:
     densities = [plots.histogram(row, weight, edges) for row, weight in zip(relative, weights, strict=True)]
     exact = np.exp(-((offsets / spreads) ** 2) / 2) / (spreads * np.sqrt(TAU))
     traces = [
-        plots.animated(plots.bars(plots.centres(edges), [], "Particles", fig.FILTER), y=densities),
+        plots.animated(fig.bars(plots.centres(edges), [], "Particles", fig.FILTER), y=densities),
         plots.moving_line(offsets, exact, "Kalman", fig.BASELINE, width=2.5),
         plots.cloud(relative, np.linspace(-0.26, -0.06, weights.shape[1]), weights, showlegend=False),
     ]

@@ -54,7 +54,7 @@ def draw(values: Values, report: Report) -> Scene:
 
 def _states(trial: Trial, estimates: dict[str, Floats]) -> Panel:
     numbers = np.arange(1, trial.states.shape[1] + 1)
-    traces = [plots.animated(plots.bars(numbers, [], "Truth", fig.TRUTH), y=trial.states)]
+    traces = [plots.animated(fig.bars(numbers, [], "Truth", fig.TRUTH), y=trial.states)]
     for name, estimate in estimates.items():
         colour, _, symbol, size = STYLES[name]
         traces.append(plots.moving_markers(numbers, estimate, name, colour, size, symbol))

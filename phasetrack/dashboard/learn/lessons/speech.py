@@ -43,7 +43,7 @@ class Clip(Stored):
 
     def field(self, component_id: str, value: str | None, error: str = "") -> Component:
         back = el.when({self.key: [None]}, el.action("Back to the vowel", {self.key: None}), otherwise=True)
-        chooser = file_panel(FILE_STORE, label="Use my own clip…", preview=False)
+        chooser = file_panel(FILE_STORE, "Use my own clip…", preview=False)
         return html.Div([chooser, back, super().field(component_id, value, error)], className="field clip")
 
 

@@ -1,11 +1,12 @@
-"""The files that the Explore page offers."""
+"""The page's Export menu, and the files behind it."""
 
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
 from typing import IO
 
-from dash import Dash
+from dash import Dash, html
+from dash.development.base_component import Component
 from flask import Response, request
 
 from phasetrack.analysis.export.report import html_report
@@ -14,18 +15,36 @@ from phasetrack.analysis.export.tables import mode_table, track_table
 from phasetrack.analysis.export.writers import WRITERS, file_name
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.downloads.delivery import add_route, offer
+from phasetrack.dashboard.downloads.menu import entry, export_menu, figure_entries
+from phasetrack.dashboard.elements import attributes
 from phasetrack.dashboard.explore.rendering import VIEW
-from phasetrack.dashboard.explore.running import analysis_of
+from phasetrack.dashboard.explore.running import run
 from phasetrack.dashboard.view import Values
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.settings import Settings
 from phasetrack.settings_links import from_flat, to_query
 
+FIGURES = {"timeline": "Time panels", "spectrum": "Spectrum", "close-up": "Phase close-up", "cloud": "Particles"}
 TABLES = {"tracks": track_table, "imfs": mode_table}
 TEXTS: dict[str, Callable[[Analysis], str]] = {"script.py": python_snippet, "report.html": html_report}
 
 
-def register(app: Dash) -> None:
+def menu() -> Component:
+    load = html.Button("Load…", **attributes(data_load=address("/export/load"), aria_label="Load settings"))
+    return export_menu(
+        html.H2("Every sample analysed"),
+        entry("Tracks, with intervals", {form.upper(): f"tracks.{form}" for form in WRITERS}),
+        entry("IMFs", {form.upper(): f"imfs.{form}" for form in WRITERS}),
+        html.H2("Figures"),
+        *figure_entries(FIGURES),
+        html.H2("To keep or repeat"),
+        entry("Report", {"HTML": "report.html"}),
+        entry("Script", {"Python": "script.py"}),
+        entry("Settings", {"JSON": "settings.json"}, load),
+    )
+
+
+def offer_files(app: Dash) -> None:
     for name in [*TEXTS, *(f"{table}.{form}" for table in TABLES for form in WRITERS)]:
         offer(app, VIEW, name, partial(_result_file, name))
     offer(app, VIEW, "settings.json", _settings_file)
@@ -33,7 +52,7 @@ def register(app: Dash) -> None:
 
 
 def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
-    analysis = analysis_of(values)
+    analysis = run(from_flat(values))
     if name in TEXTS:
         file.write(TEXTS[name](analysis).encode())
     else:

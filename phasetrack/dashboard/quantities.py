@@ -1,0 +1,42 @@
+"""Numbers and their units, as a reader would write them. The units are a recording's: "s", "year", "Hz", "1/year"."""
+
+from typing import SupportsFloat
+
+import numpy as np
+
+# For each unit, the least size from which a multiple takes its place, that multiple's size, and its symbol.
+MULTIPLES = {
+    "s": ((0.1, 1, "s"), (1e-3, 1e-3, "ms"), (1e-6, 1e-6, "µs"), (1e-12, 1e-9, "ns")),
+    "Hz": ((1e9, 1e9, "GHz"), (1e6, 1e6, "MHz"), (1e4, 1e3, "kHz")),
+}
+SPELLED_OUT = ("day", "year")
+
+
+def rounded(value: SupportsFloat, digits: int = 3) -> str:
+    """A number to a few significant digits, with no exponent unless it is very large or small."""
+    if not np.isfinite(number := float(value)):
+        return "–"
+    # No comma in four digits, which may be a year.
+    return format(float(f"{number:.{digits}g}"), ",.10g" if abs(number) >= 1e4 else "g").replace("-", "−")
+
+
+def quantity(value: float, unit: str, digits: int = 3) -> str:
+    """Such as "2.25 µs", "44.1 kHz", "11 years" or "0.09/year"."""
+    size, suffix = _multiple(value, unit)
+    number = rounded(value / size, digits)
+    return number + suffix + "s" * (unit in SPELLED_OUT and number != "1")
+
+
+def stretch(start: float, stop: float, unit: str, digits: int = 5) -> str:
+    """A span of time or a band, such as "0–8 s". Years on a time axis are dates, which take no unit."""
+    size, suffix = _multiple(stop, unit)
+    return f"{rounded(start / size, digits)}–{rounded(stop / size, digits)}{'' if unit == 'year' else suffix}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _multiple(value: float, unit: str) -> tuple[float, str]:
+    plain = 1.0, unit[1:] if unit.startswith("1/") else f" {unit}"
+    return next(((size, f" {symbol}") for least, size, symbol in MULTIPLES.get(unit, ()) if abs(value) >= least), plain)
