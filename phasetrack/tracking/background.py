@@ -52,7 +52,7 @@ def periodogram(samples: Floats) -> tuple[Floats, Floats]:
 
 
 def _usual_periodogram(samples: Floats, span: int) -> tuple[Floats, Floats]:
-    """The periodogram without rare, very loud stretches of `span` samples, which would pass for a loud background."""
+    """The periodogram without rare, very loud stretches of `span` samples, which would pass for background."""
     steps = np.diff(samples, prepend=samples[0])  # differences, because a hole cut in a drift is broad in frequency
     loudness = np.mean(steps[: len(steps) // span * span].reshape(-1, span) ** 2, axis=1)
     quiet = loudness <= LOUD * np.sort(loudness)[len(loudness) * 7 // 8] if len(loudness) else np.ones(1, bool)
@@ -104,14 +104,12 @@ def _consensus_line(points: _Points) -> Floats:
 
 
 def _robust_curve(points: _Points, skirt: Floats) -> Floats:
-    """A quadratic through the points that ignores peaks. Several shares of the power `skirt` are tried on top of it, and
-    so is a level line.
-    """
+    """A quadratic or a level line through the points, ignoring peaks, with the best share of `skirt` on top."""
     shares = np.tile(SKIRT_SHARES, 2)
     basis, skirts, votes = np.vander(points.x, 3), shares[:, None] * skirt, points.votes
     is_white = np.arange(len(shares)) < len(SKIRT_SHARES)
     stiffness = STIFFNESS + 1e6 * is_white[:, None] * [1, 1, 0]
-    coefficients = np.where(is_white[:, None], [0, 0, np.median(points.y)], _consensus_line(points))
+    coefficients = np.where(is_white[:, None], np.array([0, 0, np.median(points.y)]), _consensus_line(points))
     for _ in range(4):
         floor = np.exp(coefficients @ basis.T)
         error = points.y - np.log(floor + skirts)
@@ -165,7 +163,8 @@ def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats
 def fit_background(samples: Floats, band: Band, boost: float, floor: float = 1e-24) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
 
-    The noise is never put below `floor`, nor below that in the band by more than the factor `boost`, which limits what whitening amplifies.
+    The noise is never put below `floor`, nor below that in the band by more than the factor `boost`,
+    which limits what whitening amplifies.
     """
     frequency, power = _usual_periodogram(samples, max(round(1 / (band[1] - band[0])), 32))
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.baselines import track_hilbert, track_pll
-from phasetrack.tracking.live.tracker import track_causally
+from phasetrack.tracking.live.replay import track_causally
 from phasetrack.tracking.offline.tracker import track_offline
 from phasetrack.tracking.options import METHODS, MODELS, MOST_BANDS, check_choice, checked_particles, checked_seed
 from phasetrack.tracking.published import track_published
@@ -77,7 +77,8 @@ def track_many(
         raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
     if causal:
         return [track(samples, fs, band, causal=True, particles=particles, seed=seed, model=model) for band in checked]
-    count, seed, tracks = checked_particles(particles, "rbpf"), checked_seed(seed), {}
+    count, seed = checked_particles(particles, "rbpf"), checked_seed(seed)
+    tracks: dict[int, Track] = {}
     for group in _neighbours(checked):
         tracks.update(
             zip(group, track_offline(samples, fs, [checked[k] for k in group], count, seed, model), strict=True)
@@ -86,7 +87,7 @@ def track_many(
 
 
 def _neighbours(bands: Sequence[Band]) -> list[list[int]]:
-    """Indices of bands that overlap or nearly touch. Distant oscillations are orthogonal, so each group stands alone."""
+    """Indices of bands that overlap or nearly touch. Distant oscillations are orthogonal, so groups stand alone."""
     groups: list[list[int]] = []
     reach = 0.0
     for k in sorted(range(len(bands)), key=bands.__getitem__):

@@ -6,6 +6,8 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats
 
+UNIFORM_PHASE_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
+
 # These bound the particle history, whatever the length of the signal and the number of particles.
 CLOUD_FRAMES = 400
 CLOUD_PARTICLES = 300

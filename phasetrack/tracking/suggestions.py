@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from phasetrack.arrays import Band, Floats, bridged, checked_rate, checked_signal
+from phasetrack.arrays import Band, Floats, Integers, bridged, checked_rate, checked_signal
 from phasetrack.tracking.background import detrended, periodogram
 from phasetrack.tracking.spikes import despiked
 
@@ -38,7 +38,7 @@ class _Spectrum:
 
     frequency: Floats
     power: Floats
-    edges: Floats
+    edges: Integers
     background: Floats
     ratio: Floats  # of each cell's mean power to the background
 
@@ -84,21 +84,23 @@ def _rounded(low: float, high: float, fs: float) -> Band:
     return max(round(low, digits), 10.0**-digits), min(round(high, digits), 0.499 * fs)
 
 
+def _peak_cells(spectrum: _Spectrum, smoothed: Floats) -> Iterator[Integers]:
+    """The cells of each significant peak, the most prominent first. The shoulders of a peak do not count."""
+    untried, claimed = _strength(spectrum) > SIGNIFICANCE, np.zeros(len(smoothed), bool)
+    octave, bridging = np.log2(spectrum.edges[:-1]), ndimage.maximum_filter1d(smoothed, 5)
+    while untried.any():
+        peak = int(np.argmax(untried * smoothed * np.sqrt(spectrum.ratio)))
+        regions, _ = ndimage.label(bridging >= min(1 + 0.12 * (smoothed[peak] - 1), smoothed[peak]))
+        cells = np.flatnonzero((regions == regions[peak]) & (np.abs(octave - octave[peak]) < 1.5))
+        if not claimed[cells].any():
+            yield cells
+        claimed[cells], untried[cells] = True, False
+
+
 def _peaks(spectrum: _Spectrum, fs: float) -> Iterator[tuple[float, Suggestion]]:
-    """Each significant peak with its power above the background, the most prominent first."""
-    edges, resolution = spectrum.edges, spectrum.frequency[1]
-    open_cells, smoothed = _strength(spectrum) > SIGNIFICANCE, ndimage.uniform_filter1d(spectrum.ratio, 5)
-    claimed = np.zeros(len(smoothed), bool)
-    while open_cells.any():
-        peak = int(np.argmax(open_cells * smoothed * np.sqrt(spectrum.ratio)))
-        regions, _ = ndimage.label(
-            ndimage.maximum_filter1d(smoothed, 5) >= min(1 + 0.12 * (smoothed[peak] - 1), smoothed[peak])
-        )
-        cells = np.flatnonzero((regions == regions[peak]) & (np.abs(np.log2(edges[:-1] / edges[peak])) < 1.5))
-        is_shoulder = claimed[cells].any()
-        claimed[cells], open_cells[cells] = True, False
-        if is_shoulder:
-            continue
+    """Each peak's power above the background, and a band around it."""
+    edges, resolution, smoothed = spectrum.edges, spectrum.frequency[1], ndimage.uniform_filter1d(spectrum.ratio, 5)
+    for cells in _peak_cells(spectrum, smoothed):
         bins = slice(edges[cells[0]], edges[cells[-1] + 1])
         floor = np.repeat(spectrum.background[cells], np.diff(edges)[cells])
         excess = np.maximum(spectrum.power[bins] - 2 * floor, 1e-9 * floor)
@@ -108,7 +110,22 @@ def _peaks(spectrum: _Spectrum, fs: float) -> Iterator[tuple[float, Suggestion]]
         is_mains = bool(max(np.abs(MAINS_HZ - centre).min(), spread / 2) < tolerance < 0.05 * centre)
         half_width = max(2.5 * spread, (0.02 if is_mains else 0.2) * centre, 2 * resolution)
         band = _rounded(max(centre - half_width, 0.3 * centre), centre + half_width, fs)
-        yield float(excess.sum()), Suggestion(band, centre, float(10 * np.log10(smoothed[cells].max())), is_mains)
+        prominence = float(10 * np.log10(smoothed[cells].max()))
+        if prominence > LEAST_PROMINENCE_DB and band[0] < band[1]:
+            yield float(excess.sum()), Suggestion(band, centre, prominence, is_mains)
+
+
+def _fundamental_first(ranked: list[Suggestion]) -> list[Suggestion]:
+    """If the clearest peak is an overtone of another that is nearly as clear, that one leads."""
+    for other in sorted(ranked, key=lambda found: found.frequency):
+        order = ranked[0].frequency / other.frequency
+        if (
+            1.5 < order < 7.5
+            and abs(order / round(order) - 1) < 0.01
+            and other.prominence_db > 0.6 * ranked[0].prominence_db
+        ):
+            return [other, *(found for found in ranked if found is not other)]
+    return ranked
 
 
 def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
@@ -116,28 +133,28 @@ def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     samples, fs = despiked(bridged(checked_signal(x)), 64), checked_rate(fs)
     peaks = list(_peaks(_spectrum(samples / (np.abs(samples).max() or 1), fs), fs))
     faintest = FAINTEST * max((power for power, _ in peaks), default=0)
-    # Power counts for a little too, so that a fundamental comes before its overtones.
-    peaks.sort(key=lambda peak: -peak[1].prominence_db - 3 * np.log10(peak[0]))
+    peaks.sort(key=lambda peak: -peak[1].prominence_db - 3 * np.log10(peak[0]))  # power counts for a little too
     kept: list[Suggestion] = []
     for power, found in peaks:
-        distinct = not any(other.band[0] <= found.frequency <= other.band[1] for other in kept)
-        if (
-            distinct
-            and power > faintest
-            and found.prominence_db > LEAST_PROMINENCE_DB
-            and found.band[0] < found.band[1]
-        ):
+        if power > faintest and not any(other.band[0] <= found.frequency <= other.band[1] for other in kept):
             kept.append(found)
     hum = [found for found in kept if found.is_mains][:1]
-    return [found for found in kept if not found.is_mains][: MOST_SUGGESTIONS - len(hum)] + hum
+    return _fundamental_first([found for found in kept if not found.is_mains])[: MOST_SUGGESTIONS - len(hum)] + hum
+
+
+def _fallback_band(samples: Floats, fs: float) -> Band:
+    """The octave around the middle of the spectrum, once a 1/f slope is discounted."""
+    known = bridged(samples)
+    frequency, power = periodogram(detrended(known / np.abs(known).max()))
+    cumulative = np.cumsum(power * frequency)
+    centre = min(max(frequency[np.searchsorted(cumulative, cumulative[-1] / 2)], FEWEST_CYCLES * frequency[1]), 0.2)
+    return _rounded(centre * fs / np.sqrt(2), centre * fs * np.sqrt(2), fs)
 
 
 def clearest_band(samples: Floats, fs: float) -> tuple[Band, str]:
     """The band to track when none is given, and a sentence that says why."""
     if not (suggestions := suggest_bands(samples, fs)):
-        return _rounded(
-            0.02 * fs, 0.2 * fs, fs
-        ), "No oscillation stands above the background, so the band is a wide one."
+        return _fallback_band(samples, fs), "No peak stands above the background, so the band is only a guess."
     best = suggestions[0]
     what = "mains hum, as nothing else stands out" if best.is_mains else "the clearest oscillation"
     return best.band, f"The band was set around {what}, {best.prominence_db:.0f} dB above the background."

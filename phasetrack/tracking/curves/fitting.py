@@ -42,11 +42,11 @@ Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOP
 
 
 class Ripple(NamedTuple):
-    """A known part of a curve, made of `count` sinusoids that cost `cost` nats to describe."""
+    """A known part of a curve, made of some sinusoids that cost `cost` nats to describe."""
 
     values: Floats | float = 0.0
     cost: float = 0.0
-    count: int = 0
+    sinusoids: int = 0
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ class Curve:
     @property
     def widening(self) -> float:
         """The factor by which variances grow because the dynamics were themselves estimated."""
-        return float(1 + (FITTED_SETTINGS + 2 * self.series.ripple.count) / max(self.leverage.sum(), 1.0))
+        return float(1 + (FITTED_SETTINGS + 2 * self.series.ripple.sinusoids) / max(self.leverage.sum(), 1.0))
 
     @property
     def honest_variance(self) -> Floats:
@@ -155,7 +155,7 @@ def smooth(series: Series, dynamics: Dynamics) -> Curve:
     for step, kind in series.jumps:  # the step within a jump is free, and would only copy its own noise
         row, before, after = means[0, kind - VALUE_JUMP], step - 1, step + 1
         row[step] = sorted((row[before], row[step], row[after]))[1]
-    if series.ripple.count:
+    if series.ripple.sinusoids:
         means[0, 0] += series.ripple.values
         means[0, 1, :-1] += np.diff(series.ripple.values)
         means[0, 1, -1] = 2 * means[0, 1, -2] - means[0, 1, -3]

@@ -1,7 +1,8 @@
 """Kalman filter and smoother for one slowly varying curve, such as a phase or an amplitude.
 
     value <- (1 - leak) value + slope + swing + diffusion        slope <- slope + wander
-    swing <- swing + speed        speed <- (1 - friction) speed - stiffness swing + force        force <- memory force + drive
+    speed <- (1 - friction) speed - stiffness swing + force      swing <- swing + speed
+    force <- memory force + drive
 
 The swing is a mass on a spring. Without friction it is periodic modulation, with friction a random wander, and with a
 soft spring a polynomial sweep. The filter scores many settings at once, one in each lane of a vector.
@@ -68,7 +69,7 @@ def _store(lanes: Floats, lane: int, row: int, x: Five) -> None:
 
 @helper
 def _filter_step(lanes: Floats, rows: Floats, step: int) -> None:
-    """Update and predict in every lane. One flat array with fixed offsets lets LLVM prove that lanes are independent."""
+    """Update and predict in every lane. Fixed offsets in one array let LLVM prove that lanes are independent."""
     observed, precision, looseness = rows[OBSERVED, step], rows[PRECISION, step], rows[LOOSENESS, step]
     value_jump, slope_jump = rows[VALUE_JUMP, step], rows[SLOPE_JUMP, step]
     for lane in range(LANES):

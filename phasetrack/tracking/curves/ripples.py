@@ -40,6 +40,6 @@ def with_ripple(curve: Curve) -> Curve:
     pull, information = solved @ series.observed[0], np.maximum((solved * waves).sum(axis=1), 1e-30)
     kept = (pull**2 / information).reshape(-1, 2).sum(axis=1) / (2 * curve.dynamics.noise) > costs
     ripple = Ripple((pull / information * np.repeat(kept, 2)) @ waves, float(costs[kept].sum()), int(kept.sum()))
-    if not (ripple.count or series.ripple.count):
+    if not (ripple.sinusoids or series.ripple.sinusoids):
         return curve
     return max(curve, fit_curve(replace(series, ripple=ripple), curve), key=worth)

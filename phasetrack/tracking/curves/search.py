@@ -38,7 +38,7 @@ PART_COST = 1.5  # nats charged for each source of randomness that is switched o
 
 @helper
 def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
-    """Write a genome's settings into one lane. `start` holds the variances of the first value and slope, and the highest pitch."""
+    """Write a genome's settings into one lane. `start` begins with the variances of the first value and slope."""
     pitch = np.exp(genome[PITCH])
     friction = -np.expm1(-2 * min(np.exp(genome[DAMPING]), 2.0) * pitch)
     stiffness = 4 * np.sin(pitch / 2) ** 2 * (1 - friction / 2)
@@ -69,7 +69,7 @@ def _cost(genome: Floats, steps: int) -> float:
     return PART_COST * parts + max(min(-genome[DAMPING] - 0.7, genome[PITCH] + resolved), 0.0)
 
 
-@register_jitable
+@register_jitable  # type: ignore[untyped-decorator]
 def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
     """The log density of `count` standardised errors once their common variance is fitted, and that variance."""
     scale = max((squares + NOISE_TRUST) / (count + NOISE_TRUST), LEAST_NOISE)
@@ -80,7 +80,7 @@ def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
 def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float]:
     """Write to `best` the fittest of `pool` (a multiple of LANES genomes), improved by mutation. Overwrites `pool`.
 
-    Returns its log posterior and its noise variance.
+    `start` holds the variances of the first value and slope, and the highest pitch. Returns its log posterior and its noise variance.
     """
     settings, totals = np.empty((SETTINGS, LANES)), np.empty((2, LANES))
     no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(GENES)

@@ -1,7 +1,6 @@
-"""Resampling for the causal filter: a particle that has failed is replaced by a changed copy of a successful one.
+"""The changes that a causal particle may be born with: a rare event, new dynamics or a new noise level.
 
-The change is a rare event (a phase reset, a frequency step, a fresh start) or new dynamics. The copy starts with the
-small weight that such a change has a priori, and is given time to prove itself. This is how the filter tunes itself.
+Those that predict better take over, which is how the filter tunes itself and follows resets, steps and bursts.
 """
 
 import numpy as np
@@ -31,6 +30,7 @@ from phasetrack.tracking.live.lanes import (
 )
 from phasetrack.tracking.vectormath import uniform
 
+# RESTART is a reset and a step at once, as at the onset of a burst. FRESH forgets everything.
 RESET, STEP, RESTART, FRESH, RETUNE, REDRAW, NEW_NOISE = range(7)
 ROLES = (
     RESET,

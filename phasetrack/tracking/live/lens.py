@@ -1,21 +1,35 @@
 """Causal whitening: filters that flatten the background and notch loud neighbours, and whose delay is known exactly."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.tracking.background import fit_background
-from phasetrack.tracking.live.loop import MARGIN, Lens
 
+MARGIN = 0.6  # frequencies may stray this many band widths from the centre
 RESPONSE_POINTS = 65
 GREATEST_BOOST = 300.0
+
+
+class Lens(NamedTuple):
+    """The filters through which a step is observed: `taps` (1 or 2, length), oldest first, and their response."""
+
+    taps: Floats
+    response: Floats
+
+
+def first_taps(band: Band) -> Floats:
+    """Until the background is known, a difference, which blocks an offset at once."""
+    return np.array([1.0, -1.0]) / float(2 * np.sin(np.pi * sum(band) / 2))
 
 
 def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
     """A minimum-phase filter, newest tap first, that whitens the noise in `recent` and blocks any offset."""
     scale = np.ptp(recent)
     if not scale:
-        return np.ones(1)
+        return first_taps(band)
     size = 2 * fft.next_fast_len(2 * length, real=True)
     background = fit_background(recent / scale, band, GREATEST_BOOST)
     log_gain = -0.5 * np.log(background.power_at(fft.rfftfreq(size)))

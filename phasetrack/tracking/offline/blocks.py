@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import Band, Complexes, Floats
+from phasetrack.arrays import Band, Complexes, Floats, Integers
 from phasetrack.compiled import kernel
 
 BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but long enough to tell the band from its mirror image
@@ -15,7 +15,7 @@ FEWEST_BLOCKS = 8
 
 @kernel
 def interpolate(knots: Floats, first: float, spacing: float, out: Floats) -> None:
-    """Fill `out` with a cubic through evenly spaced knots, the first at sample `first`, and a parabola past the ends."""
+    """Fill `out` with cubics through even knots, the first at sample `first`, and parabolas at the ends."""
     last = len(knots) - 1
     for sample in range(len(out)):
         place = (sample - first) / spacing
@@ -40,7 +40,7 @@ class Blocks:
         return max(min(length, count // FEWEST_BLOCKS), 2)
 
     @cached_property
-    def starts(self) -> Floats:
+    def starts(self) -> Integers:
         return np.arange(0, len(self.present), self.length)
 
     @cached_property
@@ -68,5 +68,5 @@ class Blocks:
         return np.asarray(np.interp(np.arange(len(self.present)), self.centres, knots))
 
     def demodulate(self, samples: Floats, turn: Complexes) -> Complexes:
-        """Each block's complex amplitude along the unit phasors `turn`. Unit noise gives each part variance 2 / count."""
-        return np.conj(np.add.reduceat(samples * turn, self.starts)) * (2 / np.maximum(self.counts, 1))
+        """Each block's complex amplitude along the phasors `turn`. Unit noise gives each part variance 2 / count."""
+        return np.asarray(np.conj(np.add.reduceat(samples * turn, self.starts)) * (2 / np.maximum(self.counts, 1)))

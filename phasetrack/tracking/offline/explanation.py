@@ -21,11 +21,11 @@ def _listed(items: Sequence[str]) -> str:
 def _motion(fit: Fit) -> str:
     curve, blocks = fit.tone.phase_curve, fit.scene.blocks
     if curve.period:
-        cycles = curve.period * np.mean(fit.tone.knots[2]) / (2 * np.pi)
+        cycles = curve.period * np.mean(fit.tone.knots.frequency) / (2 * np.pi)
         return f"whose frequency swings regularly, once in {cycles:.3g} cycles"
     if np.exp(curve.dynamics.genome[ROUGH]) * len(blocks.centres) > 30:
         return "whose phase drifts at random"
-    steady = np.ptp(fit.tone.knots[2]) * len(blocks.centres) < 1
+    steady = np.ptp(fit.tone.knots.frequency) * len(blocks.centres) < 1
     if any(kind == SLOPE_JUMP for _, kind in curve.series.jumps):
         return "whose frequency moves in steps"
     return "of steady frequency" if steady else "whose frequency changes smoothly"

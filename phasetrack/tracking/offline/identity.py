@@ -7,15 +7,18 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import TAU, Floats, wrap
+from phasetrack.arrays import TAU, Floats
 from phasetrack.tracking.curves.fitting import Series, fit_curve
 from phasetrack.tracking.curves.kalman import VALUE_JUMP
+from phasetrack.tracking.offline.refinement import Search, refine_in_turn
 from phasetrack.tracking.offline.scene import Scene
-from phasetrack.tracking.offline.tone import Sketch, Tone, sketch_at
+from phasetrack.tracking.offline.tone import Knots, Sketch, Tone, sketch_at
 
-MANY_TURNS = 50.0  # radians
-MOST_MEETINGS = 6  # tried for each pair
 NEAR = 0.12  # of the band's width
+MOST_MEETINGS = 6  # tried for each pair
+MANY_TURNS = 50.0  # radians
+FREEDOM_COST = 2.0  # nats
+SEARCHES = (Search.AFRESH, Search.AFRESH, Search.NEARBY)
 
 
 def cheapest_order(cost: Floats) -> tuple[int, ...]:
@@ -33,37 +36,57 @@ def order_for_bands(frequencies: Floats, bands: Floats) -> tuple[int, ...]:
     return cheapest_order(1e3 * outside + off_centre - 1e-6 * np.outer(start, np.arange(len(bands))))
 
 
-def meetings(sketches: Sequence[Sketch], scene: Scene) -> Iterator[tuple[int, int, slice]]:
-    """Two oscillations, and the blocks in which they come so close that they may have been mistaken for each other."""
-    near = NEAR * TAU * (scene.band[1] - scene.band[0]) * scene.blocks.length
-    for first, second in combinations(range(len(sketches)), 2):
-        apart = np.abs(sketches[first].knots[2] - sketches[second].knots[2])
-        close = ndimage.maximum_filter1d(apart < max(near, 1.5 * min(apart.min(), near)), 15)
+def _meetings(tones: Sequence[Tone], near: float) -> Iterator[tuple[int, int, slice]]:
+    """Two tones, and the blocks in which they come so close that they may have been mistaken for each other."""
+    for first, second in combinations(range(len(tones)), 2):
+        apart = np.abs(tones[first].knots.frequency - tones[second].knots.frequency)
+        close = ndimage.maximum_filter1d(apart < np.clip(1.5 * apart.min(), near, 1.5 * near), 15)
         for (blocks,) in ndimage.find_objects(ndimage.label(close)[0])[:MOST_MEETINGS]:
             if blocks.start > 2 and blocks.stop < len(apart) - 2:
                 yield first, second, blocks
 
 
-def joined(head: Tone, tail: Tone, gap: slice, scene: Scene) -> Sketch:
+def _joined(head: Tone, tail: Tone, gap: slice, scene: Scene) -> Sketch:
     """An oscillation that is `head` before the blocks in `gap` and `tail` after them, smoothed across the gap."""
-    middle, steps = (gap.start + gap.stop) // 2, np.arange(len(head.doubt))
+    middle, steps = (gap.start + gap.stop) // 2, np.arange(len(head.knots.phase))
 
     def spliced(of: Callable[[Tone], Floats]) -> Floats:
         return np.append(of(head)[:middle], of(tail)[middle:])
 
-    observed = spliced(lambda tone: tone.knots[0] + tone.phase_curve.series.observed[0] - tone.phase_curve.value[0])
-    precision, amplitude = spliced(lambda tone: tone.phase_curve.series.precision), spliced(lambda tone: tone.knots[1])
-    precision[gap], amplitude[gap] = 0, np.interp(steps[gap], [gap.start, gap.stop], amplitude[[gap.start, gap.stop]])
-    observed[middle:] += (
-        head.knots[0][middle] - tail.knots[0][middle] - wrap(head.knots[0][middle] - tail.knots[0][middle])
-    )
-    centre = head.knots[2][middle]
-    ramp = observed[0] + centre * steps
-    like = head.phase_curve.series
-    series = Series((observed - ramp)[None], precision, MANY_TURNS, like.slope_range, fastest=like.fastest)
+    observed = spliced(lambda tone: tone.knots.phase + tone.phase_curve.series.observed[0] - tone.phase_curve.value[0])
+    observed[middle:] += TAU * np.rint((head.knots.phase[middle] - tail.knots.phase[middle]) / TAU)
+    precision = spliced(lambda tone: tone.phase_curve.series.precision)
+    precision[gap] = 0
+    amplitude = spliced(lambda tone: tone.knots.amplitude)
+    amplitude[gap] = np.linspace(amplitude[gap.start], amplitude[gap.stop], gap.stop - gap.start)
+    ramp, fastest = observed[0] + scene.centre * steps, head.phase_curve.series.fastest
+    series = Series((observed - ramp)[None], precision, MANY_TURNS, scene.width / 2, fastest=fastest)
 
     # First leave the number of turns in the gap free, and then hold it to the nearest whole number.
     free = fit_curve(replace(series, jumps=((middle, VALUE_JUMP),)))
     turns = np.rint((free.value[0, middle + 1] - free.value[0, middle - 1] - 2 * free.slope[0, middle]) / TAU)
     curve = fit_curve(replace(series, observed=series.observed - TAU * turns * (steps > middle)), free)
-    return sketch_at((ramp + curve.value[0], amplitude, centre + curve.slope[0]), head.doubt, scene)
+    return sketch_at(Knots(ramp + curve.value[0], amplitude, scene.centre + curve.slope[0], head.knots.doubt), scene)
+
+
+def _merit(scene: Scene, tones: Sequence[Tone]) -> float:
+    """An information criterion. The tones' own evidence will not do: each takes the others' overfitting as given."""
+    residual = scene.whitener(scene.without([tone.waveform for tone in tones]).samples)
+    noise = max(np.mean(residual**2), 1)
+    misfit = 0.5 * (residual @ residual / noise + len(residual) * np.log(noise))
+    return float(-misfit - FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
+
+
+def untangled(scenes: Sequence[Scene], sketches: Sequence[Sketch]) -> list[Tone]:
+    """Wherever two tones meet, try each one's past with either future, and keep what explains the samples best."""
+    tones = refine_in_turn(scenes, sketches, *SEARCHES)
+    latest_first = sorted(_meetings(tones, NEAR * scenes[0].width), key=lambda meeting: -meeting[2].start)
+    for first, second, gap in latest_first:
+        candidates = [tones]
+        for futures in ((first, second), (second, first)):
+            rejoined: list[Sketch] = list(tones)
+            for k, future in zip((first, second), futures, strict=True):
+                rejoined[k] = _joined(tones[k], tones[future], gap, scenes[k])
+            candidates.append(refine_in_turn(scenes, rejoined, *SEARCHES))
+        tones = max(candidates, key=lambda candidate: _merit(scenes[0], candidate))
+    return tones

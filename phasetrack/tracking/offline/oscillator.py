@@ -62,7 +62,7 @@ def _from_curve(scene: Scene, carrier: Floats, turn: Complexes, curve: Curve, ev
     # The carrier's frequency was fitted too. It is known to about the line's width, or better if the line is pure.
     steps, strength = len(carrier), (curve.value**2).sum(axis=0) @ curve.series.precision + 1
     known_to = np.sqrt(max(curve.leverage.sum() - 1, 0) + 12 / strength) / steps
-    cost = max(np.log((scene.band[1] - scene.band[0]) * scene.blocks.length * np.sqrt(TAU) / known_to), 0)
+    cost = max(np.log(scene.width / (np.sqrt(TAU) * known_to)), 0)
     return Oscillator(carrier, curve, envelope, turn, curve.dynamics.evidence + evidence - cost)
 
 
@@ -75,8 +75,7 @@ def fit_oscillator(scene: Scene, carrier: Floats, guess: Guess | None = None) ->
 
 def band_contents(scene: Scene) -> Oscillator:
     """All that the band holds, background included: an oscillator whose dynamics make it a band-pass filter."""
-    radians = np.pi * scene.blocks.length
-    carrier = radians * sum(scene.band) * np.arange(len(scene.blocks.centres))
+    carrier = scene.centre * np.arange(len(scene.blocks.centres))
     series, turn, evidence = _observe(scene, carrier, None)
-    curve = smooth(series, Dynamics(0.0, 1.0, low_pass_genome(radians * (scene.band[1] - scene.band[0]) * 1.15)))
+    curve = smooth(series, Dynamics(0.0, 1.0, low_pass_genome(0.575 * scene.width)))
     return _from_curve(scene, carrier, turn, curve, evidence)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import float32, uint32, uint64
 
-from phasetrack.arrays import Floats, Integers
+from phasetrack.arrays import Complexes, Floats, Integers
 from phasetrack.compiled import helper, kernel
 from phasetrack.tracking.vectormath import normal_pair, resample, sincos, stream_key, uniform
 
@@ -93,7 +93,7 @@ def _deal_events(frequency: Floats, variance: Floats, normals: Floats, width: fl
 
 @helper
 def _move(state: Floats, k: int, scratch: Floats, band: Floats, dynamics: Dynamics, key: uint64) -> None:
-    """Draw oscillation k's next frequency in each particle, and turn its amplitude. The turn stays in row k of scratch."""
+    """Draw oscillation k's next frequencies and turn its amplitudes. The turns stay in row k of `scratch`."""
     frequency, rate, variance = state[k, FREQUENCY], state[k, RATE], state[k, COVARIANCE + 2 * k]
     normals, turn_re, turn_im = scratch[0, len(state)], scratch[0, k], scratch[1, k]
     low, high, damping, drift = float32(band[0]), float32(band[1]), float32(dynamics.damping), float32(dynamics.drift)
@@ -265,7 +265,7 @@ def _report(state: Floats, weights: Floats, total: float32, record: Record, step
 
 @kernel
 def run_filter(
-    signal: Floats, seen: Floats, bands: Floats, dynamics: Dynamics, seed: int, work: Workspace, record: Record
+    signal: Complexes, seen: Floats, bands: Floats, dynamics: Dynamics, seed: int, work: Workspace, record: Record
 ) -> float:
     """Filter `signal`, of which the share `seen` of each step was observed. Returns the log marginal likelihood.
 
@@ -276,7 +276,7 @@ def run_filter(
     evidence, total, effective_size, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0
     for step in range(len(signal)):
         state, slot, key = work.state[live], step % ring, stream_key(seed, step)
-        _predict(state, work.scratch, bands, dynamics, np.int64(key))
+        _predict(state, work.scratch, bands, dynamics, int(np.int64(key)))
         if seen[step] > 0.3:
             _observe(state, work.scratch)
             noise = float32(dynamics.noise / seen[step])
@@ -294,7 +294,7 @@ def run_filter(
                 written += ring // 2
         work.resampled[slot] = effective_size < RESAMPLE_BELOW * len(weights)
         if work.resampled[slot]:
-            resample(weights, total, uniform(key, -3), work.parents[slot])
+            resample(weights, float(total), float(uniform(key, -3)), work.parents[slot])
             _copy_parents(state, work.state[1 - live], work.parents[slot])
             _fill(weights, float32(1))
             live, total, effective_size = 1 - live, float32(len(weights)), float(len(weights))

@@ -6,15 +6,15 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
 from phasetrack.tracking.offline.smoothing import Fit
+from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
 GAP_HAZARD = 0.005  # per cycle of the band's width
-UNIFORM_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
 
 class Reading(NamedTuple):
-    """The phase as a unit phasor, and the frequency in cycles per sample."""
+    """One value for each sample. The phase is wrapped, and the frequency is in cycles per sample."""
 
-    turn: Complexes
+    phase: Floats
     frequency: Floats
     amplitude: Floats
     phase_variance: Floats
@@ -35,12 +35,10 @@ def _tone_part(fit: Fit) -> _Part:
     phase_variance = spread(tone.phase_curve.honest_variance) + tone.shared_variance
     for reset in tone.resets:
         phase_variance[reset.window] += reset.variance
-    amplitude_variance = spread(
-        tone.amplitude_curve.honest_variance + 1 / (tone.amplitude_curve.series.precision.sum() + 1e-9)
-    )
-    inverted = tone.amplitude < -np.maximum(
-        2 * np.sqrt(amplitude_variance), 0.3 * np.abs(tone.amplitude).mean()
-    )  # as between the beats of two close tones
+    variance_of_mean = 1 / (tone.amplitude_curve.series.precision.sum() + 1e-9)
+    amplitude_variance = spread(tone.amplitude_curve.honest_variance + variance_of_mean)
+    # The amplitude really does change sign between the beats of two close tones.
+    inverted = tone.amplitude < -np.maximum(2 * np.sqrt(amplitude_variance), 0.3 * np.abs(tone.amplitude).mean())
     amplitude = np.where(inverted, -tone.amplitude, np.maximum(tone.amplitude, 0))
     return _Part(np.where(inverted, -tone.turn, tone.turn), amplitude, phase_variance, amplitude_variance)
 
@@ -75,16 +73,16 @@ def read_out(fit: Fit) -> Reading:
         part = _oscillator_part(fit) if weight > 0.5 else _tone_part(fit)
     # An oscillator's own phase slips whenever it fades, so the tone's smooth frequency serves for both.
     per_block, curve = TAU * blocks.length, fit.tone.phase_curve
-    frequency = np.clip(blocks.to_samples(fit.tone.knots[2], 0.5) / per_block, low, high)
+    frequency = np.clip(blocks.to_samples(fit.tone.knots.frequency, 0.5) / per_block, low, high)
     frequency_variance = np.minimum(curve.slope_variance[0] * curve.widening / per_block**2, (high - low) ** 2 / 12)
     exists = blocks.to_samples_linearly(fit.existence)
     # Anything may have happened unseen in a gap, the more so the further from the nearest sample.
     unseen = -np.expm1(-GAP_HAZARD * (high - low) * blocks.distance_to_present)
     return Reading(
-        part.turn,
+        np.angle(part.turn),
         frequency,
         part.amplitude,
-        np.minimum(part.phase_variance + ((1 - exists) ** 2 + unseen) * UNIFORM_VARIANCE, UNIFORM_VARIANCE),
+        np.minimum(part.phase_variance + ((1 - exists) ** 2 + unseen) * UNIFORM_PHASE_VARIANCE, UNIFORM_PHASE_VARIANCE),
         blocks.to_samples_linearly(frequency_variance) + unseen * (high - low) ** 2 / 12,
         part.amplitude_variance + (1 - exists + unseen) * part.amplitude**2,
         exists * (1 - unseen),

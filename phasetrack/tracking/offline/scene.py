@@ -1,6 +1,6 @@
 """What one oscillation is fitted to, and how well a waveform explains it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,8 +38,18 @@ class Scene:
     blocks: Blocks
     whitener: Whitener
 
-    def without(self, waveforms: Iterable[Floats]) -> "Scene":
-        return replace(self, samples=self.samples - sum(waveforms))
+    @property
+    def centre(self) -> float:
+        """Of the band, in radians per block."""
+        return np.pi * sum(self.band) * self.blocks.length
+
+    @property
+    def width(self) -> float:
+        """Of the band, in radians per block."""
+        return TAU * (self.band[1] - self.band[0]) * self.blocks.length
+
+    def without(self, waveforms: Sequence[Floats]) -> "Scene":
+        return replace(self, samples=self.samples - sum(waveforms)) if waveforms else self
 
     def gain_at(self, radians_per_block: Floats, harmonic: int = 1) -> Floats:
         held = np.clip(radians_per_block / self.blocks.length, TAU * self.band[0], TAU * self.band[1])
