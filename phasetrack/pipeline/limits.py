@@ -21,7 +21,7 @@ MOST_PARTICLE_STEPS = 2e9
 # The default filter's work follows band width x duration, here called cycles, and its memory follows the samples.
 # Until the user selects a span, the first limits apply, which keep the first view quick.
 FIRST_SAMPLES, MOST_SAMPLES = 2**18, 1_000_000
-FIRST_CYCLES, MOST_CYCLES = 2_500, 60_000
+FIRST_CYCLES, MOST_CYCLES = 6_000, 60_000
 # A short file is worth a slightly longer wait, to see the whole of it.
 SHORT_FILE_CYCLES = 20_000
 STEPS_PER_CYCLE = 2

@@ -14,7 +14,8 @@ from phasetrack.pipeline.source import Excerpt
 from phasetrack.settings import Settings
 
 # The ensembles sift the signal once for each trial, and CEEMDAN keeps the modes of every trial in memory.
-MOST_SIFTED: dict[Method, int] = {"emd": 100_000, "masked": 100_000, "eemd": 20_000, "ceemdan": 20_000}
+MOST_SIFTED: dict[Method, int] = {"emd": 2**18, "masked": 2**18, "eemd": 20_000, "ceemdan": 20_000}
+QUICKLY_SIFTED = 100_000
 TRIALS = 100
 # Sifting misplaces the peaks of a wave with fewer samples per cycle than this.
 SAMPLES_PER_CYCLE = 8
@@ -36,7 +37,9 @@ def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> D
     highest = max(high for _, high in bands)
     step = 1
     # Powers of two, so that most changes of band reuse the modes.
-    while len(excerpt.data) > limit * step and excerpt.fs / (2 * step) >= SAMPLES_PER_CYCLE * highest:
+    while (
+        len(excerpt.data) > min(limit, QUICKLY_SIFTED) * step and excerpt.fs / (2 * step) >= SAMPLES_PER_CYCLE * highest
+    ):
         step *= 2
     sifted, head = excerpt.sliced(limit * step, step), excerpt.data[: limit * step]
     if not np.fmin.reduce(head) < np.fmax.reduce(head):

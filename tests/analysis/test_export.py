@@ -151,8 +151,8 @@ def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
 
 
 def test_imfs_of_a_long_span_are_exported_at_full_resolution():
-    analysis = analysed(synthesis={"duration": 120, "fs": 1000}, bands=ALPHA, method="hilbert")
+    analysis = analysed(synthesis={"duration": 300, "fs": 1000}, bands=ALPHA, method="hilbert")
     time, signal, *parts = mode_table(analysis).columns.values()
-    assert len(time) == 120_000
+    assert len(time) == 300_000
     np.testing.assert_array_equal(signal, analysis.excerpt.data)
     np.testing.assert_allclose(sum(parts), signal, atol=1e-9)

@@ -225,6 +225,7 @@ def test_an_export_gives_its_signal_and_rate(read_text, device):
     ("header", "form", "seconds", "fs"),
     [
         ("Year,Month,Day", "%Y,%m,%d", 86_400, 1),
+        ("month,day,year", "%m,%d,%Y", 86_400, 1),
         ("TIMESTAMP", "%Y%m%d%H%M", 1800, 1 / 1800),
         ("stamp", "%Y%m%d%H%M%S", 1, 1),
         ("UTC", "%H%M%S.%f", 0.2, 5),

@@ -233,3 +233,8 @@ def test_a_declared_code_for_missing_values_is_missing(read_text):
 def test_the_quick_way_for_large_files_reads_alike(read_text, monkeypatch, form):
     monkeypatch.setattr(plain, "SMALLEST_BYTES", 0)
     assert_as_clean(read_text(SAVED_AS[form]))
+
+
+def test_a_line_of_spaces_in_one_column_is_no_sample(read_text):
+    lines = [*map(str, A[:50]), "   ", *map(str, A[50:])]
+    np.testing.assert_array_equal(read_text("\n".join(lines))[0].data, A)

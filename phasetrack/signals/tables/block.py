@@ -2,12 +2,14 @@
 
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from phasetrack.arrays import Booleans, Floats
+from phasetrack.errors import InputError
 from phasetrack.signals.tables.cells import MISSING, SPACING, Cell, grouped_by, kind_of, other_mark
 from phasetrack.signals.tables.header import Header
 from phasetrack.signals.tables.layout import COMMENT, Layout
@@ -36,6 +38,9 @@ def read_block(lines: str, layout: Layout, header: Header) -> Block:
     empty_row = EMPTY_ROW if layout.blanks_are_samples else ROW_OF_SEPARATORS
     if layout.skips_empty_rows:
         lines = empty_row.sub("", lines)
+    elif layout.blanks_are_samples and " \n" in lines:
+        # Nothing saves a missing sample as spaces.
+        lines = re.sub(r"(?m)^[ \t]* \n", "", lines)
     frame = _parse(layout.dialect.plain(lines), layout)
     if not _is_numeric(frame[0]):
         frame = frame[~_is_remark(frame[0], layout)]
@@ -66,10 +71,12 @@ def _parse(lines: str, layout: Layout) -> pd.DataFrame:
     if '"' in lines and lines.count('"') % 2:
         # Left in, it would swallow the lines after it.
         lines = UNCLOSED_QUOTE.sub(r"\1", lines)
-    try:
+    with suppress(pd.errors.ParserError):
         return _read_csv(lines, layout, len(layout.kinds), cut_long_rows=False)
-    except pd.errors.ParserError:
+    try:
         return _read_csv(UNCLOSED_QUOTE.sub(r"\1", lines), layout, len(layout.kinds) + 1, cut_long_rows=True)
+    except pd.errors.ParserError as error:
+        raise InputError("A quotation mark among its numbers is never closed; remove it.") from error
 
 
 def _read_csv(lines: str, layout: Layout, width: int, cut_long_rows: bool) -> pd.DataFrame:

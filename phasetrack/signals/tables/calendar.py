@@ -19,30 +19,32 @@ FIELD_NAMES = (
     r"sec(ond)?|ss|sekunde",
 )
 FIELD_RANGES = ((0, 9999), (1, 12), (1, 31), (0, 24), (0, 59), (0, 61))
-YEAR, HOUR = 0, 3
+YEAR, HOUR, SECOND = 0, 3, 5
 PACKED_YEARS = (1000, 2999)
 
 
 def with_fields_joined(columns: list[Column]) -> list[Column]:
     """Columns such as year, month and day, or a date and a time of day, as one."""
-    for position in range(len(columns) - 1):
-        for first in (YEAR, HOUR):
-            # The last column is left, as a table must have a signal.
-            if len(fields := _fields(columns[position:-1], first)) > 1:
-                joined = _joined(fields, first)
-                return with_fields_joined([*columns[:position], joined, *columns[position + len(fields) :]])
+    for first in (YEAR, HOUR):
+        if len(fields := _fields(columns, first)) > 1:
+            columns = [_joined(fields, first), *(column for column in columns if column not in fields)]
     return _dates_with_times(columns)
 
 
 def _fields(columns: list[Column], first: int) -> list[Column]:
-    """The leading columns that hold one field after another, from field number `first`."""
-    fields = []
-    for column, name, limits in zip(columns, FIELD_NAMES[first:], FIELD_RANGES[first:], strict=False):
-        if not re.fullmatch(f"({name})s?", column.name, re.I) or not _within(column.values, limits):
+    """The column for each field from number `first`, up to the first field that has none."""
+    fields: list[Column] = []
+    for field in range(first, len(FIELD_NAMES)):
+        if (found := next((c for c in columns if c not in fields and _holds(c, field)), None)) is None:
             break
-        fields.append(column)
-    # "Hours, minutes" may be one elapsed time in two units.
-    return fields if all(np.nansum(field.values % 1) == 0 for field in fields[:-1]) else []
+        fields.append(found)
+    return fields
+
+
+def _holds(column: Column, field: int) -> bool:
+    if not re.fullmatch(f"({FIELD_NAMES[field]})s?", column.name, re.I):
+        return False
+    return _within(column.values, FIELD_RANGES[field]) and (field == SECOND or not np.nansum(column.values % 1))
 
 
 def _within(values: Floats, limits: tuple[int, int]) -> bool:

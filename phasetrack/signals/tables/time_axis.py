@@ -59,7 +59,7 @@ def tells_time(column: Column, first: bool) -> bool:
     if not first:
         return not column.named and any(_is_unix_time(known[0], unit) for unit in SUBSECOND_UNITS)
     usual = np.median(steps)
-    return bool(usual and np.mean(np.abs(steps / usual - 1) < (0.1 if column.named else 0.6)) > 0.8)
+    return bool(np.mean(np.abs(steps - usual) < usual * (0.1 if column.named else 0.6)) > 0.8)
 
 
 def _is_unix_time(stamp: float, unit: str) -> bool:
