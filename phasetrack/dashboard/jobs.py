@@ -15,7 +15,7 @@ from typing import Any
 from cachetools import TTLCache
 
 PATIENCE_SECONDS = 0.5
-GLANCE_SECONDS = 0.12
+GLANCE_SECONDS = 0.05
 LEASE_SECONDS = 3.0
 # Two, so that a visitor need not wait for a stage just abandoned, yet cannot fill the server with them.
 JOBS_PER_VISITOR = 2

@@ -25,7 +25,10 @@ def test_a_researcher_finds_where_tracking_fails_and_sends_the_link(site):
     assert len(set(curves(site, "by-particles")["Published particle filter"])) == 4
     assert site.accessibility_faults() == []
 
-    site.open(site.page.url.removeprefix(site.url))
+    assert HILBERT in site.export("Error against SNR as SVG").read_text(encoding="utf-8")
+    site.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    site.page.get_by_role("button", name="Copy link").click()
+    site.open(site.page.evaluate("() => navigator.clipboard.readText()").removeprefix(site.url))
     assert (threshold(site, HILBERT), curves(site)) == (strict, drawn)
 
     site.page.locator("#compare-thresholds .readout", has_text=HILBERT).get_by_role("link").click()

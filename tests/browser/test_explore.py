@@ -234,3 +234,24 @@ def test_the_zoom_survives_a_change_and_a_span_is_dragged_on_the_overview(site):
     drag(site, "#whole-signal", 0.6, 0.9)
     start, stop = site.page.evaluate(shown)
     assert 1860 < start < 1900 < 1960 < stop < 2000
+
+
+def test_the_page_points_to_the_channel_that_holds_the_band_and_on_to_synchrony(site, table):
+    site.open()
+    site.upload(table)
+    site.type("low1", 5)
+    site.type("high1", 9)
+    press(site, "Track =1+1")
+    assert np.nanmedian(frequency(site)) == pytest.approx(7, abs=0.02)
+    assert np.nanmedian(curve(site, "Estimate", "y6")) == pytest.approx(1, abs=0.05)
+    site.page.get_by_role("link", name="Compare channels").click()
+    expect(site.page.locator("#channels-notes")).to_contain_text("Band 5–9 Hz, 2 of 2 channels")
+    expect(site.page).to_have_title("Channels · phasetrack")
+    site.settle()
+
+
+def test_a_link_to_refused_bands_leaves_a_way_out(site):
+    site.open("/?causal=1&bands=2&low2=10&high2=15")
+    expect(site.page.locator("[data-error-for=band]")).to_contain_text("overlap")
+    press(site, "Remove the last")
+    assert state(site) == "current"

@@ -35,7 +35,7 @@ def test_figures_report_and_settings(site, tmp_path):
     site.open("/?snr=-2&seed=4")
     shown = site.traces("timeline")
     assert site.export("Spectrum as PNG").read_bytes().startswith(b"\x89PNG")
-    assert site.export("Particles as PNG").read_bytes().startswith(b"\x89PNG")
+    assert site.export("Particles as SVG").read_text(encoding="utf-8").count('class="point"') > 100
     assert "Time (s)" in site.export("Time panels as SVG").read_text(encoding="utf-8")
     report, saved = site.export("Report as HTML").read_text(encoding="utf-8"), site.export("Settings as JSON")
     assert report.count('src="data:image/') == report.count("src=") == 4

@@ -56,3 +56,11 @@ def test_a_job_that_nobody_asks_about_stops_and_can_start_again(monkeypatch):
     work.go_on.set()
     assert isinstance(job.future.exception(30), jobs.AbandonedError)
     assert jobs.ask("gone", "question", work).future.result(30) == {"plot": "whole"}
+
+
+def test_an_eager_visitor_gets_the_first_preview_without_waiting_for_more(monkeypatch):
+    monkeypatch.setattr(jobs, "PATIENCE_SECONDS", 60)
+    work = TwoStages()
+    job = jobs.ask("eager", "question", work, eager=True)
+    assert (job.progress.preview, job.future.done()) == ({"plot": "partial"}, False)
+    work.go_on.set()

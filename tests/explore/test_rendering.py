@@ -1,5 +1,7 @@
 import base64
 import io
+import json
+import re
 
 import numpy as np
 import plotly.graph_objects as go
@@ -17,6 +19,7 @@ from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import run
 from phasetrack.dashboard.explore.scoring import scored
 from phasetrack.dashboard.jobs import Progress
+from phasetrack.dashboard.quantities import quantity
 from phasetrack.errors import InputError
 from phasetrack.settings_links import OPENING, to_flat, to_query
 from phasetrack.signals.recording import Channel, Recording
@@ -29,6 +32,11 @@ def shown(**values):
 
 def unpacked(array):
     return np.frombuffer(base64.b64decode(array["bdata"]), array["dtype"])
+
+
+def pressed(button):
+    """The values that an action sets."""
+    return json.loads(getattr(button, "data-set"))
 
 
 def score(name):
@@ -82,6 +90,7 @@ def test_the_presets_show_what_they_say():
     assert score("chirp").errors.phase < score("chirp").baseline_errors.phase / 2
     (more,) = scored(run(PRESETS["few"].settings.replace(particles=1000)))
     assert more.forward_errors.phase < score("few").forward_errors.phase / 1.5
+    assert all(each.errors.phase < 0.1 for each in scored(run(PRESETS["crossing"].settings)))
     assert np.mean(score("noise").track.presence > 0.5) < 0.05
     assert np.median(score("bursts").track.presence[score("bursts").truth.amplitude == 0]) < 0.5
 
@@ -165,3 +174,55 @@ def test_audio_keeps_pitch_and_duration(fs):
     samples, rate = soundfile.read(io.BytesIO(audio.wav(1e-9 * np.cos(TAU * 220 * np.arange(fs) / fs), fs)))
     assert len(samples) == rate
     assert np.argmax(np.abs(np.fft.rfft(samples))) == 220
+
+
+def test_a_causal_run_ignores_the_hidden_model():
+    assert "Causal" in shown(causal=True, model="oscillator")["notes"].children
+
+
+@pytest.mark.parametrize("band", [(8, 13), (100, 124)])
+def test_a_band_can_always_be_added_to_a_causal_run(band):
+    values = {"causal": True, "low1": band[0], "high1": band[1], "frequency1": np.mean(band)}
+    assert len(shown(**values | pressed(shown(**values)["add_band"]))["band_chips"]) == 2
+
+
+def test_the_notes_say_when_a_rhythm_is_present(recorded):
+    time = np.arange(12_000) / 200
+    on = (np.abs(time - 15) < 5) | (np.abs(time - 45) < 3)
+    samples = on * np.cos(TAU * 10 * time) + np.random.default_rng(0).normal(0, 0.5, len(time))
+    listed = re.search(r"Present at (.*?) s\. ", recorded(samples)["notes"].children)[1]
+    assert [float(edge) for edge in re.findall(r"[\d.]+", listed)] == pytest.approx([10, 20, 42, 48], abs=0.5)
+
+
+def test_neither_a_huge_drift_nor_a_wide_band_flattens_a_recording(recorded):
+    time = np.arange(12_000) / 200
+    samples = np.cos(TAU * 10 * time + np.sin(TAU * time / 20)) + np.random.default_rng(0).normal(0, 0.1, len(time))
+    figure = recorded(samples + 5 * time)["timeline"]
+    (signal,) = (unpacked(trace["y"]) for trace in figure["data"] if trace["name"] == "Signal")
+    assert np.ptp(signal) < 5
+    low, high = figure["layout"]["yaxis3"]["range"]
+    assert 9.8 < low < 9.95 < 10.05 < high < 10.2
+
+
+def test_a_zoom_or_the_whole_signal_can_be_analysed():
+    (closer,) = shown(zoom=["0 to 8", 2, 4])["span_buttons"]
+    part = shown(**pressed(closer))
+    assert (part["moments"]["start"], part["moments"]["stop"]) == (2, 4)
+    whole = shown(**pressed(closer) | pressed(*part["span_buttons"]))
+    assert (whole["moments"]["start"], whole["moments"]["stop"], whole["span_buttons"]) == (0, 8, [])
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "words"),
+    [
+        (2.25e-6, "s", "2.25 µs"),
+        (0.0883, "s", "88.3 ms"),
+        (0, "s", "0 s"),
+        (44_100, "Hz", "44.1 kHz"),
+        (1.0001, "year", "1 year"),
+        (10.8, "year", "10.8 years"),
+        (0.095, "1/year", "0.095/year"),
+    ],
+)
+def test_quantities_read_naturally(value, unit, words):
+    assert quantity(value, unit) == words

@@ -145,7 +145,7 @@ def _suggestions(scene: Scene) -> list[Suggestion]:
 
 
 def _peak(found: Suggestion, unit: str) -> str:
-    return quantity(found.frequency, unit) + " mains hum" * found.is_mains
+    return quantity(found.frequency, unit) + (" mains hum" if found.is_mains else "")
 
 
 def _holds(band: Band, found: Suggestion) -> bool:

@@ -21,6 +21,7 @@ from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import run
 from phasetrack.dashboard.view import Values
 from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.limits import turn
 from phasetrack.settings import Settings
 from phasetrack.settings_links import from_flat, to_query
 
@@ -57,7 +58,8 @@ def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
         file.write(TEXTS[name](analysis).encode())
     else:
         table, form = name.split(".")
-        WRITERS[form](TABLES[table](analysis), file)
+        with turn(analysis.settings, analysis.source):
+            WRITERS[form](TABLES[table](analysis), file)
     source = analysis.source
     channel = source.channel.name if len(source.recording) > 1 else ""
     return file_name(PurePath(source.recording.name).stem, channel, name)

@@ -36,7 +36,8 @@ def _presence(scene: Scene) -> list[str]:
     steps = [(scene.span[0] + track.time[episode[[0, -1]]]) / step for episode in longest]
     listed = ", ".join(stretch(step * np.floor(a), step * np.ceil(b), scene.time_unit, 7) for a, b in steps)
     broken = sum(episode[-1] - episode[0] for episode in longest) > 1.2 * sum(map(len, longest))
-    return [f"Present{' on and off' * broken}{', mainly' * (len(episodes) > len(longest))} at {listed}."]
+    manner = " on and off" if broken else ""
+    return [f"Present{manner}{', mainly' if len(episodes) > len(longest) else ''} at {listed}."]
 
 
 def _span(scene: Scene) -> list[str]:

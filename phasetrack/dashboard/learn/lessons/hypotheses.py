@@ -25,10 +25,10 @@ FILM = [(1, "measure"), *product(FRAMES[1:], STAGES)]
 
 
 def draw(values: Values, report: Report) -> Scene:
-    return _in_clutter(values) if values["scene"] == "clutter" else _bouncing(values)
+    return _in_clutter(values, report) if values["scene"] == "clutter" else _bouncing(values)
 
 
-def _in_clutter(values: Values) -> Scene:
+def _in_clutter(values: Values, report: Report) -> Scene:
     model, rng = Clutter(values["clutter"]), np.random.default_rng(values["seed"])
     positions, detections = model.simulate(len(FRAMES), rng)
     run = list(particle_filter(model, detections, values["particles"], rng))
@@ -36,13 +36,16 @@ def _in_clutter(values: Values) -> Scene:
     span = plots.around(positions - 5, positions + 5, -7, 7, margin=0)
     seen = [detections[frame - 1] for frame, _ in FILM]
     panels = [_tracks(positions, detections, run, kalman, span), _condensation(model, run, seen, span)]
-    particles_kept, kalman_kept = _share_kept(model, values["particles"])
-    readings = [
-        Reading("Particles hold the target", particles_kept, "{:.0%}", f"of {TRIALS} other runs", "estimate"),
-        Reading("Kalman holds the target", kalman_kept, "{:.0%}", "of the same runs", "baseline"),
+    film = Film([f"Frame {frame}: {stage}" for frame, stage in FILM], 3, opening=FILM.index((3, "measure")))
+    report(0.2, f"Trying {TRIALS} other runs", Scene(panels, _holding(np.nan, np.nan), film))
+    return Scene(panels, _holding(*_share_kept(model, values["particles"])), film)
+
+
+def _holding(by_particles: float, by_kalman: float) -> list[Reading]:
+    return [
+        Reading("Particles hold the target", by_particles, "{:.0%}", f"of {TRIALS} other runs", "estimate"),
+        Reading("Kalman holds the target", by_kalman, "{:.0%}", "of the same runs", "baseline"),
     ]
-    captions = [f"Frame {frame}: {stage}" for frame, stage in FILM]
-    return Scene(panels, readings, Film(captions, 3, opening=FILM.index((3, "measure"))))
 
 
 def _tracks(
