@@ -45,6 +45,7 @@ class Task:
 def track_files(arguments: Namespace) -> bool:
     """Whether every channel asked for was tracked. Those that fail are reported, and the rest go on."""
     settings = _settings(arguments)
+    arguments.files = [path for given in arguments.files for path in _matches(given)]
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     jobs = cores if arguments.jobs is None else arguments.jobs
     if not 1 <= jobs <= 1024:
@@ -61,6 +62,13 @@ def track_files(arguments: Namespace) -> bool:
         with when_compiling(batch.say):
             batch.run(sink)
     return not batch.failures
+
+
+def _matches(path: Path) -> list[Path]:
+    """The shells of Windows leave a pattern such as *.edf to the program."""
+    if os.path.lexists(path):
+        return [path]
+    return sorted(Path(path.anchor).glob(str(path.relative_to(path.anchor)).replace("**", "*"))) or [path]
 
 
 def _settings(arguments: Namespace) -> Settings:

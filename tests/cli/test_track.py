@@ -1,4 +1,5 @@
 import io
+import os
 import subprocess
 import sys
 
@@ -179,3 +180,21 @@ def test_a_track_of_imfs_is_never_cut_short_in_silence(run, folder, monkeypatch)
     status, out, err = run(f"eeg.csv --settings imfs.json {QUICK}")
     assert (status, out) == (1, b"")
     assert "reach only from 0 to 2 s" in err
+
+
+def test_a_pattern_that_the_shell_left_is_expanded(run):
+    status, out, _ = run(f"*/eeg.csv e?g.csv {QUICK}")
+    assert (status, list(table_of(out).file.unique())) == (0, ["again/eeg.csv", "eeg.csv"])
+
+
+def test_a_name_in_another_encoding_is_tracked(run, folder):
+    (folder / "eeg.csv").rename(name := os.fsdecode(b"caf\xe9.csv"))
+    status, out, _ = run(f"{name} -q {QUICK}")
+    assert (status, len(table_of(out))) == (0, 400)
+
+
+def test_a_pipe_is_refused_without_waiting(run):
+    os.mkfifo("pipe")
+    status, _, err = run("pipe")
+    assert status == 1
+    assert "It is a pipe" in err

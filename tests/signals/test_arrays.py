@@ -159,3 +159,19 @@ def test_hdf5_never_reads_another_file(tmp_path):
         file.create_virtual_dataset("virtual", layout)
     with pytest.raises(InputError, match="no array of numbers"):
         read(tmp_path / "a.h5")
+
+
+def test_packed_integers_are_calibrated_and_their_fill_value_is_missing(tmp_path):
+    with h5py.File(tmp_path / "sea.nc", "w") as file:
+        file.create_dataset("time", data=np.arange(40) / 4).attrs["units"] = "days since 2000-01-01"
+        packed = file.create_dataset("sst", data=np.where(np.arange(40) == 5, -32767, np.arange(40) % 7).astype("i2"))
+        packed.attrs.update({"_FillValue": np.int16(-32767), "scale_factor": 0.5, "add_offset": 20.0})
+    recording = read(tmp_path / "sea.nc")
+    assert (recording.names, recording[0].fs, recording.time_unit) == (["sst"], 4, "day")
+    np.testing.assert_array_equal(recording[0].data[3:7], [21.5, 22, np.nan, 23])
+
+
+def test_the_unit_of_a_step_is_not_that_of_the_signal(tmp_path):
+    savemat(tmp_path / "acq.mat", {"data": np.arange(40.0) % 7, "isi": 5.0, "isi_units": "ms", "units": "mV"})
+    (channel,) = read(tmp_path / "acq.mat")
+    assert (channel.fs, channel.unit) == (200, "mV")

@@ -32,7 +32,8 @@ def csv_header(names: Iterable[str], about: Mapping[str, Any]) -> bytes:
 
     Comment lines would trip `pandas.read_csv` and spreadsheets; like this, the file stays a plain table of numbers.
     """
-    return csv_line([*names, f"seed ({urlencode({key: as_text(value) for key, value in about.items()}, safe=':')})"])
+    query = urlencode({key: as_text(value) for key, value in about.items()}, safe=":", errors="replace")
+    return csv_line([*names, f"seed ({query})"])
 
 
 def csv_rows(table: Table, labels: Iterable[str] = ()) -> Iterator[bytes]:

@@ -35,6 +35,8 @@ UNREADABLE = {
 
 def detect_format(path: Path) -> str:
     """The name of the module in this package that reads the file."""
+    if path.is_fifo():
+        raise InputError("It is a pipe, which can be read only once; save its contents as a file.")
     with path.open("rb") as file:
         head = file.read(1024)
     suffix = path.suffix.lower()

@@ -20,7 +20,13 @@ from phasetrack.signals.tables.time_axis import TIME_WORD
 
 MOST_VARIABLES = 20_000
 LABELS_NAME = re.compile(r"(?i)label|name|chan|elec|column|title")
-UNITS_NAME = re.compile(r"(?i)units?$")
+UNITS_NAME = re.compile(r"(?i)(?<!^x)(?<!^isi_)(?<!time_)units?$")
+# Attributes by which netCDF and NWB files mark missing samples, and turn stored integers into the stated unit.
+MISSING_CODES, GAINS, OFFSETS = (
+    ("_FillValue", "missing_value"),
+    ("scale_factor", "conversion"),
+    ("add_offset", "offset"),
+)
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,7 @@ def table_of(contents: Contents, path: Path, corrections: Corrections) -> Table:
     check_unpacked(sum(math.prod(member.shape) * member.dtype.itemsize for member in members), path)
     return Table(
         tuple(column for member in members for column in _columns(member, orientation, contents)),
-        _stated_rate(contents.numbers, main),
+        _stated_rate(contents, main),
         tuple(_notes(main, signals)),
         main.name,
         tuple(variable.name for variable in signals) if len(signals) > 1 else (),
@@ -152,7 +158,7 @@ def _orientation(matrix: Variable, times: Sequence[Variable]) -> Orientation:
 
 
 def _columns(variable: Variable, orientation: Orientation | None, contents: Contents) -> Iterator[Column]:
-    array, unit = variable.load().reshape(variable.dimensions), ""
+    array, unit = _calibrated(variable, contents.numbers).reshape(variable.dimensions), ""
     if array.dtype.kind == "M":
         array, unit = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s"), DATE
     series = [array] if array.ndim == 1 else array if orientation == "rows" else array.T
@@ -160,7 +166,20 @@ def _columns(variable: Variable, orientation: Orientation | None, contents: Cont
     units = _texts(contents.texts, UNITS_NAME, variable, len(series), shared=True)
     for position, values in enumerate(series):
         label = labels[position]
-        yield Column(label or str(position), unit or units[position], values.real, named=bool(label))
+        yield Column(
+            label or str(position), unit or units[position].partition(" since ")[0], values.real, named=bool(label)
+        )
+
+
+def _calibrated(variable: Variable, numbers: Mapping[str, float]) -> NDArray[Any]:
+    codes, gains, offsets = (
+        [numbers[name] for key in keys if (name := f"{variable.name}/{key}") in numbers]
+        for keys in (MISSING_CODES, GAINS, OFFSETS)
+    )
+    stored = variable.load()
+    if not codes and not gains:
+        return stored
+    return np.where(np.isin(stored, codes), np.nan, stored * float(math.prod(gains)) + sum(offsets))
 
 
 def _texts(
@@ -178,10 +197,16 @@ def _texts(
     return [""] * count
 
 
-def _stated_rate(numbers: Mapping[str, float], main: Variable) -> StatedRate | None:
+def _stated_rate(contents: Contents, main: Variable) -> StatedRate | None:
     """The rate that stands nearest to the array, so that each group of a file can have its own."""
-    for closeness in sorted({_closeness(name, main) for name in numbers}, reverse=True):
-        near = [f"{_leaf(name)} = {value!r}" for name, value in numbers.items() if _closeness(name, main) == closeness]
-        if stated := find_stated_rate(statement.removesuffix(".0") for statement in near):
+    for closeness in sorted({_closeness(name, main) for name in contents.numbers}, reverse=True):
+        near = (name for name in contents.numbers if _closeness(name, main) == closeness)
+        if stated := find_stated_rate(_statement(name, contents) for name in near):
             return stated
     return None
+
+
+def _statement(name: str, contents: Contents) -> str:
+    """Such as "isi = 5 ms", from the number `isi` and the text `isi_units`."""
+    units = contents.texts.get(f"{name}_units") or contents.texts.get(f"{name}_unit") or []
+    return " ".join([_leaf(name), "=", repr(contents.numbers[name]).removesuffix(".0"), *units[:1]])

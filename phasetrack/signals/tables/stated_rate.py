@@ -15,8 +15,8 @@ RATE_KEY = (
     r"|f_?s(?:amp(?:le)?)?|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
 )
 STEP_KEY = (
-    r"(?:sampl(?:e|ing)|time|x)[ _.-]?(?:interval|period|step|incr?(?:ement)?)|(?<![a-z][ _])(?:interval|increment)"
-    r"|delta[ _]?[xt]|dt|tinc"
+    r"(?:sampl(?:e|ing)|time|x)[ _.-]?(?:interval|period|step|incr?(?:ement)?|spacing)"
+    r"|(?<![a-z][ _])(?:interval|increment)|delta[ _]?[xt]|dt|tinc|isi"
 )
 NUMBER = (
     r"(?P<number>(?:\d{1,3}(?:[, ]\d{3})+|\d+,\d+)(?= ?(?:k?hz|hertz))"
