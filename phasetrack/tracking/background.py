@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft, ndimage
 
 from phasetrack.arrays import Band, Booleans, Floats
+from phasetrack.tracking.spikes import loud_stretches
 
 FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band
 POINTS_PER_OCTAVE = 6
@@ -15,7 +16,7 @@ SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is 
 STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
 STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
 COLOUR_COST = 8.0  # in squared errors, for a background that is not white; twice that for one that rises
-LOUD = 20.0  # times the power that seven eighths of the record stay under
+LOUD = 20.0  # times the power that most of the record stays under
 SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
 NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
 
@@ -53,17 +54,15 @@ def periodogram(samples: Floats) -> tuple[Floats, Floats]:
 
 def _usual_periodogram(samples: Floats, span: int) -> tuple[Floats, Floats]:
     """The periodogram without rare, very loud stretches of `span` samples, which would pass for background."""
-    steps = np.diff(samples, prepend=samples[0])  # differences, because a hole cut in a drift is broad in frequency
-    loudness = np.mean(steps[: len(steps) // span * span].reshape(-1, span) ** 2, axis=1)
-    quiet = loudness <= LOUD * np.sort(loudness)[len(loudness) * 7 // 8] if len(loudness) else np.ones(1, bool)
-    if quiet.all():
+    if not (loud := loud_stretches(samples, span, LOUD)).any():
         return periodogram(samples)
-    gate = ndimage.minimum_filter1d(quiet.astype(float), 5)
-    weights = np.interp(np.arange(len(steps)), (np.arange(len(gate)) + 0.5) * span, gate)
-    frequency, power = periodogram(steps * weights)
+    steps = np.diff(samples, prepend=samples[0])  # differences, because a hole cut in a drift is broadband
+    gate = ndimage.minimum_filter1d(1.0 - loud, 3)
+    frequency, power = periodogram(steps * np.interp(np.arange(len(steps)), (np.arange(len(gate)) + 0.5) * span, gate))
     differencing = (2 * np.sin(np.pi * np.maximum(frequency, frequency[1]))) ** 2
-    silent = np.median(loudness) < 1e-14 * loudness.max()  # digital silence has no background to measure
-    return frequency, power / differencing / max(gate.mean(), 0.1) + silent * 1e-3 * loudness.max()
+    loudest = float(np.max(steps**2))
+    silent = np.median(power) < 1e-14 * loudest  # digital silence has no background to measure
+    return frequency, power / differencing / max(gate.mean(), 0.1) + silent * 1e-3 * loudest
 
 
 def _log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats]:

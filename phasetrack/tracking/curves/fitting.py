@@ -152,6 +152,8 @@ def smooth(series: Series, dynamics: Dynamics) -> Curve:
     out = np.empty((len(series.observed), 8, len(series.precision)))
     _smooth(series.table, series.start, dynamics.genome, out)
     means, variances = out[:, 0:4:2] / series.scale, np.maximum(out[:, 1:4:2], 1e-12) * dynamics.noise / series.scale**2
+    # Under a very wide prior, rounding can wipe out the first few variances.
+    variances[..., 3::-1] = np.maximum.accumulate(variances[..., 3::-1], axis=-1)
     for step, kind in series.jumps:  # the step within a jump is free, and would only copy its own noise
         row, before, after = means[0, kind - VALUE_JUMP], step - 1, step + 1
         row[step] = sorted((row[before], row[step], row[after]))[1]

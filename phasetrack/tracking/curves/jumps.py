@@ -98,9 +98,10 @@ def without_slips(curve: Curve) -> Curve:
     for _ in range(ROUNDS):
         (score, information), turn = curve.shocks[0], TAU * curve.series.scale
         gain = np.abs(score) * turn - 0.5 * information * turn**2
-        peaks = np.flatnonzero(((gain > 1e-3) & (gain == ndimage.maximum_filter1d(gain, 25)))[:-1])
-        if not len(peaks):
+        regions, count = ndimage.label(ndimage.maximum_filter1d(gain[:-1] > 1e-3, 9))  # one turn for each silence
+        if not count:
             break
+        peaks = np.ravel(ndimage.maximum_position(gain[:-1], regions, range(1, count + 1)))
         turns = np.zeros(len(gain))
         turns[peaks + 1] = -TAU * np.sign(score[peaks])
         mended = fit_curve(

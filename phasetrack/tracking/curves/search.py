@@ -38,7 +38,7 @@ PART_COST = 1.5  # nats charged for each source of randomness that is switched o
 
 @helper
 def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
-    """Write a genome's settings into one lane. `start` begins with the variances of the first value and slope."""
+    """Write a genome's settings into one lane. `start` is as for `evolve`."""
     pitch = np.exp(genome[PITCH])
     friction = -np.expm1(-2 * min(np.exp(genome[DAMPING]), 2.0) * pitch)
     stiffness = 4 * np.sin(pitch / 2) ** 2 * (1 - friction / 2)
@@ -46,7 +46,10 @@ def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
     swing = np.exp(2 * genome[SWING])
     drive = swing * 2 * friction * stiffness * (forgetting**2 + (1 - forgetting) * stiffness)
     stationary = start[1] == 0  # a curve with no trend returns to zero instead
-    leak, diffusion = -np.expm1(-np.exp(genome[RETURN])) if stationary else 0.0, np.exp(2 * genome[ROUGH])
+    leak, diffusion = (
+        -np.expm1(-min(np.exp(genome[RETURN]), start[2])) if stationary else 0.0,
+        np.exp(2 * genome[ROUGH]),
+    )
     settled = diffusion / (leak * (2 - leak) + 1e-30) + swing / (
         leak * (leak + 0.5 * stiffness / (pitch + friction)) + 1e-30
     )
@@ -80,7 +83,8 @@ def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
 def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float]:
     """Write to `best` the fittest of `pool` (a multiple of LANES genomes), improved by mutation. Overwrites `pool`.
 
-    `start` holds the variances of the first value and slope, and the highest pitch. Returns its log posterior and its noise variance.
+    `start` holds the variances of the first value and slope, and the highest pitch.
+    Returns its log posterior and its noise variance.
     """
     settings, totals = np.empty((SETTINGS, LANES)), np.empty((2, LANES))
     no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(GENES)

@@ -22,7 +22,7 @@ class Lens(NamedTuple):
 
 def first_taps(band: Band) -> Floats:
     """Until the background is known, a difference, which blocks an offset at once."""
-    return np.array([1.0, -1.0]) / float(2 * np.sin(np.pi * sum(band) / 2))
+    return np.asarray(np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(band) / 2)))
 
 
 def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:

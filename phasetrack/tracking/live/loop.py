@@ -29,7 +29,7 @@ SPIKE_LIMIT = 5.5  # in mean absolute steps between samples
 LONGEST_SPIKE = 3  # samples
 SILENCE = 1e-120  # a power that is zero in any unit
 # In cycles of the band's width: how long noise is averaged, and the chances that the oscillation ends or begins.
-NOISE_MEMORY, FADE, ONSET = 16, 0.12, 2e-3
+NOISE_MEMORY, FADE, ONSET = 16, 0.3, 1e-3
 
 
 @helper
@@ -111,7 +111,8 @@ def _step(state: State, lens: Lens, end: int, carrier: float) -> None:
     if progress["power"] < SILENCE and not progress["steps"]:
         return
     renew(state)
-    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + SILENCE
+    rounding = (1e-12 * state.history[end - 1]) ** 2  # all that the filters leave of a constant
+    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + rounding + SILENCE
     for index in range(len(state.tiles)):
         tile = state.tiles[index]
         predict(tile, MARGIN * state.width)

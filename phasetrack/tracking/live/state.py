@@ -55,10 +55,8 @@ class State(NamedTuple):
 def initial_state(band: Band, particles: int, seed: int) -> State:
     """For a band in cycles per sample. The particles are drawn at the first step that hears anything."""
     if (cycle := 1 / (band[1] - band[0])) > LONGEST_CYCLE:
-        raise InputError(
-            f"The band is too narrow for causal tracking: make it at least 1/{LONGEST_CYCLE:,} of the sampling rate, or lower the rate.",
-            "band",
-        )
+        allowed = f"make it at least 1/{LONGEST_CYCLE:,} of the sampling rate, or lower the rate"
+        raise InputError(f"The band is too narrow for causal tracking: {allowed}.", "band")
     step_length = max(int(cycle / STEPS_PER_CYCLE), 1)
     estimate: Any = np.zeros(1, ESTIMATE)
     estimate["frequency"], estimate["frequency_variance"] = np.pi * sum(band), (TAU / cycle) ** 2 / 12

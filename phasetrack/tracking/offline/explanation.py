@@ -21,7 +21,7 @@ def _listed(items: Sequence[str]) -> str:
 def _motion(fit: Fit) -> str:
     curve, blocks = fit.tone.phase_curve, fit.scene.blocks
     if curve.period:
-        cycles = curve.period * np.mean(fit.tone.knots.frequency) / (2 * np.pi)
+        cycles = curve.period * fit.tone.knots.mean_frequency / (2 * np.pi)
         return f"whose frequency swings regularly, once in {cycles:.3g} cycles"
     if np.exp(curve.dynamics.genome[ROUGH]) * len(blocks.centres) > 30:
         return "whose phase drifts at random"

@@ -72,7 +72,7 @@ def _joined(head: Tone, tail: Tone, gap: slice, scene: Scene) -> Sketch:
 def _merit(scene: Scene, tones: Sequence[Tone]) -> float:
     """An information criterion. The tones' own evidence will not do: each takes the others' overfitting as given."""
     residual = scene.whitener(scene.without([tone.waveform for tone in tones]).samples)
-    noise = max(np.mean(residual**2), 1)
+    noise = max(float(np.mean(residual**2)), 1.0)
     misfit = 0.5 * (residual @ residual / noise + len(residual) * np.log(noise))
     return float(-misfit - FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
 

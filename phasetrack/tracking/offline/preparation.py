@@ -6,7 +6,7 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.tracking.background import detrended
-from phasetrack.tracking.spikes import despiked
+from phasetrack.tracking.spikes import artefacts, despiked
 
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
 FEWEST_KEPT = 256
@@ -33,15 +33,16 @@ class Prepared:
 
 
 def prepare(samples: Floats, fs: float, span: Band) -> Prepared:
-    """Remove spikes and any trend, and decimate for frequencies within `span` Hz."""
+    """Remove spikes, artefacts and any trend, and decimate for frequencies within `span` Hz."""
     present = np.isfinite(samples)
     clean = detrended(despiked(bridged(samples), max(32, round(2 * fs / span[0]))))
-    unit = float(np.abs(clean).max()) or 1.0
-    clean /= unit
     stride = max(int(min(fs / (SAMPLES_PER_CYCLE * span[1]), len(samples) / FEWEST_KEPT)), 1)
     if stride > 1:
         from scipy.signal import resample_poly  # slow to import, and seldom needed
 
         clean = resample_poly(clean, 1, stride, window=("kaiser", 9.0), padtype="antireflect")
         present = np.add.reduceat(present, np.arange(0, len(present), stride), dtype=int) > 0.3 * stride
-    return Prepared(clean, present.astype(float), fs / stride, unit, stride, len(samples))
+    if (spoilt := artefacts(clean, (span[0] * stride / fs, span[1] * stride / fs))).any():
+        clean, present = detrended(bridged(np.where(spoilt, np.nan, clean))), present & ~spoilt
+    unit = float(np.abs(clean).max()) or 1.0
+    return Prepared(clean / unit, present.astype(float), fs / stride, unit, stride, len(samples))

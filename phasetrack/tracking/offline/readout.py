@@ -6,6 +6,7 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
 from phasetrack.tracking.offline.smoothing import Fit
+from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
 GAP_HAZARD = 0.005  # per cycle of the band's width
@@ -37,10 +38,7 @@ def _tone_part(fit: Fit) -> _Part:
         phase_variance[reset.window] += reset.variance
     variance_of_mean = 1 / (tone.amplitude_curve.series.precision.sum() + 1e-9)
     amplitude_variance = spread(tone.amplitude_curve.honest_variance + variance_of_mean)
-    # The amplitude really does change sign between the beats of two close tones.
-    inverted = tone.amplitude < -np.maximum(2 * np.sqrt(amplitude_variance), 0.3 * np.abs(tone.amplitude).mean())
-    amplitude = np.where(inverted, -tone.amplitude, np.maximum(tone.amplitude, 0))
-    return _Part(np.where(inverted, -tone.turn, tone.turn), amplitude, phase_variance, amplitude_variance)
+    return _Part(tone.turn, np.maximum(tone.amplitude, 0), phase_variance, amplitude_variance)
 
 
 def _oscillator_part(fit: Fit) -> _Part:
@@ -48,10 +46,12 @@ def _oscillator_part(fit: Fit) -> _Part:
     amplitude = np.abs(envelope) + 1e-150
     variance = fit.scene.blocks.to_samples_linearly(fit.oscillator.curve.honest_variance)
     ratio = variance / np.maximum(amplitude**2, 1e-6 * variance)
-    return _Part(fit.oscillator.turn * envelope / amplitude, amplitude, ratio * (1 + ratio), variance)
+    # An error in the carrier's frequency shows at the ends, unless the envelope is supple enough to absorb it.
+    tilt = 1 + 3 * np.linspace(-1, 1, len(ratio)) ** 2 / max(fit.oscillator.curve.leverage.sum(), 1) ** 2
+    return _Part(fit.oscillator.turn * envelope / amplitude, amplitude, ratio * (1 + ratio) * tilt, variance)
 
 
-def _mixed(first: _Part, second: _Part, weight: float) -> _Part:
+def _mixed(first: _Part, second: _Part, weight: Floats) -> _Part:
     """The mixture with `weight` on the second part; their disagreement adds to its variances."""
     turn, amplitude, phase_variance, amplitude_variance = (
         (1 - weight) * one + weight * other for one, other in zip(first, second, strict=True)
@@ -66,11 +66,12 @@ def _mixed(first: _Part, second: _Part, weight: float) -> _Part:
 
 
 def read_out(fit: Fit) -> Reading:
-    blocks, weight, (low, high) = fit.scene.blocks, fit.oscillator_weight, fit.scene.band
-    if 0.01 <= weight <= 0.99:
-        part = _mixed(_tone_part(fit), _oscillator_part(fit), weight)
-    else:
-        part = _oscillator_part(fit) if weight > 0.5 else _tone_part(fit)
+    blocks, (low, high) = fit.scene.blocks, fit.scene.band
+    tone, oscillator = _tone_part(fit), _oscillator_part(fit)
+    # Where the oscillator finds far more than the tone does, the tone has lost a weak burst.
+    lost = stands_out(np.maximum(oscillator.amplitude - 1.5 * tone.amplitude, 0), oscillator.amplitude_variance, 0)
+    weight = fit.oscillator_weight + (1 - fit.oscillator_weight) * np.maximum(lost - 0.1, 0) / 0.9
+    part = _mixed(tone, oscillator, weight * (weight > 0.01))
     # An oscillator's own phase slips whenever it fades, so the tone's smooth frequency serves for both.
     per_block, curve = TAU * blocks.length, fit.tone.phase_curve
     frequency = np.clip(blocks.to_samples(fit.tone.knots.frequency, 0.5) / per_block, low, high)

@@ -62,11 +62,11 @@ def _upright(knots: Knots, misfit: Misfit) -> tuple[Knots, Misfit]:
     return turned, replace(misfit, blocks=misfit.blocks * sign)
 
 
-def _amplitude_series(amplitude: Floats, misfit: Misfit, gain: Floats) -> Series:
+def _amplitude_series(amplitude: Floats, misfit: Misfit, gain: Floats, fastest: float) -> Series:
     """The corrected amplitude, about its mean."""
     observed, size = amplitude - amplitude.mean() + misfit.blocks.real / gain, _size(amplitude)
     loudness = np.maximum(ndimage.maximum_filter1d(amplitude**2, 9) / (RARE * size**2), 1)
-    return Series(observed[None], misfit.trust * gain**2, size, looseness=loudness**2)
+    return Series(observed[None], misfit.trust * gain**2, size, looseness=loudness**2, fastest=fastest)
 
 
 def _phase_clues(scene: Scene, sketch: Sketch, misfit: Misfit, gain: Floats) -> _PhaseClues:
@@ -78,10 +78,11 @@ def _phase_clues(scene: Scene, sketch: Sketch, misfit: Misfit, gain: Floats) -> 
     return _PhaseClues(pull / information, misfit.trust * information)
 
 
-def _phase_series(scene: Scene, phase: Floats, clues: _PhaseClues, lever: Floats, size: float) -> Series:
+def _phase_series(
+    scene: Scene, phase: Floats, clues: _PhaseClues, lever: Floats, size: float, fastest: float
+) -> Series:
     """The corrected phase, given about the band's centre, if the amplitude is `lever`."""
     looseness = 1 / np.clip((lever / size) ** 2, 1 / LOOSEST, 1)
-    fastest = min(FASTEST_SWING * scene.centre, HIGHEST_PITCH)
     observed = phase + clues.correction / lever
     return Series(observed[None], clues.precision * lever**2, PHASE_RANGE, scene.width / 2, looseness, fastest)
 
@@ -98,8 +99,9 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
     knots, misfit = sketch.knots, scene.misfit(sketch.waveform, sketch.turn)
     knots, misfit = _upright(knots, misfit) if thorough else (knots, misfit)
     gain, size = scene.gain_at(knots.frequency), _size(knots.amplitude)
+    fastest = min(FASTEST_SWING * max(knots.mean_frequency, scene.centre / 2), HIGHEST_PITCH)
 
-    series = _amplitude_series(knots.amplitude, misfit, gain)
+    series = _amplitude_series(knots.amplitude, misfit, gain, fastest)
     amplitude_curve = _fit(series, earlier.amplitude_curve if earlier else None, search)
     amplitude = np.clip(knots.amplitude.mean() + amplitude_curve.value[0], -GREATEST, GREATEST)
 
@@ -108,7 +110,7 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
     belief = 1 / (1 + (np.minimum(DOUBT * doubt, 0.3 * size**2) / (amplitude**2 + 1e-6 * size**2)) ** 2)
     lever, clues = _away_from_zero(belief * amplitude, size), _phase_clues(scene, sketch, misfit, gain)
     ramp = knots.phase[0] + scene.centre * np.arange(len(lever))
-    series = _phase_series(scene, knots.phase - ramp, clues, lever, size)
+    series = _phase_series(scene, knots.phase - ramp, clues, lever, size, fastest)
     phase_curve = _fit(series, earlier.phase_curve if earlier else None, search)
     phase_curve = with_ripple(without_slips(phase_curve)) if thorough else phase_curve
 

@@ -69,7 +69,7 @@ class Scene:
         return Misfit(residual, amplitudes, counts / (2 * excess), float(evidence))
 
     def _artefact_power(self, residual: Floats, squares: Floats) -> Floats:
-        """How many times noisier than usual each block is, where its misfit is broad in frequency, as an artefact's is."""
+        """How many times noisier than usual each block is, where its misfit is broadband, as an artefact's is."""
         inside = _nearby(squares / 2)
         if inside.max() < OUTLIER_POWER * _usual(squares / 2):
             return np.ones(len(squares))

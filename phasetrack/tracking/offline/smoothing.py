@@ -40,8 +40,7 @@ class Fit:
 
 def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     """Weigh the tone against a noise-driven oscillator at its mean frequency, and both against nothing."""
-    frequency = np.average(tone.knots.frequency, weights=tone.knots.amplitude**2 + 1e-300)
-    oscillator = fit_oscillator(scene, frequency * np.arange(len(scene.blocks.centres)), tone)
+    oscillator = fit_oscillator(scene, tone.knots.mean_frequency * np.arange(len(scene.blocks.centres)), tone)
     if model == "oscillator" or oscillator.evidence > tone.evidence - 10 * TEMPER:
         oscillator = fit_oscillator(scene, oscillator.carrier, oscillator)
     nothing = scene.evidence_for_nothing(oscillator.turn)

@@ -22,6 +22,12 @@ class Knots(NamedTuple):
     frequency: Floats
     doubt: Floats
 
+    @property
+    def mean_frequency(self) -> float:
+        """Weighted by power."""
+        power = self.amplitude**2 + 1e-300
+        return float(self.frequency @ power / power.sum())
+
 
 @dataclass(frozen=True)
 class Sketch:
@@ -74,6 +80,18 @@ def sketch_from(oscillator: Oscillator, scene: Scene) -> Sketch:
 
 
 def with_harmonics(tone: Tone, scene: Scene) -> Tone:
-    residual = scene.samples - tone.amplitude * tone.turn.real
-    highest = np.clip(tone.knots.frequency.max() / (TAU * scene.blocks.length), *scene.band)
-    return replace(tone, harmonics=fit_harmonics(residual, tone.amplitude * scene.blocks.present, tone.turn, highest))
+    """The tone with any harmonics, which take over from the wiggles within each cycle that stood in for them."""
+    phase, amplitude, frequency, doubt = tone.knots
+    steady = sketch_at(Knots(_steadied(phase), _steadied(amplitude), frequency, doubt), scene)
+    residual, highest = scene.samples - steady.waveform, frequency.max() / (TAU * scene.blocks.length)
+    found = fit_harmonics(residual, steady.amplitude * scene.blocks.present, steady.turn, np.clip(highest, *scene.band))
+    return (
+        replace(tone, knots=steady.knots, amplitude=steady.amplitude, turn=steady.turn, harmonics=found)
+        if found
+        else tone
+    )
+
+
+def _steadied(knots: Floats) -> Floats:
+    """Without what alternates from block to block. The weights leave any cubic as it is."""
+    return np.concatenate([knots[:3], np.convolve(knots, np.array([-2, 3, 6, 7, 6, 3, -2]) / 21, "valid"), knots[-3:]])
