@@ -13,7 +13,8 @@ Stage = TypeVar("Stage", bound=Callable[..., Any])
 
 # Enough for the longest track that the dashboard makes, with its baseline and modes.
 CACHE_BYTES = 176 * 2**20
-ENTRY_BYTES = 4096
+# Charged for each result, so that a class moving sliders does not fill all of it with small ones.
+ENTRY_BYTES = 2**18
 
 
 def array_bytes(value: object) -> int:
