@@ -1,7 +1,6 @@
 // The Export menu (phasetrack/dashboard/downloads). The server makes the files, and this script the figures.
 {
   const PNG_SCALE = 3;
-  const COPIED_MS = 1500;
   const SMALLEST = { width: 640, height: 320 };
 
   function save(blob, name) {
@@ -76,20 +75,7 @@
     }
   }
 
-  async function copyLink(button) {
-    const label = (button.dataset.label ??= button.textContent);
-    try {
-      await navigator.clipboard.writeText(location.href);
-      button.textContent = "Copied";
-      setTimeout(() => (button.textContent = label), COPIED_MS);
-    } catch {
-      // Browsers keep the clipboard from a site that is served over plain HTTP.
-      prompt("Copy this link:", location.href);
-    }
-  }
-
   addEventListener("click", ({ target, isTrusted }) => {
-    if (target.matches(".copy-link")) copyLink(target);
     const menu = document.querySelector(".export[open]");
     if (menu?.contains(target) && target.matches("button")) act(target, menu);
     else if (menu && isTrusted && !menu.contains(target)) menu.open = false;

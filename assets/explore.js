@@ -48,6 +48,7 @@ window.phasetrack ??= {};
       clearTimeout(pendingTick);
       zoomedAt = performance.now();
       const { uirevision, xaxis } = timelineLayout();
+      phasetrack.explore.keepCursorWithin(xaxis.range);
       set({ zoom: xaxis.autorange ? null : [uirevision, ...xaxis.range] });
     },
   };

@@ -42,6 +42,7 @@ window.phasetrack ??= {};
       else paint(0);
     }
     if (!scene.film) return;
+    element.closest(".lesson").classList.add("playable");
     const { captions, frames_per_second: speed, opening } = scene.film;
     const transport = element.transport ?? new phasetrack.Transport(element);
     transport.draw = (frame) => {
@@ -69,10 +70,10 @@ window.phasetrack ??= {};
     { capture: true },
   );
 
-  // A lesson with a "stroke" control takes a line drawn on its first panel, as x, y pairs in thousandths of the plot.
+  // The sketching lesson takes a line drawn on its first panel, as x, y pairs in thousandths of the plot.
   const MOST_STROKE_POINTS = 100;
   addEventListener("pointerdown", (start) => {
-    const plot = start.target.closest?.(".lesson:has([data-error-for=stroke]) .panels > :first-child .nsewdrag");
+    const plot = start.target.closest?.("[data-view=learn-sketch] .panels > :first-child .nsewdrag");
     if (!plot || start.button) return;
     const box = plot.getBoundingClientRect();
     const ink = document.createElementNS(plot.namespaceURI, "polyline");

@@ -122,5 +122,9 @@ window.phasetrack ??= {};
     },
 
     moveCursor: (time) => transport().seek(frameAt(time)),
+
+    keepCursorWithin([start, stop]) {
+      if (moments && (moments.now < start || moments.now > stop)) this.moveCursor((start + stop) / 2);
+    },
   };
 }

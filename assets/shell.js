@@ -1,4 +1,4 @@
-// Routing without a reload, the tab's title, and Dash's widgets mended for screen readers.
+// Routing without a reload, the tab's title, Copy link, and Dash's widgets mended for screen readers.
 window.phasetrack ??= {};
 {
   phasetrack.route = () => ({ path: location.pathname, query: location.search.slice(1), opened: Date.now() });
@@ -14,6 +14,19 @@ window.phasetrack ??= {};
     if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
     phasetrack.navigate(link.href);
+  });
+
+  const COPIED_MS = 1500;
+  addEventListener("click", async ({ target: button }) => {
+    if (!button.matches(".copy-link")) return;
+    try {
+      await navigator.clipboard.writeText(location.href);
+      button.textContent = "Copied";
+      setTimeout(() => (button.textContent = "Copy link"), COPIED_MS);
+    } catch {
+      // Browsers keep the clipboard from a site that is served over plain HTTP.
+      prompt("Copy this link:", location.href);
+    }
   });
 
   // Dash's number box ignores the arrow keys, and a value that it held before a script changed it.

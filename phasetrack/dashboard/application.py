@@ -9,6 +9,7 @@ from flask import Flask, Response
 
 from phasetrack.dashboard import channels, compare, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
+from phasetrack.dashboard.elements import attributes
 
 TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
 PAGES = {"": explore, "compare": compare, "channels": channels, "learn": learn}
@@ -57,7 +58,9 @@ def _assets_folder() -> Path:
 
 def _masthead() -> Component:
     tagline = html.Span("Phase, frequency and amplitude of noisy oscillations", className="tagline")
-    return html.Header([link("phasetrack", "/", class_name="brand"), html.Nav(id="navigation"), tagline])
+    hint = "Copy the address of this page, which holds every setting"
+    copy = html.Button("Copy link", title=hint, className="copy-link", **attributes(aria_live="polite"))
+    return html.Header([link("phasetrack", "/", class_name="brand"), html.Nav(id="navigation"), copy, tagline])
 
 
 def _open_page(route: dict[str, str]) -> tuple[list[html.A], Component]:

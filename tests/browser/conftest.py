@@ -15,9 +15,10 @@ from playwright.sync_api import expect, sync_playwright
 from werkzeug.serving import make_server
 
 from phasetrack.dashboard.application import create_app
+from phasetrack.warming import warm_up
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-# Long enough for the first test of a run, which may compile the kernels.
+# Ample even on a machine that is busy with other work.
 TIMEOUT_MS = 60_000
 SETTLED = """() => document.querySelector('#page > *')
     && [...document.querySelectorAll('[data-view]')].every(view => ['current', 'failed'].includes(view.dataset.state))
@@ -121,6 +122,8 @@ class Site:
 
 @pytest.fixture(scope="session")
 def server_url(tmp_path_factory):
+    # Compiling the kernels inside a request could outlast any wait.
+    warm_up()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PHASETRACK_UPLOAD_DIR", str(tmp_path_factory.mktemp("uploads")))
         logging.getLogger("werkzeug").setLevel(logging.WARNING)

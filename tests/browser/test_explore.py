@@ -239,6 +239,7 @@ def test_the_zoom_survives_a_change_and_a_span_is_dragged_on_the_overview(site):
 def test_the_page_points_to_the_channel_that_holds_the_band_and_on_to_synchrony(site, table):
     site.open()
     site.upload(table)
+    expect(site.page.locator("#other-channels")).to_contain_text(re.compile(r"Elsewhere(7|6\.9)\S* Hz in =1\+1"))
     site.type("low1", 5)
     site.type("high1", 9)
     press(site, "Track =1+1")

@@ -89,9 +89,7 @@ def test_a_line_drawn_with_the_mouse_is_tracked_and_kept_in_the_link(site):
 def test_an_uploaded_clip_is_enhanced_and_downloaded(site, tmp_path):
     soundfile.write(tmp_path / "voice.flac", speech.vowel(10) / 10, speech.RATE)
     site.open("/learn/speech")
-    with site.page.expect_file_chooser() as chooser:
-        site.page.locator(".drop-zone").click()
-    chooser.value.set_files(tmp_path / "voice.flac")
+    site.upload(tmp_path / "voice.flac")
     expect(site.page.locator(".panels")).to_contain_text("Before: 0.3 s")
     with site.page.expect_download() as download:
         site.page.get_by_title("Download “Kalman” as WAV").click()

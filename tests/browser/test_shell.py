@@ -68,11 +68,11 @@ def test_long_work_shows_progress_and_can_be_cancelled_and_run_again(site, held_
     site.field("snr").get_by_role("slider").press("End")
     expect(site.page.locator(".status .stage")).to_have_text("Sifting the modes…")
     site.page.locator(".status").get_by_role("button", name="Cancel").click()
-    held_up.set()
     expect(site.page.locator("[data-view]")).to_have_attribute("data-state", "cancelled")
     expect(site.page.locator("#timeline")).not_to_have_css("opacity", "1")
     assert site.accessibility_faults() == []
     assert site.page.inner_text("#verdict") == verdict
+    held_up.set()
     site.page.get_by_role("button", name="Run again").click()
     site.settle()
     assert site.page.inner_text("#verdict") != verdict

@@ -54,13 +54,13 @@ def test_the_example_shows_its_built_in_coupling():
 @pytest.mark.parametrize("coupling", [0.3, 0.8, 1.0])
 def test_the_coupling_is_the_true_plv(coupling):
     assert coupled_channels(coupling, 6.0).true_plv("Driver", "Follower", range(2560)) == pytest.approx(
-        coupling, abs=0.08
+        coupling, abs=0.01
     )
 
 
 def test_comparing_halves_shows_the_channel_that_joins():
     joiner = pairs(compare="span", **QUICK).loc["Driver", "Joiner"]
-    assert joiner[["start", "stop"]].to_numpy().tolist() == [[0, 20], [20, 40]]
+    assert joiner[["start", "stop"]].to_numpy().tolist() == [[0, 10], [10, 20]]
     assert list(joiner.plv > 0.7) == [False, True]
 
 

@@ -11,14 +11,14 @@ from phasetrack.signals.recording import Channel, Recording
 from phasetrack.signals.synthesis import Component, add_noise, synthesize
 
 FS = 64.0
-DURATION = 40.0
+DURATION = 20.0
 BAND = (8.0, 13.0)
 FOLLOWER_LAG, JOINER_LAG = np.radians(60), np.radians(-110)
 JITTER_SECONDS = 0.25
 LEAK = 0.5
 NAMES = ("Driver", "Follower", "Joiner", "Loner", "Mix 1", "Mix 2")
 DESCRIPTION = (
-    "Follower trails Driver by 60°. Joiner locks on at 20 s. Loner is unrelated. "
+    "Follower trails Driver by 60°. Joiner locks on at 10 s. Loner is unrelated. "
     "Mix 1 and Mix 2 only share sources, with no lag."
 )
 
@@ -42,16 +42,22 @@ class Example:
 
 @stage
 def coupled_channels(coupling: float, snr_db: float) -> Example:
-    """`coupling` is the expected PLV of Driver and Follower."""
+    """`coupling` is the PLV of Driver and Follower."""
     driver, drifter, loner, left, right = map(_rhythm, range(5))
-    jitter = gaussian_filter1d(np.random.default_rng(0).normal(size=len(driver)), JITTER_SECONDS * FS, mode="wrap")
-    jitter -= jitter.mean()
-    # Gaussian jitter of variance v leaves a PLV of exp(-v / 2).
-    follower = driver * np.exp(1j * (jitter / jitter.std() * np.sqrt(-2 * np.log(coupling)) - FOLLOWER_LAG))
+    follower = driver * np.exp(1j * (_jitter(coupling, len(driver)) - FOLLOWER_LAG))
     joined = np.arange(len(driver)) >= len(driver) // 2
     joiner = np.where(joined, driver * np.exp(-1j * JOINER_LAG), np.abs(driver) * np.exp(1j * np.angle(drifter)))
     clean = np.array([driver, follower, joiner, loner, left + LEAK * right, right + LEAK * left])
     return Example(clean, np.array([add_noise(row.real, snr_db, seed=seed) for seed, row in enumerate(clean)]))
+
+
+def _jitter(plv: float, length: int) -> Floats:
+    """A smooth random phase, at the size that comes closest to this PLV."""
+    shape = gaussian_filter1d(np.random.default_rng(0).normal(size=length), JITTER_SECONDS * FS, mode="wrap")
+    candidates = np.outer(np.linspace(0, 3, 150), (shape - shape.mean()) / shape.std())
+    means = np.exp(1j * candidates).mean(axis=1)
+    best = np.argmin(np.abs(np.abs(means) - plv))
+    return np.asarray(candidates[best] - np.angle(means[best]))
 
 
 def _rhythm(number: int) -> Complexes:

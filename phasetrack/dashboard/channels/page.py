@@ -7,7 +7,7 @@ from phasetrack.dashboard.channels import example
 from phasetrack.dashboard.channels.pairs import write_pairs
 from phasetrack.dashboard.channels.rendering import MATRICES, VIEW
 from phasetrack.dashboard.downloads.delivery import offer
-from phasetrack.dashboard.downloads.menu import copy_link, entry, export_menu, figure_entries
+from phasetrack.dashboard.downloads.menu import entry, export_menu, figure_entries
 from phasetrack.dashboard.elements import (
     Fields,
     action,
@@ -87,7 +87,7 @@ def _results() -> list[Component]:
     fit = html.P(id=VIEW.id("fit"), className="help")
     powers = card("Sources of the band's power, each scaled to its peak", graph(VIEW.id("powers")), fit)
     return [
-        headline(verdict, copy_link(), _menu()),
+        headline(verdict, _menu()),
         html.Div(matrices, className="channels-matrices"),
         html.Div(html.P(id=VIEW.id("notes"), className="help"), className="result"),
         html.Div([over_time, card("Phase difference", _still("histogram"))], className="channels-row"),

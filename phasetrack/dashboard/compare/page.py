@@ -4,7 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.compare.rendering import VIEW
-from phasetrack.dashboard.downloads.menu import copy_link, export_menu, figure_entries
+from phasetrack.dashboard.downloads.menu import export_menu, figure_entries
 from phasetrack.dashboard.elements import card, error_line, fold, group, headline, row
 from phasetrack.dashboard.explore.sidebar import signal_designer
 from phasetrack.dashboard.figures import graph
@@ -37,9 +37,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
     by_particles = card("", title, graph("compare-by-particles"), class_name="filling")
     thresholds = [html.H2("Fails below this SNR"), html.Div(id="compare-thresholds", className="readouts")]
     results = [
-        headline(
-            thresholds, copy_link(), export_menu(html.H2("Figures"), *figure_entries(FIGURES)), class_name="filling"
-        ),
+        headline(thresholds, export_menu(html.H2("Figures"), *figure_entries(FIGURES)), class_name="filling"),
         html.Div([by_snr, by_particles], id="compare-plots"),
         html.P(id="compare-note", className="help"),
     ]

@@ -15,11 +15,6 @@ def export_menu(*entries: Component) -> Component:
     return html.Details([html.Summary("Export", className="button"), panel], className="export")
 
 
-def copy_link() -> Component:
-    hint = "Copy the address of this page, which holds every setting"
-    return html.Button("Copy link", title=hint, className="copy-link", **attributes(aria_live="polite"))
-
-
 def entry(label: str, files: Mapping[str, str], *others: Component) -> Component:
     """A row of buttons; `files` maps each one's text to the name of its route under /export."""
     buttons = [

@@ -42,7 +42,12 @@ def _channel_label(name: str, peaks: Sequence[Suggestion], unit: str) -> Compone
     return html.Span([html.Span(name), html.Small(_peak(peaks[0], unit))], className="remarked") if peaks else name
 
 
-def clearer_channels(scene: Scene, peaks: Survey) -> list[Component]:
+def other_channels(scene: Scene, peaks: Survey) -> list[Component]:
+    rows = {"Band clearer in": _clearer(scene, peaks), "Elsewhere": _elsewhere(scene, peaks)}
+    return [_chip_row(title, chips) for title, chips in rows.items() if chips]
+
+
+def _clearer(scene: Scene, peaks: Survey) -> list[Component]:
     """Buttons for the channels in which the band stands out more than in this one."""
     band = scene.focused.track.band
     prominence = {
@@ -50,12 +55,27 @@ def clearer_channels(scene: Scene, peaks: Survey) -> list[Component]:
         for name, found in peaks.items()
     }
     here = prominence.get(scene.source.channel.name, np.inf)
-    chips = [
+    return [
         action(name, {"channel": name}, f"Track {name}, {prominence[name]:.0f} dB above the background", "chip")
         for name in sorted(prominence, key=prominence.__getitem__, reverse=True)[:MOST_CLEARER]
         if prominence[name] > here + CLEARER_DB
     ]
-    return [html.Span("Band clearer in", className="help"), *chips] if chips else []
+
+
+def _elsewhere(scene: Scene, peaks: Survey) -> list[Component]:
+    """A button for the clearest oscillation that only other channels hold."""
+    known = [*scene.analysis.bands, *(found.band for found in _suggestions(scene))]
+    others = [
+        (found, name)
+        for name, clearest_first in peaks.items()
+        for found in clearest_first[:1]
+        if not found.is_mains and not any(_holds(band, found) for band in known)
+    ]
+    if not others:
+        return []
+    found, name = max(others, key=lambda other: other[0].prominence_db)
+    label = f"{_peak(found, scene.frequency_unit)} in {name}"
+    return [action(label, {"channel": name, **_edges(found.band, scene.focus + 1)}, class_name="chip")]
 
 
 def span_buttons(scene: Scene, zoom: Span | None) -> list[Component]:
@@ -92,7 +112,7 @@ def _band_for_imf(scene: Scene, frequency: float) -> dict[str, Any]:
     return _edges(band, scene.focus + 1, digits=3)
 
 
-def band_suggestions(scene: Scene) -> list[Component]:
+def band_suggestions(scene: Scene) -> Component:
     unit, number = scene.frequency_unit, scene.focus + 1
     chips = [
         action(
@@ -103,7 +123,7 @@ def band_suggestions(scene: Scene) -> list[Component]:
         )
         for found in _suggestions(scene)[:MOST_SUGGESTIONS]
     ]
-    return [html.Span("Peaks" if chips else "No peak stands out.", className="help"), *chips]
+    return _chip_row("Peaks" if chips else "No peak stands out.", chips)
 
 
 def add_band(scene: Scene) -> Component | None:
@@ -142,6 +162,10 @@ def listening(scene: Scene, chosen: str | None) -> Outputs:
 
 def _suggestions(scene: Scene) -> list[Suggestion]:
     return suggestions(scene.analysis.excerpt.data, scene.analysis.excerpt.fs)
+
+
+def _chip_row(title: str, chips: list[Component]) -> Component:
+    return html.Div([html.Span(title, className="help"), *chips], className="chips")
 
 
 def _peak(found: Suggestion, unit: str) -> str:

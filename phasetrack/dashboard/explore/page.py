@@ -3,7 +3,6 @@
 from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.downloads.menu import copy_link
 from phasetrack.dashboard.elements import Fields, action, attributes, card, headline, when
 from phasetrack.dashboard.explore.axes import MARGIN
 from phasetrack.dashboard.explore.exports import menu, offer_files
@@ -21,7 +20,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
         [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
     )
     file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one")
-    return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(fields), panels])
+    return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(), panels])
 
 
 def register(app: Dash) -> None:
@@ -39,19 +38,25 @@ def register(app: Dash) -> None:
         )
 
 
-def _verdict(fields: Fields) -> Component:
+def _verdict() -> Component:
     results = [html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")]
     unpin = when({"pinned": [None]}, action("Unpin", {"pinned": None}), otherwise=True)
-    next_steps = html.Div(id="next-steps")
-    return headline([*results, fields["focus"], fields["pinned"]], next_steps, unpin, copy_link(), menu())
+    return headline(results, html.Div(id="next-steps"), unpin, menu())
 
 
 def _timeline(fields: Fields) -> Component:
     inset = "{t}px {r}px {b}px {l}px".format(**MARGIN)
     over = html.Div([html.Div(id="mode-buttons"), html.Div(id="cursor")], id="plot-area", style={"inset": inset})
     tools = [["zoom2d", "pan2d", "autoScale2d"]]
-    plot = html.Div([graph("timeline", doubleClick="autosize", showTips=False, modeBarButtons=tools), over], id="plot")
-    return card("", html.Div(id="overview"), html.Div(id="span-buttons"), plot, fields["zoom"])
+    plot = html.Div(
+        [
+            graph("timeline", doubleClick="autosize", showTips=False, modeBarButtons=tools),
+            over,
+            html.Div(id="span-buttons"),
+        ],
+        id="plot",
+    )
+    return card("", html.Div(id="overview"), plot, fields["zoom"])
 
 
 def _spectrum() -> Component:

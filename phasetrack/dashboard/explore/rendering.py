@@ -37,7 +37,7 @@ OUTPUTS = {
     "suggestions": Output("suggestions", "children"),
     "add_band": Output("add-band", "children"),
     "span_buttons": Output("span-buttons", "children"),
-    "clearer_channels": Output("clearer-channels", "children"),
+    "other_channels": Output("other-channels", "children"),
     "notes": Output("notes", "children"),
     "units": Output("explore-controls", "style"),
     "automatic_low": Output("low1", "placeholder"),
@@ -109,7 +109,7 @@ def _words(scene: Scene, peaks: Survey) -> Outputs:
     low, high = ("auto" if scene.asked.bands else f"auto {rounded(edge, 4)}" for edge in scene.analysis.bands[0])
     return {
         "mode_buttons": choices.mode_buttons(scene),
-        "clearer_channels": choices.clearer_channels(scene, peaks),
+        "other_channels": choices.other_channels(scene, peaks),
         "verdict": verdict.verdict(scene),
         "band_chips": verdict.band_chips(scene),
         "next_steps": verdict.next_steps(scene),

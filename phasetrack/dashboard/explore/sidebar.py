@@ -52,7 +52,7 @@ def _about(name: str) -> Component:
 def _recording(fields: Fields) -> list[Component]:
     return [
         fields["channel"],
-        html.Div(id="clearer-channels", className="chips"),
+        html.Div(id="other-channels", className="when"),
         error_line("signal"),
         fields["add_noise"],
         when({"add_noise": [True]}, fields["added_snr"]),
@@ -81,7 +81,7 @@ def _bands(fields: Fields) -> list[Component]:
     automatic = action("Choose for me", {"low1": None, "high1": None}, class_name="inline")
     choose = when({"bands": [1]}, when({"low1": [None], "high1": [None]}, automatic, otherwise=True))
     buttons = html.Div([html.Div(id="add-band"), *remove, choose], id="band-buttons", className="chips")
-    return [*edges, error_line("band"), html.Div(id="suggestions", className="chips"), buttons, fields["bands"]]
+    return [*edges, error_line("band"), html.Div(id="suggestions"), buttons, fields["bands"]]
 
 
 def _track(fields: Fields) -> Component:
@@ -92,5 +92,7 @@ def _track(fields: Fields) -> Component:
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": ["rbpf"]}, fields["causal"]),
+        fields["focus"],
+        fields["pinned"],
         fold("Model and seeds", when({"method": ["rbpf"], "causal": [False]}, fields["model"]), *seeds),
     )

@@ -45,7 +45,7 @@ def band_chips(scene: Scene) -> list[Component]:
 
 def next_steps(scene: Scene) -> list[Component]:
     query = to_query(scene.asked)
-    steps = [action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
+    steps = [] if scene.pinned else [action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
     if scene.focused.truth:
         steps.insert(0, link("Compare methods", f"/compare?{query}", class_name="button"))
     elif scene.asked.upload and len(scene.source.recording) > 1:
