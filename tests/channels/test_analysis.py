@@ -122,3 +122,10 @@ def test_a_bad_value_names_its_control(opened, values, setting):
     with pytest.raises(pt.InputError) as caught:
         render(opened(tone("a"), tone("bb"), tone("slow", 50.0), **values), Progress())
     assert caught.value.setting == setting
+
+
+def test_a_pair_without_a_rhythm_is_blank_rather_than_unlocked(opened):
+    noise = Channel.of("noise", "", 100.0, np.random.default_rng(0).normal(size=1000))
+    outputs = render(opened(tone("a"), noise, method="rbpf"), Progress())
+    assert "Blank pairs" in outputs["notes"]
+    assert "0.00" not in str(outputs["verdict"])

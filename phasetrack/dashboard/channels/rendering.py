@@ -63,7 +63,7 @@ def render(values: Values, progress: Progress) -> Outputs:
         "histogram": plots.histogram(spans, results, pair),
         "verdict": words.verdict(studies, results, pair, scope.example),
         "conclusion": words.conclusion(results, pair),
-        "notes": words.notes(spans, scope.band, scope.left_out),
+        "notes": words.notes(studies, scope.band, scope.left_out),
     }
 
 

@@ -43,16 +43,16 @@ def conclusion(results: Sequence[Synchrony], pair: Pair) -> str:
     return f"In A they {findings[0]}. In B they {findings[1]}."
 
 
-def notes(spans: Sequence[Span], band: Band, left_out: Sequence[str]) -> str:
-    recording, count = spans[0].recording, len(spans[0].names)
+def notes(studies: Sequence[Study], band: Band, left_out: Sequence[str]) -> str:
+    recording, count = studies[0].span.recording, len(studies[0].tracks)
     sentences = [f"Band {stretch(*band, recording.frequency_unit)}, {count} of {len(recording)} channels."]
     if count + len(left_out) == MOST_CHANNELS < len(recording):
         sentences.append(f"The page takes {MOST_CHANNELS} at once.")
     if left_out:
         sentences.append(f"Left out as flat or missing: {', '.join(left_out)}.")
-    sentences.append(
-        "Grey pairs are within chance (5% of unrelated pairs exceed it); blank ones seldom both oscillate."
-    )
+    sentences.append("Grey pairs are within chance; 5% of unrelated pairs exceed it.")
+    if any((study.matrix.overlap < LEAST_OVERLAP).any() for study in studies):
+        sentences.append("Blank pairs seldom both oscillate; take the phase from Hilbert to measure them regardless.")
     sentences.append("Click a pair to inspect it.")
     return " ".join(sentences)
 

@@ -21,7 +21,7 @@ from phasetrack.signals.recording import Recording
 from phasetrack.tracking.suggestions import Suggestion
 
 MOST_SUGGESTIONS = 4
-MOST_CLEARER = 3
+MOST_OFFERED = 3
 CLEARER_DB = 1.0
 # An IMF holds about an octave: this factor either side of its typical frequency.
 IMF_SPREAD = 1.5
@@ -57,25 +57,21 @@ def _clearer(scene: Scene, peaks: Survey) -> list[Component]:
     here = prominence.get(scene.source.channel.name, np.inf)
     return [
         action(name, {"channel": name}, f"Track {name}, {prominence[name]:.0f} dB above the background", "chip")
-        for name in sorted(prominence, key=prominence.__getitem__, reverse=True)[:MOST_CLEARER]
+        for name in sorted(prominence, key=prominence.__getitem__, reverse=True)[:MOST_OFFERED]
         if prominence[name] > here + CLEARER_DB
     ]
 
 
 def _elsewhere(scene: Scene, peaks: Survey) -> list[Component]:
-    """A button for the clearest oscillation that only other channels hold."""
-    known = [*scene.analysis.bands, *(found.band for found in _suggestions(scene))]
-    others = [
-        (found, name)
-        for name, clearest_first in peaks.items()
-        for found in clearest_first[:1]
-        if not found.is_mains and not any(_holds(band, found) for band in known)
-    ]
-    if not others:
-        return []
-    found, name = max(others, key=lambda other: other[0].prominence_db)
-    label = f"{_peak(found, scene.frequency_unit)} in {name}"
-    return [action(label, {"channel": name, **_edges(found.band, scene.focus + 1)}, class_name="chip")]
+    """Buttons for the clearest oscillations that only other channels hold."""
+    known, chips = [*scene.analysis.bands, *(found.band for found in _suggestions(scene))], []
+    others = [(found[0], name) for name, found in peaks.items() if found and not found[0].is_mains]
+    for found, name in sorted(others, key=lambda other: -other[0].prominence_db):
+        if not any(_holds(band, found) for band in known):
+            known.append(found.band)
+            values = {"channel": name, **_edges(found.band, scene.focus + 1)}
+            chips.append(action(f"{_peak(found, scene.frequency_unit)} in {name}", values, class_name="chip"))
+    return chips[:MOST_OFFERED]
 
 
 def span_buttons(scene: Scene, zoom: Span | None) -> list[Component]:

@@ -8,6 +8,7 @@ from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.errors import InputError
 from phasetrack.pipeline.limits import FIRST_SAMPLES
 from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.recording import Channel
 from phasetrack.tracking.suggestions import Suggestion, suggest_bands
 
 # The oscillations in each channel, clearest first.
@@ -20,14 +21,20 @@ TOTAL_SAMPLES = 2**20
 @lru_cache(maxsize=64)
 def survey(upload: str, corrections: Corrections, start: float | None, stop: float | None) -> Survey:
     """It reads the opening of the span. An upload never changes, so its id can key the cache."""
-    signals = [channel for channel in open_upload(upload, corrections) if channel.kind == "signal"][:MOST_CHANNELS]
-    if len(signals) < 2:
+    channels = list(open_upload(upload, corrections))[:MOST_CHANNELS]
+    if len(channels) < 2:
         return {}
-    peaks, length = {}, min(TOTAL_SAMPLES // len(signals), FIRST_SAMPLES)
-    for channel in signals:
-        if fs := channel.fs:
-            span = range(channel.size)[round((start or 0) * fs) : round(stop * fs) if stop else None][:length]
-            # A channel that is flat or missing here has no peaks.
-            with suppress(InputError):
-                peaks[channel.name] = suggest_bands(channel.span(span.start, span.stop), fs) if span else []
-    return peaks
+    length = min(TOTAL_SAMPLES // len(channels), FIRST_SAMPLES)
+    return {channel.name: _peaks(channel, start or 0, stop, length) for channel in channels}
+
+
+def _peaks(channel: Channel, start: float, stop: float | None, length: int) -> list[Suggestion]:
+    """Empty for a channel that is a counter or trigger, or is flat or missing in this span."""
+    if not (fs := channel.fs):
+        return []
+    span = range(channel.size)[round(start * fs) : round(stop * fs) if stop else None][:length]
+    opening = Channel.of(channel.name, channel.unit, fs, channel.span(span.start, span.start + len(span)))
+    with suppress(InputError):
+        if opening.kind == "signal":
+            return suggest_bands(opening.data, fs)
+    return []
