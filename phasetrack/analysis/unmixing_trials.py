@@ -1,14 +1,11 @@
 """Mixtures with known sources, and the measures of how well they were separated."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from phasetrack.arrays import TAU, Floats
-
-BURST_RATE = 250.0
+from phasetrack.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -41,23 +38,3 @@ def matched_correlations(sources: Floats, estimates: Floats) -> Floats:
     """Each source's correlation with its estimate, under the best one-to-one matching."""
     correlations = np.corrcoef(sources, estimates)[: len(sources), len(sources) :]
     return np.asarray(correlations[linear_sum_assignment(correlations, maximize=True)])
-
-
-def bursting_oscillators(
-    mixing: Floats, snr_db: float, rng: np.random.Generator, frequencies: Sequence[float] = (8, 10, 12, 14)
-) -> tuple[Floats, Floats]:
-    """Two minutes, at `BURST_RATE`, of noisy channels and of the oscillators that `mixing` put into them."""
-    time = np.arange(int(120 * BURST_RATE)) / BURST_RATE
-    phases = TAU * np.outer(frequencies, time) + np.cumsum(rng.normal(0, 0.02, (len(frequencies), len(time))), axis=1)
-    sources = np.array([_bursts(len(time), rng) * np.cos(phase) for phase in phases])
-    clean = mixing @ sources
-    return clean + rng.normal(0, clean.std() * 10 ** (-snr_db / 20), clean.shape), sources
-
-
-def _bursts(samples: int, rng: np.random.Generator) -> Floats:
-    envelope = np.zeros(samples)
-    for seconds, height in rng.uniform(0.5, 1.5, (18, 2)):
-        length = int(seconds * BURST_RATE)
-        start = rng.integers(samples - length)
-        envelope[start : start + length] += height * np.hanning(length)
-    return envelope

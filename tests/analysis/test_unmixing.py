@@ -7,13 +7,28 @@ import phasetrack as pt
 from phasetrack.analysis import unmixing_methods as methods
 from phasetrack.analysis.unmixing import whitening_matrix
 from phasetrack.analysis.unmixing_envelopes import band_power
-from phasetrack.analysis.unmixing_trials import (
-    BURST_RATE,
-    Mixture,
-    bursting_oscillators,
-    matched_correlations,
-    random_mixture,
-)
+from phasetrack.analysis.unmixing_trials import Mixture, matched_correlations, random_mixture
+from phasetrack.arrays import TAU
+
+BURST_RATE = 250.0
+
+
+def bursting_oscillators(mixing, snr_db, rng, frequencies=(8, 10, 12, 14)):
+    """Two minutes, at `BURST_RATE`, of noisy channels and of the oscillators that `mixing` put into them."""
+    time = np.arange(int(120 * BURST_RATE)) / BURST_RATE
+    phases = TAU * np.outer(frequencies, time) + np.cumsum(rng.normal(0, 0.02, (len(frequencies), len(time))), axis=1)
+    sources = np.array([bursts(len(time), rng) * np.cos(phase) for phase in phases])
+    clean = mixing @ sources
+    return clean + rng.normal(0, clean.std() * 10 ** (-snr_db / 20), clean.shape), sources
+
+
+def bursts(samples, rng):
+    envelope = np.zeros(samples)
+    for seconds, height in rng.uniform(0.5, 1.5, (18, 2)):
+        length = int(seconds * BURST_RATE)
+        start = rng.integers(samples - length)
+        envelope[start : start + length] += height * np.hanning(length)
+    return envelope
 
 
 def mixture(density=0.1, seed=0, count=4):

@@ -248,3 +248,7 @@ def test_the_end_of_summer_time_loses_no_hour(read_text):
 def test_a_column_that_ticks_once_gives_no_rate(read_text):
     recording = read_text("Year,v\n" + "\n".join(f"{2023 + n // 365},{x}" for n, x in enumerate(X)))
     assert recording[0].fs is None
+
+
+def test_steps_of_fifty_are_no_packed_times(read_text):
+    assert read_text("time,v\n" + "\n".join(f"{50 * n},{x}" for n, x in enumerate(X[:100])))[0].fs is None

@@ -238,3 +238,15 @@ def test_the_quick_way_for_large_files_reads_alike(read_text, monkeypatch, form)
 def test_a_line_of_spaces_in_one_column_is_no_sample(read_text):
     lines = [*map(str, A[:50]), "   ", *map(str, A[50:])]
     np.testing.assert_array_equal(read_text("\n".join(lines))[0].data, A)
+
+
+@pytest.mark.parametrize(("early", "late"), [("NaN,{}", "1.5,{}"), (",{}", "1.5,{}"), ("rest,{}", "2-back,{}")])
+def test_many_rows_that_start_without_a_number_are_no_header(read_text, early, late):
+    values = np.tile(A, 4)
+    lines = [(early if n < 600 else late).format(value) for n, value in enumerate(values)]
+    np.testing.assert_array_equal(read_text("\n".join(["a,b", *lines]))["b"].data, values)
+
+
+def test_a_packet_id_that_wraps_does_not_label_channels(read_text):
+    (channel,) = read_text("id,v\n" + "".join(f"{n % 16},{a}\n" for n, a in enumerate(A)))
+    np.testing.assert_array_equal(channel.data, A)

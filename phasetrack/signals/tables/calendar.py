@@ -94,5 +94,7 @@ def unpacked_times(numbers: Floats) -> Floats | None:
         return None
     seconds = _since_midnight(*fields)
     steps, turns = np.diff(seconds), np.diff(fields[1]) != 0
-    continuous = 0 < turns.mean() < 0.5 and np.median(steps[turns]) <= 1.5 * steps[~turns].max()
-    return seconds if continuous else None
+    ordinary = steps[~turns & (steps > 0)]
+    if not turns.any() or not len(ordinary):
+        return None
+    return seconds if np.isclose(np.median(steps[turns]), np.median(ordinary), rtol=0.3, atol=0) else None

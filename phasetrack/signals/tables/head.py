@@ -7,13 +7,16 @@ from functools import partial
 from itertools import islice
 from typing import TextIO
 
+from phasetrack.signals.tables.cells import MISSING, Cell, kind_of
+
 LONGEST_LINE = 2**17
 # Enough to get well past an ordinary header, with little to examine however wide the table is.
 ENOUGH_LINES_AND_CHARACTERS = ((1000, 0), (100, 40_000), (20, 1_000_000))
 LONGEST_HEADER = 50_000
 MOST_CHARACTERS = 5_000_000
 NEAREST_LINES = 40
-STARTS_WITH_NUMBER = re.compile(r"""[\s"'(\[,;|]*[-+.]*\d""")
+STARTS_WITH_VALUE = re.compile(rf"""[\s"'(\[,;|]*([-+.]*\d|{MISSING}"?([\s,;|]|$))""")
+SEPARATOR = re.compile(r"[,;|\t]")
 
 
 @dataclass(frozen=True)
@@ -42,17 +45,24 @@ def read_head(text: TextIO) -> Head:
 
 def _preface_length(text: TextIO) -> int:
     """Many lines that start with words are a header, whatever numbers they hold, if lines of numbers follow them."""
-    last_worded = run = characters = 0
+    last_worded, worded, run, characters = 0, "", 0, 0
     for number, line in enumerate(islice(_from_start(text), LONGEST_HEADER)):
-        if STARTS_WITH_NUMBER.match(line):
+        if STARTS_WITH_VALUE.match(line):
             run += 1
-        elif line.strip():
-            last_worded, run = number, 0
+        elif line.strip(',;|" \t'):
+            last_worded, worded, run = number, line, 0
         if run == NEAREST_LINES:
-            return last_worded - NEAREST_LINES if last_worded > 10 * NEAREST_LINES else 0
+            is_long = last_worded > 10 * NEAREST_LINES and not _alike_but_for_a_label(worded, line)
+            return last_worded - NEAREST_LINES if is_long else 0
         if (characters := characters + len(line)) > MOST_CHARACTERS:
             break
     return 0
+
+
+def _alike_but_for_a_label(worded: str, numbered: str) -> bool:
+    """Whether both are rows of data, such as "rest,0.5,3" and "2-back,0.6,4"."""
+    first, second = ([kind_of(cell.strip('" ')) for cell in SEPARATOR.split(line)[1:]] for line in (worded, numbered))
+    return Cell.NUMBER in first and first == second
 
 
 def _from_start(text: TextIO) -> Iterator[str]:

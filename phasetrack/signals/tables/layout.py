@@ -26,7 +26,7 @@ Row = Sequence[str]
 STEADY_ROWS = 8
 COMMENT = r"(?:#|%|//)"
 # A column of numbers with such a name labels its rows, as a column of words does.
-SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)?[ _]?(id|no|number)?(?<=.)")
+SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)[ _]?(id|no|number)?")
 
 
 @dataclass(frozen=True)
