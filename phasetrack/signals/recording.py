@@ -21,6 +21,8 @@ Kind = Literal["signal", "trigger", "counter", "constant"]
 # A long channel is scanned a chunk at a time, and remembers only the extremes of each block.
 CHUNK = 2**20
 BLOCK = 2**8
+# Most channels show within this many samples that they are signals.
+GLANCE = 2**15
 MOST_CODES = 16
 
 TRIGGER_NAME = re.compile(r"^(status|sti ?\d+|stim)$|(?<![a-z])(trig(ger)?|marker|event|annotation)s?(?![a-z])", re.I)
@@ -104,14 +106,18 @@ class Channel:
     @cached_property
     def kind(self) -> Kind:
         """Whether this is a signal, judged by its name and by the first stretch in which it varies."""
-        for chunk in self._chunks():
-            values = chunk[~np.isnan(chunk)]
-            if len(values) and values.min() < values.max():
-                if is_counter(values) or _is_staircase(values):
-                    return "counter"
-                said_so = self.marked_as_trigger or TRIGGER_NAME.search(self.name)
-                return "trigger" if said_so or _holds_codes(values) else "signal"
-        return "constant"
+        if self._kind_of(self.span(0, GLANCE)) == "signal":
+            return "signal"
+        return next((kind for kind in map(self._kind_of, self._chunks()) if kind != "constant"), "constant")
+
+    def _kind_of(self, samples: Floats) -> Kind:
+        values = samples[~np.isnan(samples)]
+        if not len(values) or values.min() == values.max():
+            return "constant"
+        if is_counter(values) or _is_staircase(values):
+            return "counter"
+        said_so = self.marked_as_trigger or TRIGGER_NAME.search(self.name)
+        return "trigger" if said_so or _holds_codes(values) else "signal"
 
 
 def _sliced(values: Floats, start: int, stop: int) -> Floats:

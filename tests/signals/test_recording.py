@@ -64,3 +64,14 @@ def test_an_overview_keeps_a_short_burst_and_shows_gaps(bins):
     assert abs(overview.start[np.nanargmax(overview.high)] - 123_400) <= len(values) / bins + module.BLOCK
     assert np.isnan(overview.low[: bins // 11]).all()
     np.testing.assert_array_equal(channel.overview(bins, 123_400, 123_450).low, NOISE[:50])
+
+
+def test_a_long_signal_is_known_from_its_start():
+    stops = []
+
+    def load(start, stop):
+        stops.append(stop)
+        return np.sin(np.arange(start, stop))
+
+    assert Channel("Cz", "", None, 10**7, load).kind == "signal"
+    assert max(stops) < 10**5
