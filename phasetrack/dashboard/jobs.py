@@ -14,6 +14,8 @@ from typing import Any
 
 from cachetools import TTLCache
 
+from phasetrack.dashboard.priority import give_way, presumed_quick
+
 PATIENCE_SECONDS = 0.5
 GLANCE_SECONDS = 0.05
 LEASE_SECONDS = 3.0
@@ -37,6 +39,7 @@ class Progress:
     wanted_until: float = float("inf")
 
     def __call__(self, fraction: float, stage: str, preview: Outputs | None = None) -> None:
+        give_way()
         if time.monotonic() > self.wanted_until:
             raise AbandonedError
         self.fraction, self.stage, self.preview = fraction, stage, preview or self.preview
@@ -95,6 +98,6 @@ def forget(visitor_id: str, job: Job) -> None:
 
 
 def _run(work: Callable[[Progress], Outputs], progress: Progress, turns: Semaphore) -> Outputs:
-    with turns:
+    with turns, presumed_quick():
         progress(0.0, "Working")
         return work(progress)

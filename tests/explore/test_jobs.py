@@ -2,7 +2,7 @@ from threading import Event
 
 import pytest
 
-from phasetrack.dashboard import jobs
+from phasetrack.dashboard import jobs, priority
 
 
 @pytest.fixture(autouse=True)
@@ -64,3 +64,14 @@ def test_an_eager_visitor_gets_the_first_preview_without_waiting_for_more(monkey
     job = jobs.ask("eager", "question", work, eager=True)
     assert (job.progress.preview, job.future.done()) == ({"plot": "partial"}, False)
     work.go_on.set()
+
+
+def test_a_long_job_gives_way_to_a_quick_one(monkeypatch):
+    monkeypatch.setattr(priority, "LONGEST_WAIT_SECONDS", 60)
+    slider = TwoStages()
+    jobs.ask("student", "slider", slider)
+    slider.halfway.wait(30)
+    monkeypatch.setattr(priority, "QUICK_SECONDS", -1)
+    sweep = jobs.ask("researcher", "sweep", lambda progress: {"after": slider.finished})
+    slider.go_on.set()
+    assert sweep.future.result(30) == {"after": True}
