@@ -9,27 +9,34 @@ from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.tracking.background import fit_background
 
 MARGIN = 0.6  # frequencies may stray this many band widths from the centre
+NOISE_TRUST = 0.6  # of the background measured in the band
+FEWEST_CYCLES = 8  # of the band's width; in less, the oscillation leaks into the background
 RESPONSE_POINTS = 65
 GREATEST_BOOST = 300.0
 
 
 class Lens(NamedTuple):
-    """The filters through which a step is observed: `taps` (1 or 2, length), oldest first, and their response."""
+    """The filters through which a step is observed: `taps` (1 or 2, length), oldest first, and their response.
+
+    `least_noise` is a floor on the observations' variance. Without it, the noise in a low-passed recording would seem
+    weaker than it is in the band, and the band's own noise would be taken for an oscillation.
+    """
 
     taps: Floats
     response: Floats
+    least_noise: float
 
 
-def first_taps(band: Band) -> Floats:
-    """Until the background is known, a difference, which blocks an offset at once."""
-    return np.asarray(np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(band) / 2)))
+def first_lens(band: Band, step_length: int) -> Lens:
+    """Until the background is known, through a difference, which blocks an offset at once."""
+    return _lens(np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(band) / 2)), band, step_length, 0.0)
 
 
-def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
-    """A minimum-phase filter, newest tap first, that whitens the noise in `recent` and blocks any offset."""
+def fitted_lens(recent: Floats, band: Band, length: int, step_length: int) -> Lens:
+    """Through a minimum-phase filter of `length` taps that whitens the noise in `recent` and blocks any offset."""
     scale = np.ptp(recent)
     if not scale:
-        return first_taps(band)
+        return first_lens(band, step_length)
     size = 2 * fft.next_fast_len(2 * length, real=True)
     background = fit_background(recent / scale, band, GREATEST_BOOST)
     log_gain = -0.5 * np.log(background.power_at(fft.rfftfreq(size)))
@@ -38,10 +45,13 @@ def whitening_taps(recent: Floats, band: Band, length: int) -> Floats:
     cepstrum[size // 2 + 1 :] = 0
     fade = np.cos(np.linspace(0, np.pi / 2, length, endpoint=False)) ** 2
     taps = fft.irfft(np.exp(fft.rfft(cepstrum)))[:length] * np.minimum(2 * fade, 1)
-    return np.asarray((taps - taps.sum() * fade / fade.sum()) * np.sqrt(background.power_at(np.array(sum(band) / 2))))
+    noise = float(background.power_at(np.array(sum(band) / 2)))
+    taps = (taps - taps.sum() * fade / fade.sum()) * np.sqrt(noise)
+    measured_well = len(recent) * (band[1] - band[0]) > FEWEST_CYCLES
+    return _lens(taps, band, step_length, float(NOISE_TRUST * noise * scale**2 * measured_well))
 
 
-def lens_for(whitening: Floats, band: Band, step_length: int) -> Lens:
+def _lens(whitening: Floats, band: Band, step_length: int, least_noise: float) -> Lens:
     """Whiten, then project each step's samples on a cosine and a sine at the band's centre, which are orthogonal."""
     centre, width = np.pi * sum(band), TAU * (band[1] - band[0])
     angles = centre * (np.arange(step_length) - (step_length - 1) / 2)
@@ -59,4 +69,4 @@ def lens_for(whitening: Floats, band: Band, step_length: int) -> Lens:
     for point in range(RESPONSE_POINTS):
         response[point] = rows @ turn
         turn *= onward
-    return Lens(np.ascontiguousarray(taps[:, ::-1]), response.view(float))
+    return Lens(np.ascontiguousarray(taps[:, ::-1]), response.view(float), least_noise)

@@ -29,7 +29,7 @@ SPIKE_LIMIT = 5.5  # in mean absolute steps between samples
 LONGEST_SPIKE = 3  # samples
 SILENCE = 1e-120  # a power that is zero in any unit
 # In cycles of the band's width: how long noise is averaged, and the chances that the oscillation ends or begins.
-NOISE_MEMORY, FADE, ONSET = 16, 0.3, 1e-3
+NOISE_MEMORY, FADE, ONSET = 16, 0.1, 3e-4
 
 
 @helper
@@ -112,7 +112,7 @@ def _step(state: State, lens: Lens, end: int, carrier: float) -> None:
         return
     renew(state)
     rounding = (1e-12 * state.history[end - 1]) ** 2  # all that the filters leave of a constant
-    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + rounding + SILENCE
+    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + lens.least_noise + rounding + SILENCE
     for index in range(len(state.tiles)):
         tile = state.tiles[index]
         predict(tile, MARGIN * state.width)
@@ -127,6 +127,8 @@ def _step(state: State, lens: Lens, end: int, carrier: float) -> None:
     prior = latest["locked"] + ((1 - latest["locked"]) * ONSET - latest["locked"] * FADE) * cycles
     latest["locked"] = prior * odds / (prior * odds + 1 - prior)
     latest["typical"] += (latest["amplitude"] - latest["typical"]) * max(3 / (progress["steps"] + 3), learning / 2)
+    grown = latest["usual_variance"] * np.exp(2 * cycles) + 1e-3 * least_noise
+    latest["usual_variance"] = min(latest["amplitude_variance"], grown if progress["steps"] > 8 else 1e300)
     progress["steps"] += 1
 
 

@@ -18,14 +18,14 @@ LONGEST_CYCLE = 200_000  # samples, which bounds the history at 200 MB
 
 Records = NDArray[np.void]
 
-# Frequencies are in radians per sample. `locked` is the probability that the filter beats the background alone, and
-# `typical` is the amplitude's long-run mean.
+# Frequencies are in radians per sample. `locked` is the probability that the filter beats the background alone,
+# `typical` is the amplitude's long-run mean, and `usual_variance` its variance without brief alarms.
 ESTIMATE = np.dtype(
     [
         (name, float)
         for name in (
             *("phase", "frequency", "amplitude", "phase_variance", "frequency_variance", "amplitude_variance"),
-            *("locked", "typical", "effective_size"),
+            *("locked", "typical", "usual_variance", "effective_size"),
         )
     ]
 )

@@ -3,7 +3,7 @@
 import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats
-from phasetrack.tracking.live.lens import first_taps, lens_for, whitening_taps
+from phasetrack.tracking.live.lens import FEWEST_CYCLES, first_lens, fitted_lens
 from phasetrack.tracking.live.loop import advance
 from phasetrack.tracking.live.state import ESTIMATE, Records, initial_state
 from phasetrack.tracking.presence import stands_out
@@ -18,7 +18,7 @@ class Stream:
         self.fs, self.band, self.seen = fs, band, 0
         self._band, self._cycle = (band[0] / fs, band[1] / fs), fs / (band[1] - band[0])
         self.state = initial_state(self._band, particles, seed)
-        self._lens = lens_for(first_taps(self._band), self._band, self.state.step_length)
+        self._lens = first_lens(self._band, self.state.step_length)
         self._next_measurement = max(round(self._cycle), 32)
         self._offset: float | None = None
 
@@ -41,20 +41,23 @@ class Stream:
         end = (self.seen - 1) % ring + ring + 1
         recent = self.state.history[end - min(self.seen, ring) : end]
         length = min(max(round(WHITENING_CYCLES * self._cycle), 64), len(recent) // 2)
-        self._lens = lens_for(whitening_taps(recent, self._band, length), self._band, self.state.step_length)
+        self._lens = fitted_lens(recent, self._band, length, self.state.step_length)
         self._next_measurement += min(self.seen // 2, max(LONGEST_WAIT, ring // 2))
 
     def to_track(self, estimates: Records) -> Track:
         """The track of the latest samples."""
-        amplitude, amplitude_variance = estimates["amplitude"].copy(), estimates["amplitude_variance"]
+        amplitude = estimates["amplitude"].copy()
+        index = np.arange(self.seen - len(estimates), self.seen)
+        caution = 1 + (FEWEST_CYCLES * self._cycle / (index + 1)) ** 2  # while the background is still little known
         return Track(
-            time=np.arange(self.seen - len(estimates), self.seen) / self.fs,
+            time=index / self.fs,
             phase=np.clip(estimates["phase"], -np.pi, np.pi),
-            frequency=estimates["frequency"] * (self.fs / TAU),
+            frequency=np.clip(estimates["frequency"] * (self.fs / TAU), *self.band),
             amplitude=amplitude,
             phase_sd=np.sqrt(estimates["phase_variance"]),
             frequency_sd=np.sqrt(estimates["frequency_variance"]) * (self.fs / TAU),
-            amplitude_sd=np.sqrt(amplitude_variance),
-            presence=estimates["locked"] * stands_out(amplitude, amplitude_variance, estimates["typical"]),
+            amplitude_sd=np.sqrt(estimates["amplitude_variance"]),
+            presence=estimates["locked"]
+            * stands_out(amplitude, caution * estimates["usual_variance"], estimates["typical"]),
             band=self.band,
         )

@@ -58,7 +58,7 @@ def _mixed(first: _Part, second: _Part, weight: Floats) -> _Part:
     )
     both = weight * (1 - weight)
     return _Part(
-        turn / (np.abs(turn) + 1e-150),
+        np.asarray(turn),
         amplitude,
         phase_variance + both * np.angle(first.turn * np.conj(second.turn)) ** 2,
         amplitude_variance + both * (first.amplitude - second.amplitude) ** 2,

@@ -12,6 +12,7 @@ from phasetrack.tracking.offline.blocks import Blocks
 from phasetrack.tracking.offline.whitening import Whitener
 
 NARROW = 6.0  # a misfit this much denser in the band than outside it may be the oscillation itself
+MOST_EXCESS = 30.0  # times the usual noise; grosser artefacts were cut out beforehand
 LEAST_USUAL = 0.3  # of the background's power
 OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
 
@@ -78,7 +79,7 @@ class Scene:
         )
         excess = np.minimum(inside / _usual(squares / 2), _nearby(rest) / _usual(rest)) / OUTLIER_POWER
         in_band = ndimage.maximum_filter1d(inside, 7) > NARROW * ndimage.maximum_filter1d(_nearby(rest), 7)
-        return np.where(in_band, 1, np.maximum(excess, 1))
+        return np.where(in_band, 1, np.clip(excess, 1, MOST_EXCESS))
 
     def evidence_for_nothing(self, turn: Complexes) -> float:
         """The log density of the samples if they are all background, whose level may be out by half."""
