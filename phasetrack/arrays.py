@@ -30,6 +30,11 @@ def rms(values: Floats) -> float:
     return float(np.sqrt(np.mean(np.square(values)))) if np.size(values) else np.nan
 
 
+def dot(left: Floats, right: Floats) -> float:
+    """For long vectors. `@` would split them over BLAS threads, and round differently for each number of threads."""
+    return float(np.einsum("i,i", left, right))
+
+
 def as_samples(x: ArrayLike) -> Floats:
     """A float64 copy of one channel, with NaN wherever a sample is missing or infinite."""
     try:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from phasetrack.arrays import Band, Booleans, Floats
+from phasetrack.tracking.spectra import periodogram
 from phasetrack.tracking.spikes import loud_stretches
 
 FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band
@@ -30,26 +31,6 @@ class Background:
 
     def power_at(self, frequency: Floats) -> Floats:
         return np.asarray(np.interp(frequency, self.frequency, self.power))
-
-
-def detrended(samples: Floats) -> Floats:
-    """Without the straight line that fits best under a taper, which an oscillation hardly tilts."""
-    index = np.linspace(-1, 1, len(samples))
-    weight = (1.001 - index**2) ** 2
-    centred = samples - samples @ weight / weight.sum()
-    weight *= index
-    return np.asarray(centred - index * (centred @ weight) / (index @ weight))
-
-
-def periodogram(samples: Floats) -> tuple[Floats, Floats]:
-    """Frequencies in cycles per sample, and power. A tenth of each end is tapered, so that loud tones do not leak."""
-    count = len(samples)
-    taper = np.ones(count)
-    ramp = np.sin(np.linspace(0, np.pi / 2, count // 10 + 2)[1:-1]) ** 2
-    taper[: len(ramp)], taper[count - len(ramp) :] = ramp, ramp[::-1]
-    size = fft.next_fast_len(count, real=True)
-    spectrum = fft.rfft((samples - samples @ taper / taper.sum()) * taper, size)
-    return fft.rfftfreq(size), (spectrum.real**2 + spectrum.imag**2) / (taper @ taper)
 
 
 def _usual_periodogram(samples: Floats, span: int) -> tuple[Floats, Floats]:

@@ -5,7 +5,7 @@ import numpy as np
 from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.modes.preparation import without_glitches
 
-UNIFORM_PHASE_SD = float(np.pi / np.sqrt(3))
+UNIFORM_PHASE_SD = UNIFORM_PHASE_VARIANCE**0.5
 # Presence weighs this many independent looks at the band: an average over this many times 1 / band width.
 LOOKS = 4
 

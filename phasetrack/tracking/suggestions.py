@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from phasetrack.arrays import Band, Floats, Integers, bridged, checked_rate, checked_signal
-from phasetrack.tracking.background import detrended, periodogram
+from phasetrack.tracking.spectra import detrended, periodogram
 from phasetrack.tracking.spikes import despiked
 
 MOST_SUGGESTIONS = 5

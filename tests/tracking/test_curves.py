@@ -7,10 +7,11 @@ import pytest
 from scipy import stats
 
 from phasetrack.tracking.curves import search
-from phasetrack.tracking.curves.fitting import Dynamics, Series, evidence_for, fit_curve, smooth
+from phasetrack.tracking.curves.fitting import evidence_for, fit_curve, smooth
 from phasetrack.tracking.curves.jumps import with_jumps, without_slips
 from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.curves.ripples import with_ripple
+from phasetrack.tracking.curves.series import Dynamics, Series
 
 STEPS = np.arange(300)
 

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.fitting import Curve, Jump, fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.curves.fitting import fit_curve, fit_random_walk, smooth
 from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
+from phasetrack.tracking.curves.series import Curve, Jump
 
 SUSPICIOUS = 3.0  # a z-score
 ROUNDS = 4

@@ -6,8 +6,9 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.fitting import Curve, Ripple, fit_curve, smooth
+from phasetrack.tracking.curves.fitting import fit_curve, smooth
 from phasetrack.tracking.curves.jumps import worth
+from phasetrack.tracking.curves.series import Curve, Ripple
 
 OVERTONES = (2, 3, 4, 5)
 COST = 8.0  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search

@@ -67,6 +67,6 @@ def _lens(whitening: Floats, band: Band, step_length: int, least_noise: float) -
     onward = np.exp(-2j * MARGIN * width / (RESPONSE_POINTS - 1) * delays)
     response = np.empty((RESPONSE_POINTS, 4), complex)
     for point in range(RESPONSE_POINTS):
-        response[point] = rows @ turn
+        response[point] = np.einsum("rd,d", rows, turn)
         turn *= onward
     return Lens(np.ascontiguousarray(taps[:, ::-1]), response.view(float), least_noise)

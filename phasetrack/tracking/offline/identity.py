@@ -7,9 +7,10 @@ from itertools import combinations, permutations
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.fitting import Series, fit_curve
+from phasetrack.arrays import TAU, Floats, dot
+from phasetrack.tracking.curves.fitting import fit_curve
 from phasetrack.tracking.curves.kalman import VALUE_JUMP
+from phasetrack.tracking.curves.series import Series
 from phasetrack.tracking.offline.refinement import Search, refine_in_turn
 from phasetrack.tracking.offline.scene import Scene
 from phasetrack.tracking.offline.tone import Knots, Sketch, Tone, sketch_at
@@ -73,7 +74,7 @@ def _merit(scene: Scene, tones: Sequence[Tone]) -> float:
     """An information criterion. The tones' own evidence will not do: each takes the others' overfitting as given."""
     residual = scene.whitener(scene.without([tone.waveform for tone in tones]).samples)
     noise = max(float(np.mean(residual**2)), 1.0)
-    misfit = 0.5 * (residual @ residual / noise + len(residual) * np.log(noise))
+    misfit = 0.5 * (dot(residual, residual) / noise + len(residual) * np.log(noise))
     return float(-misfit - FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
 
 

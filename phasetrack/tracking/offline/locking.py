@@ -91,7 +91,7 @@ def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Bas
     signal = fft.ifft(np.where(inside, spectrum.take(bins, mode="clip"), 0))[: int((len(whitened) - 1) / stride) + 1]
     bounds = (np.arange(len(signal) + 1) - 0.5) * stride + 0.5
     seen = np.diff(np.interp(bounds, np.arange(len(present) + 1), np.append(0, np.cumsum(present)))) / stride
-    power = max(np.vdot(signal, signal).real / max(seen.sum(), 1), 1e-30)
+    power = max(np.sum(np.abs(signal) ** 2) / max(seen.sum(), 1), 1e-30)
     return Baseband(
         (signal / np.sqrt(power) / np.maximum(seen, 0.3)).astype(np.complex64),
         seen,
@@ -182,7 +182,11 @@ def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]
     locks = []
     for k in order_for_bands(record.path[:, :, FREQUENCY], baseband.bands):
         advance = np.cumsum(record.path[:, k, FREQUENCY])
-        envelope = record.path[:, k, REAL:] @ [1, 1j] * np.exp(-1j * advance) if count > 1 else np.zeros(steps, complex)
+        envelope = (
+            (record.path[:, k, REAL] + 1j * record.path[:, k, IMAGINARY]) * np.exp(-1j * advance)
+            if count > 1
+            else np.zeros(steps, complex)
+        )
         forward = forward_pass(record.means[:, k], record.cloud[:, k])
         locks.append(Lock(positions, carrier + advance, envelope * baseband.scale, forward))
     return locks

@@ -6,7 +6,9 @@ from typing import Protocol
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves.fitting import Curve, Dynamics, Series, fit_curve, low_pass_genome, smooth
+from phasetrack.tracking.curves.fitting import fit_curve, smooth
+from phasetrack.tracking.curves.pools import low_pass_genome
+from phasetrack.tracking.curves.series import Curve, Dynamics, Series
 from phasetrack.tracking.offline.scene import Scene, phasor
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasetrack.arrays import Band, Floats, bridged
-from phasetrack.tracking.background import detrended
+from phasetrack.tracking.spectra import detrended
 from phasetrack.tracking.spikes import artefacts, despiked
 
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset

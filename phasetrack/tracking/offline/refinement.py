@@ -8,9 +8,10 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.fitting import HIGHEST_PITCH, Curve, Series, evidence_for, fit_curve
+from phasetrack.tracking.curves.fitting import evidence_for, fit_curve
 from phasetrack.tracking.curves.jumps import with_jumps, without_slips, worth
 from phasetrack.tracking.curves.ripples import with_ripple
+from phasetrack.tracking.curves.series import HIGHEST_PITCH, Curve, Series
 from phasetrack.tracking.offline.resets import locate_resets, phase_through
 from phasetrack.tracking.offline.scene import Misfit, Scene, phasor
 from phasetrack.tracking.offline.tone import Knots, Sketch, Tone

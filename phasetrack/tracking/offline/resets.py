@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasetrack.arrays import Floats, wrap
-from phasetrack.tracking.curves.fitting import Jump
 from phasetrack.tracking.curves.kalman import VALUE_JUMP
+from phasetrack.tracking.curves.series import Jump
 from phasetrack.tracking.offline.blocks import Blocks
 from phasetrack.tracking.offline.harmonics import shape
 

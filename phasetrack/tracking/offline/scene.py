@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import TAU, Band, Complexes, Floats
+from phasetrack.arrays import TAU, Band, Complexes, Floats, dot
 from phasetrack.tracking.curves.search import scaled_evidence
 from phasetrack.tracking.offline.blocks import Blocks
 from phasetrack.tracking.offline.whitening import Whitener
@@ -63,7 +63,7 @@ class Scene:
         amplitudes = self.blocks.demodulate(residual, turn)
         squares = (amplitudes.real**2 + amplitudes.imag**2) * counts / 2
         excess = self._artefact_power(residual, squares)
-        outside = max(residual @ residual - squares.sum(), 0.0)
+        outside = max(dot(residual, residual) - squares.sum(), 0.0)
         count = max(counts.sum() - 2 * np.count_nonzero(counts), 0)
         noise = max(outside / max(count, 1), 1.0)
         evidence = -0.5 * (count * np.log(noise) + outside / noise) - np.log(excess).sum()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.curves.fitting import Curve
+from phasetrack.tracking.curves.series import Curve
 from phasetrack.tracking.offline.harmonics import fit_harmonics, shape
 from phasetrack.tracking.offline.oscillator import Oscillator
 from phasetrack.tracking.offline.resets import Reset

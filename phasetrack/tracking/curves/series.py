@@ -1,0 +1,112 @@
+"""What the smoother is given, and what it returns."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from phasetrack.arrays import TAU, Floats
+from phasetrack.tracking.curves.kalman import LOOSENESS, OBSERVED, PRECISION, VALUE_JUMP
+from phasetrack.tracking.curves.search import DAMPING, PITCH, SWING
+
+FITTED_SETTINGS = 1  # degrees of freedom that choosing the dynamics uses up
+HIGHEST_PITCH = 2.4  # radians per step; the spring is unstable near pi
+PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
+Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP
+
+
+@dataclass(frozen=True)
+class Ripple:
+    """A known part of a curve, made of some sinusoids that cost `cost` nats to describe."""
+
+    values: Floats | float = 0.0
+    cost: float = 0.0
+    sinusoids: int = 0
+
+
+@dataclass(frozen=True)
+class Series:
+    """Observations (parts, steps) that share their dynamics and their `precision` (steps,).
+
+    `value_range` and `slope_range` are prior standard deviations, at the start and of any jump. A curve with no slope
+    range is stationary about zero. `looseness` multiplies the variance of diffusion and wander at each step, and
+    `fastest` limits the spring's pitch.
+    """
+
+    observed: Floats
+    precision: Floats
+    value_range: float
+    slope_range: float = 0.0
+    looseness: Floats | float = 1.0
+    fastest: float = HIGHEST_PITCH
+    jumps: tuple[Jump, ...] = ()
+    ripple: Ripple = Ripple()
+
+    @cached_property
+    def scale(self) -> float:
+        """The factor that gives the observations noise of unit variance, as the kernels expect."""
+        return float(np.sqrt(max(self.precision.sum() / len(self.precision), 1e-60)))
+
+    @cached_property
+    def start(self) -> Floats:
+        return np.array([(self.scale * self.value_range) ** 2, (self.scale * self.slope_range) ** 2, self.fastest])
+
+    @cached_property
+    def table(self) -> Floats:
+        table = np.zeros((len(self.observed), 5, len(self.precision)))
+        table[:, OBSERVED] = (self.observed - self.ripple.values) * self.scale
+        table[:, PRECISION], table[:, LOOSENESS] = self.precision / self.scale**2, self.looseness
+        for step, kind in self.jumps:  # shocks on both sides of a step let the jump fall anywhere within it
+            table[:, kind, step - 1 : step + 1] = self.start[kind - VALUE_JUMP] / 4
+        return table
+
+
+class Dynamics(NamedTuple):
+    """`evidence` is the log density of the observations in units of their noise, less the genome's prior cost."""
+
+    evidence: float
+    noise: float
+    genome: Floats
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A smoothed series. Arrays are (parts, steps); `slope` leads to the next step and leaves out diffusion and jumps.
+
+    `shocks` is (2, 2, steps): for a jump in value and one in slope just after each step, the score and the information.
+    """
+
+    series: Series
+    dynamics: Dynamics
+    value: Floats
+    variance: Floats
+    slope: Floats
+    slope_variance: Floats
+    shocks: Floats
+
+    @property
+    def period(self) -> float | None:
+        """The period in steps, if the curve is periodic."""
+        genome = self.dynamics.genome
+        period = TAU / np.exp(genome[PITCH])
+        rings = np.exp(genome[DAMPING]) < PERIODIC_DAMPING and genome[SWING] > genome[PITCH] - 2
+        return float(period) if rings and period < self.value.shape[1] / 1.5 else None
+
+    @property
+    def leverage(self) -> Floats:
+        """How far each observation draws the curve to itself. The sum is the curve's degrees of freedom."""
+        return np.asarray(self.series.precision * self.variance[0] / self.dynamics.noise)
+
+    @property
+    def widening(self) -> float:
+        """The factor by which variances grow because the dynamics were themselves estimated."""
+        return float(1 + (FITTED_SETTINGS + 2 * self.series.ripple.sinusoids) / max(self.leverage.sum(), 1.0))
+
+    @property
+    def honest_variance(self) -> Floats:
+        """The first part's widened variance, plus what a rough curve does between the steps."""
+        # For a random walk that is about a fortieth of the median squared fourth difference; for a smooth curve, nil.
+        roughness = ndimage.median_filter(np.diff(self.value[0], 4) ** 2, 21) / 40
+        return np.asarray(self.variance[0] * self.widening + np.pad(roughness, 2, mode="edge"))
