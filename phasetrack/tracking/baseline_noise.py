@@ -4,8 +4,9 @@ import numpy as np
 
 from phasetrack.arrays import Band, Floats, bridged
 from phasetrack.modes.preparation import without_glitches
+from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
-UNIFORM_PHASE_SD = UNIFORM_PHASE_VARIANCE**0.5
+UNIFORM_PHASE_SD = float(np.sqrt(UNIFORM_PHASE_VARIANCE))
 # Presence weighs this many independent looks at the band: an average over this many times 1 / band width.
 LOOKS = 4
 
