@@ -93,7 +93,7 @@ def test_the_plot_follows_a_drag_and_ends_on_its_last_value(site):
     site.page.locator("#snr [role=slider]").hover()
     site.page.mouse.down()
     signal = curve(site, "Signal", "y")
-    site.page.mouse.move(*point(site, "#snr .dash-slider-root", 0.9, 0.5), steps=15)
+    site.page.mouse.move(*point(site, "#snr .dash-slider-root", 0.9, 0.5), steps=6)
     site.settle()
     assert differ(signal, dragged := curve(site, "Signal", "y"))
     site.page.mouse.up()
