@@ -18,7 +18,6 @@ from phasetrack.tracking.offline.tone import Knots, Sketch, Tone
 
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
 FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
-GREATEST = 3.0  # amplitude, of samples within +-1; a record much shorter than a cycle could otherwise run away
 RARE = 8.0  # a burst with more than this times the mean power may change its amplitude faster
 DOUBT = 5.0  # an amplitude is half believed when its square is this many times its variance
 LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
@@ -104,7 +103,7 @@ def refine(scene: Scene, sketch: Sketch, search: Search) -> Tone:
 
     series = _amplitude_series(knots.amplitude, misfit, gain, fastest)
     amplitude_curve = _fit(series, earlier.amplitude_curve if earlier else None, search)
-    amplitude = np.clip(knots.amplitude.mean() + amplitude_curve.value[0], -GREATEST, GREATEST)
+    amplitude = np.clip(knots.amplitude.mean() + amplitude_curve.value[0], -scene.ceiling, scene.ceiling)
 
     # Where the amplitude is doubtful, the phase would learn from noise and then confirm that amplitude.
     doubt = amplitude_curve.variance[0] if earlier else knots.doubt

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -48,6 +49,15 @@ class Scene:
     def width(self) -> float:
         """Of the band, in radians per block."""
         return TAU * (self.band[1] - self.band[0]) * self.blocks.length
+
+    @cached_property
+    def ceiling(self) -> Floats:
+        """The greatest amplitude that the samples within a cycle of each block allow. A square wave's is 1.27."""
+        blocks = self.blocks
+        reach = np.maximum.reduceat(np.abs(self.samples), blocks.starts)
+        reach[blocks.counts < blocks.length] = reach.max()
+        span = min(2 * round(1 / (self.band[0] * blocks.length)) + 3, 2 * len(reach))
+        return np.asarray(1.5 * ndimage.maximum_filter1d(reach, span))
 
     def without(self, waveforms: Sequence[Floats]) -> "Scene":
         return replace(self, samples=self.samples - sum(waveforms)) if waveforms else self
