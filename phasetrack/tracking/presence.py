@@ -9,6 +9,7 @@ NEGLIGIBLE = 0.015  # of the typical amplitude
 LOG_ODDS_AT_ZERO = -2.5
 SWITCH_COST = 8.0  # nats for an oscillation to begin or end
 START_COST = 1.0  # for it to be there from the start
+LOCAL_PRICE = 1.6  # nats for a degree of freedom; fitted to noise, one earns under 1
 RECORD_COST = 4.0  # for a record to hold one at all
 
 
@@ -50,4 +51,6 @@ def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, flo
     earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-9)
     log_odds = np.empty(len(earned))
     total = _on_and_off(earned - price * spent, log_odds)
+    # A strong oscillation pays dearly for its range, which must not make its weaker stretches count as absent.
+    _on_and_off(earned - min(price, LOCAL_PRICE) * spent, log_odds)
     return probability(log_odds) * probability(total - RECORD_COST), total
