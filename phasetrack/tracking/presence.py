@@ -1,6 +1,7 @@
 """Whether an oscillation is there at a given moment."""
 
 import numpy as np
+from scipy import ndimage
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import kernel
@@ -20,6 +21,12 @@ def probability(log_odds: Floats | float) -> Floats:
 def stands_out(amplitude: Floats, variance: Floats, typical: Floats | float) -> Floats:
     """The probability that an estimated amplitude is more than its own error, and more than negligible."""
     return probability(LOG_ODDS_AT_ZERO + 0.5 * amplitude**2 / (variance + (NEGLIGIBLE * typical) ** 2 + 1e-300))
+
+
+def steadily_stands_out(amplitude: Floats, variance: Floats, cycle: float) -> Floats:
+    """The same for the power over two cycles of the band's width, so that an oscillator's troughs do not count."""
+    power = np.abs(ndimage.uniform_filter1d(amplitude**2, round(2 * cycle) + 1))
+    return stands_out(np.sqrt(power), variance, float(np.sqrt(power.mean())))
 
 
 @kernel

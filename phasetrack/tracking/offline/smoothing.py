@@ -12,7 +12,7 @@ from phasetrack.tracking.offline.oscillator import Oscillator, band_contents, fi
 from phasetrack.tracking.offline.refinement import Search, refine, refine_in_turn
 from phasetrack.tracking.offline.scene import Scene
 from phasetrack.tracking.offline.tone import Tone, sketch_from, with_harmonics
-from phasetrack.tracking.presence import existence, probability
+from phasetrack.tracking.presence import existence, probability, steadily_stands_out
 
 TEMPER = 4.0  # the families' evidence is approximate, so its difference is divided by this
 MATERIAL_CHANGE = 0.15  # in the log of the whitening gain; less than this does not call for a new search
@@ -51,8 +51,11 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     lead = oscillator.evidence - tone.evidence if both_hold else oscillator_gain - tone_gain
     weight = float(probability(lead / TEMPER) if model == "auto" else model == "oscillator")
     exists = as_tone + weight * (as_oscillator - as_tone)
-    if exists.max() < 0.1 and model == "auto":
-        oscillator, weight = band_contents(scene), 1.0
+    amplitude = np.hypot(*oscillator.curve.value) if weight > 0.5 else tone.knots.amplitude
+    variance = oscillator.curve.variance[0] if weight > 0.5 else tone.knots.doubt
+    presence = exists * steadily_stands_out(amplitude, variance, TAU / scene.width)
+    if presence.max() < 0.5 and model == "auto":  # a fit that is never likely describes less than the band itself does
+        oscillator, weight, exists = band_contents(scene), 1.0, presence
     return Fit(scene, tone, oscillator, weight, exists, max(tone_gain, oscillator_gain))
 
 

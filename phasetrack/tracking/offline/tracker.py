@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from scipy import ndimage
 
 from phasetrack.arrays import TAU, Band, Floats, wrap
 from phasetrack.tracking.offline.blocks import Blocks
@@ -17,12 +16,11 @@ from phasetrack.tracking.offline.readout import Reading, read_out
 from phasetrack.tracking.offline.scene import Scene
 from phasetrack.tracking.offline.smoothing import fit_stretch
 from phasetrack.tracking.offline.whitening import Whitener
-from phasetrack.tracking.presence import stands_out
+from phasetrack.tracking.presence import steadily_stands_out
 from phasetrack.tracking.result import ForwardPass, Track
 
 STRETCH_BLOCKS = 4096  # a longer record is smoothed in stretches, each with its own model
 OVERLAP_BLOCKS = 96
-STEADYING = 2.0  # presence looks at the power over this many cycles of the band's width
 
 
 @dataclass(frozen=True)
@@ -72,8 +70,7 @@ def _follow(
 
 def _to_track(followed: _Followed, record: Prepared, fs: float, band: Band) -> Track:
     reading, full = followed.reading, record.at_full_rate
-    power = ndimage.uniform_filter1d(reading.amplitude**2, round(STEADYING * record.rate / (band[1] - band[0])) + 1)
-    clear = stands_out(np.sqrt(np.abs(power)), reading.amplitude_variance, float(np.sqrt(np.abs(power.mean()))))
+    clear = steadily_stands_out(reading.amplitude, reading.amplitude_variance, record.rate / (band[1] - band[0]))
     return Track(
         time=np.arange(record.length) / fs,
         phase=wrap(full(np.unwrap(reading.phase), TAU * reading.frequency[-1])),
