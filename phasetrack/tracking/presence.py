@@ -10,7 +10,6 @@ NEGLIGIBLE = 0.015  # of the typical amplitude
 LOG_ODDS_AT_ZERO = -2.5
 SWITCH_COST = 8.0  # nats for an oscillation to begin or end
 START_COST = 1.0  # for it to be there from the start
-LOCAL_PRICE = 1.6  # nats for a degree of freedom; fitted to noise, one earns under 1
 RECORD_COST = 4.0  # for a record to hold one at all
 
 
@@ -45,11 +44,12 @@ def _on_and_off(gains: Floats, log_odds: Floats) -> float:
     return total
 
 
-def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, float]:
+def existence(energy: Floats, freedom: Floats, gain: float, dearest: float = np.inf) -> tuple[Floats, float]:
     """Where a model beats the background alone, and its evidence over the background if it may come and go.
 
     `gain` is its evidence over the whole record. That is shared out: each block earns the `energy` that is fitted
-    there, in units of the noise, and pays for the degrees of `freedom` that are spent there.
+    there, in units of the noise, and pays for the degrees of `freedom` that are spent there. In deciding where the
+    model holds, one of them costs at most `dearest` nats.
     """
     earned, spent = energy / 2, freedom + 0.1 * freedom.mean() + 1e-300
     shortfall = earned.sum() - gain
@@ -58,6 +58,6 @@ def existence(energy: Floats, freedom: Floats, gain: float) -> tuple[Floats, flo
     earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-9)
     log_odds = np.empty(len(earned))
     total = _on_and_off(earned - price * spent, log_odds)
-    # A strong oscillation pays dearly for its range, which must not make its weaker stretches count as absent.
-    _on_and_off(earned - min(price, LOCAL_PRICE) * spent, log_odds)
+    if price > dearest:
+        _on_and_off(earned - dearest * spent, log_odds)
     return probability(log_odds) * probability(total - RECORD_COST), total

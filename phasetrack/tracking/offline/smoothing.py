@@ -15,6 +15,8 @@ from phasetrack.tracking.offline.tone import Tone, sketch_from, with_harmonics
 from phasetrack.tracking.presence import existence, probability, steadily_stands_out
 
 TEMPER = 4.0  # the families' evidence is approximate, so its difference is divided by this
+# Nats for a degree of freedom. A strong oscillator pays more for its range, but its weaker stretches are not absent.
+OSCILLATOR_PRICE = 1.6
 MATERIAL_CHANGE = 0.15  # in the log of the whitening gain; less than this does not call for a new search
 
 
@@ -45,7 +47,9 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
         oscillator = fit_oscillator(scene, oscillator.carrier, oscillator)
     nothing = scene.evidence_for_nothing(oscillator.turn)
     as_tone, tone_gain = existence(tone.energy, tone.freedom, tone.evidence - nothing)
-    as_oscillator, oscillator_gain = existence(oscillator.energy, oscillator.freedom, oscillator.evidence - nothing)
+    as_oscillator, oscillator_gain = existence(
+        oscillator.energy, oscillator.freedom, oscillator.evidence - nothing, OSCILLATOR_PRICE
+    )
     # A family that loses to the background over the whole record is judged by the part where it wins.
     both_hold = min(tone.evidence, oscillator.evidence) > nothing
     lead = oscillator.evidence - tone.evidence if both_hold else oscillator_gain - tone_gain
