@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy import float32
 
-from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
+from phasetrack.arrays import TAU, Band, Booleans, Floats, rms, wrap
 from phasetrack.errors import InputError
 from phasetrack.tracking.baseline_noise import LOOKS, UNIFORM_PHASE_SD, centred, local_mean
 from phasetrack.tracking.baselines import track_hilbert
@@ -110,7 +110,7 @@ class _Run:
         present, y = ~np.isnan(samples), centred(samples)
         self.band_passed = track_hilbert(samples, fs, band)
         # The floor keeps a signal with nothing in the band within float32's range.
-        self.scale = max(np.sqrt(np.mean(self.band_passed.amplitude[present] ** 2)), 1e-6 * np.std(y)) or 1.0
+        self.scale = max(rms(self.band_passed.amplitude[present]), 1e-6 * np.std(y)) or 1.0
         outside = (y - self.band_passed.reconstruction)[present] / self.scale
         noise = np.max([np.var(outside), _LEAST_NOISE * np.var(y[present] / self.scale), 1e-6])
         self.model = _model(fs, band, noise)

@@ -4,13 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasetrack.arrays import Band, Floats
+from phasetrack.arrays import Band, Floats, Integers
 
 UNIFORM_PHASE_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
 # These bound the particle history, whatever the length of the signal and the number of particles.
 CLOUD_FRAMES = 400
 CLOUD_PARTICLES = 300
+
+
+def cloud_frames(steps: int) -> Integers:
+    """The evenly spaced steps at which a filter keeps its particles."""
+    return np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from phasetrack.arrays import TAU, Band, Floats, wrap
 from phasetrack.tracking.live import lanes
 from phasetrack.tracking.live.state import State
 from phasetrack.tracking.live.stream import Stream
-from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
+from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, Track, cloud_frames
 
 
 def _row(state: State, row: int) -> Floats:
@@ -46,7 +46,7 @@ def track_causally(samples: Floats, fs: float, band: Band, particles: int, seed:
     stream = Stream(fs, band, particles, seed)
     step_length = min(stream.state.step_length, len(samples))
     steps = np.arange(step_length - 1, len(samples), step_length)
-    frames = steps[np.linspace(0, len(steps) - 1, min(len(steps), CLOUD_FRAMES)).round().astype(int)]
+    frames = steps[cloud_frames(len(steps))]
     *chunks, rest = np.split(samples, frames + 1)
     parts, clouds = zip(*((stream.advance(chunk), _cloud(stream)) for chunk in chunks), strict=True)
     estimates = np.concatenate([*parts, stream.advance(rest)])

@@ -21,7 +21,7 @@ from phasetrack.tracking.offline.particle_filter import (
     run_filter,
 )
 from phasetrack.tracking.offline.whitening import Whitener
-from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass
+from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, cloud_frames
 
 OVERSAMPLING = 1.4  # steps per second, in band widths
 FEWEST_STEPS = 8
@@ -121,7 +121,7 @@ def workspace(oscillations: int, particles: int) -> Workspace:
 
 
 def empty_record(oscillations: int, particles: int, steps: int) -> Record:
-    frames = np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
+    frames = cloud_frames(steps)
     return Record(
         np.empty((steps, oscillations, _traced_rows(oscillations))),
         np.empty((steps, oscillations, RATE)),

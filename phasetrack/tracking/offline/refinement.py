@@ -7,7 +7,7 @@ from enum import IntEnum
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import TAU, Floats
+from phasetrack.arrays import TAU, Floats, rms
 from phasetrack.tracking.curves.fitting import evidence_for, fit_curve
 from phasetrack.tracking.curves.jumps import with_jumps, without_slips, worth
 from phasetrack.tracking.curves.ripples import with_ripple
@@ -41,7 +41,7 @@ class _PhaseClues:
 
 
 def _size(amplitude: Floats) -> float:
-    return float(np.sqrt(np.mean(amplitude**2))) + 1e-12
+    return rms(amplitude) + 1e-12
 
 
 def _away_from_zero(amplitude: Floats, size: float) -> Floats:

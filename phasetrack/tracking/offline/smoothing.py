@@ -55,10 +55,11 @@ def _compete(scene: Scene, tone: Tone, model: str) -> Fit:
     lead = oscillator.evidence - tone.evidence if both_hold else oscillator_gain - tone_gain
     weight = float(probability(lead / TEMPER) if model == "auto" else model == "oscillator")
     exists = as_tone + weight * (as_oscillator - as_tone)
-    amplitude = np.hypot(*oscillator.curve.value) if weight > 0.5 else tone.knots.amplitude
-    variance = (oscillator.curve if weight > 0.5 else tone.amplitude_curve).honest_variance + (
-        1 - exists
-    ) * amplitude**2
+    if weight > 0.5:
+        amplitude, curve = np.hypot(*oscillator.curve.value), oscillator.curve
+    else:
+        amplitude, curve = tone.knots.amplitude, tone.amplitude_curve
+    variance = curve.honest_variance + (1 - exists) * amplitude**2
     presence = exists * steadily_stands_out(amplitude, variance, TAU / scene.width)
     if presence.max() < 0.5 and model == "auto":  # a fit that is never likely describes less than the band itself does
         oscillator, weight, exists = band_contents(scene), 1.0, presence
