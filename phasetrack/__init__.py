@@ -12,21 +12,21 @@ if TYPE_CHECKING:
     from phasetrack.signals.reading import read as read
     from phasetrack.signals.synthesis import Component as Component
     from phasetrack.signals.synthesis import synthesize as synthesize
-    from phasetrack.tracking.live.tracker import Tracker as Tracker
+    from phasetrack.tracking.bands import suggest_bands as suggest_bands
+    from phasetrack.tracking.causal.tracker import Tracker as Tracker
     from phasetrack.tracking.methods import track as track
     from phasetrack.tracking.methods import track_many as track_many
     from phasetrack.tracking.result import Track as Track
-    from phasetrack.tracking.suggestions import suggest_bands as suggest_bands
 
 # Imported on first use, so that `phasetrack --help` does not wait for numba and scipy.
 _MODULE_OF = {
     "Component": "signals.synthesis",
     "InputError": "errors",
     "Track": "tracking.result",
-    "Tracker": "tracking.live.tracker",
+    "Tracker": "tracking.causal.tracker",
     "decompose": "modes.decomposition",
     "read": "signals.reading",
-    "suggest_bands": "tracking.suggestions",
+    "suggest_bands": "tracking.bands",
     "synchrony": "analysis.synchrony",
     "synchrony_matrix": "analysis.synchrony",
     "synthesize": "signals.synthesis",

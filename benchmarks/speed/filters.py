@@ -8,16 +8,16 @@ import numpy as np
 import phasetrack as pt
 from benchmarks.speed.table import Row, faster
 from benchmarks.speed.timing import BAND, FS, best_time, one_core, signal
-from phasetrack.tracking.offline import locking
-from phasetrack.tracking.offline.particle_filter import run_filter
+from phasetrack.tracking.offline import paths
+from phasetrack.tracking.offline.rbpf import run_filter
 
 
 def default_step(count: int, quick: bool) -> float:
     """The tuned filter's run with its ancestry and cloud, without the tuning before it and the smoothing after."""
     x = signal(40_000)
-    baseband = locking.to_baseband(x / x.std(), np.ones(len(x)), [(BAND[0] / FS, BAND[1] / FS)])
-    steps, dynamics = len(baseband.signal), locking.tune(baseband, 0)
-    work, record = locking.workspace(1, count), locking.empty_record(1, count, steps)
+    baseband = paths.to_baseband(x / x.std(), np.ones(len(x)), [(BAND[0] / FS, BAND[1] / FS)])
+    steps, dynamics = len(baseband.signal), paths.tune(baseband, 0)
+    work, record = paths.workspace(1, count), paths.empty_record(1, count, steps)
     run = partial(run_filter, baseband.signal, baseband.seen, baseband.bands, dynamics, 0, work, record)
     return best_time(run, quick) / (count * steps)
 

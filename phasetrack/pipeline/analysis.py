@@ -9,9 +9,9 @@ from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
 from phasetrack.settings import Settings
+from phasetrack.tracking.bands import clearest_band, suggest_bands
 from phasetrack.tracking.methods import track, track_many
 from phasetrack.tracking.result import Track
-from phasetrack.tracking.suggestions import clearest_band, suggest_bands
 
 # Told the share done and the next stage. It may raise, to abandon the work.
 Report = Callable[[float, str], None]

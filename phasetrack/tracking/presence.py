@@ -5,12 +5,10 @@ from scipy import ndimage
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import kernel
+from phasetrack.tracking import priors
 
-NEGLIGIBLE = 0.015  # of the typical amplitude
-LOG_ODDS_AT_ZERO = -2.5
 SWITCH_COST = 8.0  # nats for an oscillation to begin or end
 START_COST = 1.0  # for it to be there from the start
-RECORD_COST = 4.0  # for a record to hold one at all
 
 
 def probability(log_odds: Floats | float) -> Floats:
@@ -19,7 +17,9 @@ def probability(log_odds: Floats | float) -> Floats:
 
 def stands_out(amplitude: Floats, variance: Floats, typical: Floats | float) -> Floats:
     """The probability that an estimated amplitude is more than its own error, and more than negligible."""
-    return probability(LOG_ODDS_AT_ZERO + 0.5 * amplitude**2 / (variance + (NEGLIGIBLE * typical) ** 2 + 1e-300))
+    return probability(
+        priors.LOG_ODDS_AT_ZERO + 0.5 * amplitude**2 / (variance + (priors.NEGLIGIBLE * typical) ** 2 + 1e-300)
+    )
 
 
 def steadily_stands_out(amplitude: Floats, variance: Floats, cycle: float) -> Floats:
@@ -60,4 +60,4 @@ def existence(energy: Floats, freedom: Floats, gain: float, dearest: float = np.
     total = _on_and_off(earned - price * spent, log_odds)
     if price > dearest:
         _on_and_off(earned - dearest * spent, log_odds)
-    return probability(log_odds) * probability(total - RECORD_COST), total
+    return probability(log_odds) * probability(total - priors.RECORD_COST), total

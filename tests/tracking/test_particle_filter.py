@@ -5,8 +5,8 @@ import pytest
 
 import phasetrack as pt
 from phasetrack.arrays import wrap
-from phasetrack.tracking.offline.locking import empty_record, workspace
-from phasetrack.tracking.offline.particle_filter import IMAGINARY, REAL, Dynamics, run_filter
+from phasetrack.tracking.offline.paths import empty_record, workspace
+from phasetrack.tracking.offline.rbpf import IMAGINARY, REAL, FilterSettings, run_filter
 
 
 @pytest.mark.parametrize("frequencies", [[0.4], [0.4, 0.7, -1.1]])
@@ -16,7 +16,7 @@ def test_with_known_frequencies_it_is_the_vector_kalman_filter(frequencies):
     seen = (np.arange(steps) != 5).astype(float)
     record, bands = empty_record(count, 1, steps), np.column_stack([frequencies, frequencies])
     # With this seed the one particle is dealt no restart.
-    run_filter(y, seen, bands, Dynamics(noise, drift, 0.0, 0.5), 1, workspace(count, 1), record)
+    run_filter(y, seen, bands, FilterSettings(noise, drift, 0.0, 0.5), 1, workspace(count, 1), record)
 
     turn, mean, covariance = np.diag(np.exp(1j * np.array(frequencies))), np.zeros(count, complex), np.eye(count)
     for step in range(steps):

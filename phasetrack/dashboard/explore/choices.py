@@ -18,7 +18,7 @@ from phasetrack.dashboard.quantities import quantity, stretch
 from phasetrack.pipeline.analysis import suggestions
 from phasetrack.settings import MOST_BANDS
 from phasetrack.signals.recording import Recording
-from phasetrack.tracking.suggestions import Suggestion
+from phasetrack.tracking.bands import Suggestion
 
 MOST_SUGGESTIONS = 4
 MOST_OFFERED = 3

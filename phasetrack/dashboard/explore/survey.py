@@ -9,7 +9,7 @@ from phasetrack.errors import InputError
 from phasetrack.pipeline.limits import FIRST_SAMPLES
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.recording import Channel
-from phasetrack.tracking.suggestions import Suggestion, suggest_bands
+from phasetrack.tracking.bands import Suggestion, suggest_bands
 
 # The oscillations in each channel, clearest first.
 Survey = Mapping[str, Sequence[Suggestion]]

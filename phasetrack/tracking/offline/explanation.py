@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curves.search import ROUGH
-from phasetrack.tracking.offline.smoothing import Fit
+from phasetrack.tracking.offline.families import Fit
+from phasetrack.tracking.statespace.hyperparameters import ROUGH
+from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
 
 
 def _counted(count: int, thing: str) -> str:
@@ -19,11 +19,11 @@ def _listed(items: Sequence[str]) -> str:
 
 
 def _motion(fit: Fit) -> str:
-    curve, blocks = fit.tone.phase_curve, fit.scene.blocks
+    curve, blocks = fit.tone.phase_curve, fit.observation.blocks
     if curve.period:
         cycles = curve.period * fit.tone.knots.mean_frequency / (2 * np.pi)
         return f"whose frequency swings regularly, once in {cycles:.3g} cycles"
-    if np.exp(curve.dynamics.genome[ROUGH]) * len(blocks.centres) > 30:
+    if np.exp(curve.dynamics.hyperparameters[ROUGH]) * len(blocks.centres) > 30:
         return "whose phase drifts at random"
     steady = np.ptp(fit.tone.knots.frequency) * len(blocks.centres) < 1
     if any(kind == SLOPE_JUMP for _, kind in curve.series.jumps):

@@ -7,27 +7,24 @@ from itertools import pairwise
 import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats, wrap
-from phasetrack.tracking.offline.blocks import Blocks
+from phasetrack.tracking import priors
+from phasetrack.tracking.noise import Whitener
+from phasetrack.tracking.offline.association import cheapest_order
 from phasetrack.tracking.offline.explanation import explain
-from phasetrack.tracking.offline.identity import cheapest_order
-from phasetrack.tracking.offline.locking import Lock, lock, to_baseband
-from phasetrack.tracking.offline.preparation import Prepared, prepare
-from phasetrack.tracking.offline.readout import Reading, read_out
-from phasetrack.tracking.offline.scene import Scene
-from phasetrack.tracking.offline.smoothing import fit_stretch
-from phasetrack.tracking.offline.whitening import Whitener
+from phasetrack.tracking.offline.families import fit_stretch
+from phasetrack.tracking.offline.moments import Moments, posterior_moments
+from phasetrack.tracking.offline.observation import Blocks, Observation
+from phasetrack.tracking.offline.paths import FrequencyPath, lock, to_baseband
+from phasetrack.tracking.preprocess import Prepared, prepare
 from phasetrack.tracking.presence import steadily_stands_out
 from phasetrack.tracking.result import ForwardPass, Track
-
-STRETCH_BLOCKS = 4096  # a longer record is smoothed in stretches, each with its own model
-OVERLAP_BLOCKS = 96
 
 
 @dataclass(frozen=True)
 class _Followed:
     """One oscillation over the whole record. The explanation is that of its most convincing stretch."""
 
-    reading: Reading
+    reading: Moments
     explanation: str
     forward: ForwardPass
 
@@ -38,32 +35,32 @@ def _span(bands: Sequence[Band]) -> Band:
 
 def _stretches(count: int, block: int) -> Iterator[tuple[slice, slice]]:
     """Overlapping stretches of a record, each with the part of itself that it decides."""
-    edges = np.linspace(0, count, -(-count // (STRETCH_BLOCKS * block)) + 1).astype(int)
+    edges = np.linspace(0, count, -(-count // (priors.STRETCH_BLOCKS * block)) + 1).astype(int)
     for first, last in pairwise(edges):
-        start = max(first - OVERLAP_BLOCKS * block, 0)
-        yield slice(start, min(last + OVERLAP_BLOCKS * block, count)), slice(first - start, last - start)
+        start = max(first - priors.OVERLAP_BLOCKS * block, 0)
+        yield slice(start, min(last + priors.OVERLAP_BLOCKS * block, count)), slice(first - start, last - start)
 
 
 def _follow(
-    record: Prepared, whitener: Whitener, bands: Sequence[Band], locks: list[Lock], model: str
+    record: Prepared, whitener: Whitener, bands: Sequence[Band], locks: list[FrequencyPath], model: str
 ) -> list[_Followed]:
     count = len(record.samples)
     length = min(Blocks.length_for(band, count) for band in bands)
-    pieces: list[list[Reading]] = [[] for _ in bands]
+    pieces: list[list[Moments]] = [[] for _ in bands]
     told: list[list[tuple[float, str]]] = [[] for _ in bands]
     for window, own in _stretches(count, length):
         samples, blocks = record.samples[window], Blocks(length, record.present[window])
         local = whitener if len(samples) == count else Whitener(samples, blocks.present, _span(bands))
-        scenes = [Scene(samples, band, blocks, local) for band in bands]
-        fits = fit_stretch(scenes, [found.shifted(window.start) for found in locks], model)
+        observations = [Observation(samples, band, blocks, local) for band in bands]
+        fits = fit_stretch(observations, [found.shifted(window.start) for found in locks], model)
         if own.start:  # each oscillation carries on at the frequency where it left off
-            resumed = np.array([[fit.tone.knots.frequency[OVERLAP_BLOCKS] / (TAU * length)] for fit in fits])
+            resumed = np.array([[fit.tone.knots.frequency[priors.OVERLAP_BLOCKS] / (TAU * length)] for fit in fits])
             fits = [fits[k] for k in cheapest_order(np.abs(resumed - [piece[-1].frequency[-1] for piece in pieces]))]
         for k, fit in enumerate(fits):
-            pieces[k].append(Reading(*(row[own] for row in read_out(fit))))
+            pieces[k].append(Moments(*(row[own] for row in posterior_moments(fit))))
             told[k].append((fit.gain, explain(fit)))
     return [
-        _Followed(Reading(*map(np.concatenate, zip(*piece, strict=True))), max(sentences)[1], found.forward)
+        _Followed(Moments(*map(np.concatenate, zip(*piece, strict=True))), max(sentences)[1], found.forward)
         for piece, sentences, found in zip(pieces, told, locks, strict=True)
     ]
 

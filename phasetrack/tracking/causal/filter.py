@@ -4,7 +4,7 @@ import numpy as np
 
 from phasetrack.arrays import TAU, Booleans, Floats
 from phasetrack.compiled import helper, kernel
-from phasetrack.tracking.live.lanes import (
+from phasetrack.tracking.causal.ekf import (
     ACROSS,
     AMPLITUDE,
     COSINE,
@@ -20,9 +20,9 @@ from phasetrack.tracking.live.lanes import (
     predict,
     update,
 )
-from phasetrack.tracking.live.lens import MARGIN, Lens
-from phasetrack.tracking.live.renewal import renew
-from phasetrack.tracking.live.state import Records, State
+from phasetrack.tracking.causal.rejuvenation import renew
+from phasetrack.tracking.causal.state import Records, State
+from phasetrack.tracking.causal.whitening import MARGIN, Lens
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
 SPIKE_LIMIT = 5.5  # in mean absolute steps between samples

@@ -8,9 +8,9 @@ import numpy as np
 
 from phasetrack.arrays import TAU
 from phasetrack.compiled import helper
-from phasetrack.tracking.live.births import FRESH, HAZARD, ROLES, SHARE, TRIAL, change
-from phasetrack.tracking.live.lanes import ROWS, TILE, WEIGHT
-from phasetrack.tracking.live.state import State
+from phasetrack.tracking.causal.ekf import ROWS, TILE, WEIGHT
+from phasetrack.tracking.causal.proposals import FRESH, HAZARD, ROLES, SHARE, TRIAL, change
+from phasetrack.tracking.causal.state import State
 from phasetrack.tracking.vectormath import stream_key, uniform
 
 # In cycles of the band's width: how long counts of changes are remembered, and how much the prior rates count for.

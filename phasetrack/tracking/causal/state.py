@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.errors import InputError
-from phasetrack.tracking.live.births import HAZARD
-from phasetrack.tracking.live.lanes import ROWS, TILE
+from phasetrack.tracking.causal.ekf import ROWS, TILE
+from phasetrack.tracking.causal.proposals import HAZARD
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
 # Durations are in cycles of the band's width.

@@ -8,17 +8,16 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.kalman import LOOSENESS, OBSERVED, PRECISION, VALUE_JUMP
-from phasetrack.tracking.curves.search import DAMPING, PITCH, SWING
+from phasetrack.tracking import priors
+from phasetrack.tracking.statespace.hyperparameters import DAMPING, PITCH, SWING
+from phasetrack.tracking.statespace.kalman import LOOSENESS, OBSERVED, PRECISION, VALUE_JUMP
 
-FITTED_SETTINGS = 1  # degrees of freedom that choosing the dynamics uses up
 HIGHEST_PITCH = 2.4  # radians per step; the spring is unstable near pi
-PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
 Jump = tuple[int, int]  # the step during which it falls, and VALUE_JUMP or SLOPE_JUMP
 
 
 @dataclass(frozen=True)
-class Ripple:
+class Regressors:
     """A known part of a curve, made of some sinusoids that cost `cost` nats to describe."""
 
     values: Floats | float = 0.0
@@ -42,7 +41,7 @@ class Series:
     looseness: Floats | float = 1.0
     fastest: float = HIGHEST_PITCH
     jumps: tuple[Jump, ...] = ()
-    ripple: Ripple = Ripple()
+    regressors: Regressors = Regressors()
 
     @cached_property
     def scale(self) -> float:
@@ -56,7 +55,7 @@ class Series:
     @cached_property
     def table(self) -> Floats:
         table = np.zeros((len(self.observed), 5, len(self.precision)))
-        table[:, OBSERVED] = (self.observed - self.ripple.values) * self.scale
+        table[:, OBSERVED] = (self.observed - self.regressors.values) * self.scale
         table[:, PRECISION], table[:, LOOSENESS] = self.precision / self.scale**2, self.looseness
         for step, kind in self.jumps:  # shocks on both sides of a step let the jump fall anywhere within it
             table[:, kind, step - 1 : step + 1] = self.start[kind - VALUE_JUMP] / 4
@@ -64,11 +63,11 @@ class Series:
 
 
 class Dynamics(NamedTuple):
-    """`evidence` is the log density of the observations in units of their noise, less the genome's prior cost."""
+    """`evidence` is the log density of the observations in units of their noise, less the dynamics' prior cost."""
 
     evidence: float
     noise: float
-    genome: Floats
+    hyperparameters: Floats
 
 
 @dataclass(frozen=True)
@@ -89,9 +88,12 @@ class Curve:
     @property
     def period(self) -> float | None:
         """The period in steps, if the curve is periodic."""
-        genome = self.dynamics.genome
-        period = TAU / np.exp(genome[PITCH])
-        rings = np.exp(genome[DAMPING]) < PERIODIC_DAMPING and genome[SWING] > genome[PITCH] - 2
+        hyperparameters = self.dynamics.hyperparameters
+        period = TAU / np.exp(hyperparameters[PITCH])
+        rings = (
+            np.exp(hyperparameters[DAMPING]) < priors.PERIODIC_DAMPING
+            and hyperparameters[SWING] > hyperparameters[PITCH] - 2
+        )
         return float(period) if rings and period < self.value.shape[1] / 1.5 else None
 
     @property
@@ -102,10 +104,12 @@ class Curve:
     @property
     def widening(self) -> float:
         """The factor by which variances grow because the dynamics were themselves estimated."""
-        return float(1 + (FITTED_SETTINGS + 2 * self.series.ripple.sinusoids) / max(self.leverage.sum(), 1.0))
+        return float(
+            1 + (priors.FITTED_SETTINGS + 2 * self.series.regressors.sinusoids) / max(self.leverage.sum(), 1.0)
+        )
 
     @property
-    def honest_variance(self) -> Floats:
+    def inflated_variance(self) -> Floats:
         """The first part's widened variance, plus what a rough curve does between the steps."""
         # For a random walk that is about a fortieth of the median squared fourth difference; for a smooth curve, nil.
         roughness = ndimage.median_filter(np.diff(self.value[0], 4) ** 2, 21) / 40

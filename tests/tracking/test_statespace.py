@@ -6,12 +6,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from phasetrack.tracking.curves import search
-from phasetrack.tracking.curves.fitting import evidence_for, fit_curve, smooth
-from phasetrack.tracking.curves.jumps import with_jumps, without_slips
-from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curves.ripples import with_ripple
-from phasetrack.tracking.curves.series import Dynamics, Series
+from phasetrack.tracking.statespace.changepoints import with_jumps, with_regressors, without_slips
+from phasetrack.tracking.statespace.fitting import evidence_for, fit_curve, smooth
+from phasetrack.tracking.statespace.hyperparameters import scaled_evidence
+from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
+from phasetrack.tracking.statespace.series import Dynamics, Series
 
 STEPS = np.arange(300)
 
@@ -30,13 +29,13 @@ def test_a_random_walk_with_a_wandering_slope_matches_the_dense_posterior():
     precision = rng.uniform(0.5, 2, count) * (rng.random(count) > 0.2)
     precision /= precision.mean()
     series = Series(rng.normal(0, 1, (1, count)).cumsum(axis=1), precision, 3.0, 0.5)
-    genome = np.array([np.log(diffusion) / 2, np.log(wander) / 4, -30, -1, 0, 0, 0])
+    hyperparameters = np.array([np.log(diffusion) / 2, np.log(wander) / 4, -30, -1, 0, 0, 0])
 
     k = np.arange(count)
     levers = np.maximum(k[:, None] - k[None, :] - 1, 0)
     prior = 9 + 0.25 * np.outer(k, k) + diffusion * np.minimum.outer(k, k) + wander * levers @ levers.T
     posterior = np.linalg.inv(np.linalg.inv(prior) + np.diag(precision))
-    curve = smooth(series, Dynamics(0, 1, genome))
+    curve = smooth(series, Dynamics(0, 1, hyperparameters))
     np.testing.assert_allclose(curve.value[0], posterior @ (precision * series.observed[0]), atol=1e-8)
     np.testing.assert_allclose(curve.variance[0], np.diag(posterior), rtol=1e-7)
 
@@ -46,11 +45,11 @@ def test_a_random_walk_with_a_wandering_slope_matches_the_dense_posterior():
     def exact_evidence(observed):
         squares = observed[seen] @ np.linalg.solve(covariance, observed[seen])
         density = stats.multivariate_normal(cov=covariance).logpdf(observed[seen])
-        return density + squares / 2 + search.scaled_evidence(squares, seen.sum())[0]
+        return density + squares / 2 + scaled_evidence(squares, seen.sum())[0]
 
     other = replace(series, observed=2 * series.observed)
     difference = exact_evidence(series.observed[0]) - exact_evidence(other.observed[0])
-    assert evidence_for(series, genome) - evidence_for(other, genome) == pytest.approx(difference)
+    assert evidence_for(series, hyperparameters) - evidence_for(other, hyperparameters) == pytest.approx(difference)
 
 
 @pytest.mark.parametrize("period", [17.3, 41.0, 95.5])
@@ -82,4 +81,4 @@ def test_a_lost_turn_across_a_gap_is_restored():
 def test_a_third_overtone_is_fitted_as_a_ripple():
     truth = 4 * np.sin(0.1 * STEPS) + 0.15 * np.sin(0.3 * STEPS + 1)
     plain = fit_curve(noisy(truth))
-    assert rms(with_ripple(plain).value[0] - truth) < 0.6 * rms(plain.value[0] - truth)
+    assert rms(with_regressors(plain).value[0] - truth) < 0.6 * rms(plain.value[0] - truth)

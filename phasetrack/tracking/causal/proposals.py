@@ -7,7 +7,7 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper
-from phasetrack.tracking.live.lanes import (
+from phasetrack.tracking.causal.ekf import (
     ACROSS,
     AMPLITUDE,
     COSINE,

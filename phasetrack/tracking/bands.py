@@ -8,17 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from phasetrack.arrays import Band, Floats, Integers, bridged, checked_rate, checked_signal
-from phasetrack.tracking.spectra import detrended, periodogram
-from phasetrack.tracking.spikes import despiked
+from phasetrack.tracking import priors
+from phasetrack.tracking.preprocess import despiked, detrended, periodogram
 
-MOST_SUGGESTIONS = 5
-FEWEST_CYCLES = 4
-CELLS_PER_OCTAVE = 48
-FLANK_OCTAVES = 1.25  # the background under a peak is judged from this far either side
-PEAK_WIDTHS = (1, 3, 9, 25, 61)  # in cells
-SIGNIFICANCE = 5.2  # standard deviations; several hundred places are tried
-LEAST_PROMINENCE_DB = 4.0
-FAINTEST = 1e-6  # of the strongest peak's power; below this lie the artefacts of recording it
 MAINS_HZ = np.outer((50, 60), (1, 2, 3)).ravel()
 
 
@@ -48,7 +40,7 @@ def _background(octave: Floats, level: Floats) -> Floats:
     knots = np.linspace(0, len(octave) - 1, min(len(octave), round(4 * np.ptp(octave)) + 8)).round().astype(int)
     medians = []
     for knot in knots:
-        reach = min(max(knot - np.searchsorted(octave, octave[knot] - FLANK_OCTAVES), 12), knot)
+        reach = min(max(knot - np.searchsorted(octave, octave[knot] - priors.FLANK_OCTAVES), 12), knot)
         medians.append(np.median(level[knot - reach : knot + reach + 1]))
     return np.asarray(np.interp(octave, octave[knots], medians))
 
@@ -56,7 +48,7 @@ def _background(octave: Floats, level: Floats) -> Floats:
 def _spectrum(samples: Floats, fs: float) -> _Spectrum:
     frequency, power = periodogram(detrended(samples))
     power += power.max() * 1e-14 + 1e-300
-    cells = round(CELLS_PER_OCTAVE * np.log2(len(power))) + 2
+    cells = round(priors.CELLS_PER_OCTAVE * np.log2(len(power))) + 2
     edges = np.unique(np.geomspace(1, len(power), cells).round().astype(int))
     bins = np.diff(edges)
     mean = np.add.reduceat(power, edges[:-1]) / bins
@@ -68,14 +60,14 @@ def _spectrum(samples: Floats, fs: float) -> _Spectrum:
 def _strength(spectrum: _Spectrum) -> Floats:
     """For each cell, the z-score of the best peak centred on it."""
     bins, scores = np.diff(spectrum.edges).astype(float), []
-    for width in PEAK_WIDTHS:
+    for width in priors.PEAK_WIDTHS:
         count, total = (
             ndimage.uniform_filter1d(row, width, mode="constant") * width for row in (bins, spectrum.ratio * bins)
         )
         # The cube root makes a gamma variable normal. The background is uncertain too, most where bins are few.
         doubt = 0.05**2 + 0.3 / (9 * np.maximum(spectrum.edges[:-1], 12))
         scores.append((np.cbrt(total / count) - 1) / np.sqrt(1 / (9 * count) + 8 * doubt / 3))
-    return np.where(spectrum.edges[:-1] >= FEWEST_CYCLES, np.max(scores, axis=0), 0)
+    return np.where(spectrum.edges[:-1] >= priors.FEWEST_CYCLES, np.max(scores, axis=0), 0)
 
 
 def _rounded(low: float, high: float, fs: float) -> Band:
@@ -86,7 +78,7 @@ def _rounded(low: float, high: float, fs: float) -> Band:
 
 def _peak_cells(spectrum: _Spectrum, smoothed: Floats) -> Iterator[Integers]:
     """The cells of each significant peak, the most prominent first. The shoulders of a peak do not count."""
-    untried, claimed = _strength(spectrum) > SIGNIFICANCE, np.zeros(len(smoothed), bool)
+    untried, claimed = _strength(spectrum) > priors.PEAK_SIGNIFICANCE, np.zeros(len(smoothed), bool)
     octave, bridging = np.log2(spectrum.edges[:-1]), ndimage.maximum_filter1d(smoothed, 5)
     while untried.any():
         peak = int(np.argmax(untried * smoothed * np.sqrt(spectrum.ratio)))
@@ -111,7 +103,7 @@ def _peaks(spectrum: _Spectrum, fs: float) -> Iterator[tuple[float, Suggestion]]
         half_width = max(2.5 * spread, (0.02 if is_mains else 0.2) * centre, 2 * resolution)
         band = _rounded(max(centre - half_width, 0.3 * centre), centre + half_width, fs)
         prominence = float(10 * np.log10(smoothed[cells].max()))
-        if prominence > LEAST_PROMINENCE_DB and band[0] < band[1]:
+        if prominence > priors.LEAST_PROMINENCE_DB and band[0] < band[1]:
             yield float(excess.sum()), Suggestion(band, centre, prominence, is_mains)
 
 
@@ -132,14 +124,16 @@ def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     """The oscillations in `x`, clearest first, with mains hum last. The list is empty for noise."""
     samples, fs = despiked(bridged(checked_signal(x)), 64), checked_rate(fs)
     peaks = list(_peaks(_spectrum(samples / (np.abs(samples).max() or 1), fs), fs))
-    faintest = FAINTEST * max((power for power, _ in peaks), default=0)
+    faintest = priors.FAINTEST * max((power for power, _ in peaks), default=0)
     peaks.sort(key=lambda peak: -peak[1].prominence_db - 3 * np.log10(peak[0]))  # power counts for a little too
     kept: list[Suggestion] = []
     for power, found in peaks:
         if power > faintest and not any(other.band[0] <= found.frequency <= other.band[1] for other in kept):
             kept.append(found)
     hum = [found for found in kept if found.is_mains][:1]
-    return _fundamental_first([found for found in kept if not found.is_mains])[: MOST_SUGGESTIONS - len(hum)] + hum
+    return (
+        _fundamental_first([found for found in kept if not found.is_mains])[: priors.MOST_SUGGESTIONS - len(hum)] + hum
+    )
 
 
 def _fallback_band(samples: Floats, fs: float) -> Band:
@@ -147,7 +141,9 @@ def _fallback_band(samples: Floats, fs: float) -> Band:
     known = bridged(samples)
     frequency, power = periodogram(detrended(known / np.abs(known).max()))
     cumulative = np.cumsum(power * frequency)
-    centre = min(max(frequency[np.searchsorted(cumulative, cumulative[-1] / 2)], FEWEST_CYCLES * frequency[1]), 0.2)
+    centre = min(
+        max(frequency[np.searchsorted(cumulative, cumulative[-1] / 2)], priors.FEWEST_CYCLES * frequency[1]), 0.2
+    )
     return _rounded(centre * fs / np.sqrt(2), centre * fs * np.sqrt(2), fs)
 
 

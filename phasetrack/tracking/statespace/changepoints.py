@@ -1,4 +1,4 @@
-"""Find the few steps at which a curve jumps in value or in slope.
+"""What a curve's dynamics leave out: jumps in value or slope, slips of whole cycles, and sinusoidal regressors.
 
 One pass of the smoother gives the evidence for a jump at every step (de Jong and Penzer's intervention statistics).
 """
@@ -7,18 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from phasetrack.arrays import TAU, Floats
-from phasetrack.tracking.curves.fitting import fit_curve, fit_random_walk, smooth
-from phasetrack.tracking.curves.kalman import SLOPE_JUMP, VALUE_JUMP
-from phasetrack.tracking.curves.series import Curve, Jump
-
-SUSPICIOUS = 3.0  # a z-score
-ROUNDS = 4
-REVIEW_PASSES = 8
-SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
-SEPARATION = 3  # steps between jumps, and from the ends
+from phasetrack.tracking import priors
+from phasetrack.tracking.statespace.fitting import fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
+from phasetrack.tracking.statespace.series import Curve, Jump, Regressors
 
 
 def _cost(jumps: int, steps: int) -> float:
@@ -26,10 +21,12 @@ def _cost(jumps: int, steps: int) -> float:
     return float(jumps * np.log(steps / max(jumps, 1)) + 2.0 * (jumps > 0))
 
 
-def worth(curve: Curve) -> float:
-    """A curve's evidence, less the cost of its jumps and its ripple."""
+def penalised_likelihood(curve: Curve) -> float:
+    """A curve's evidence, less the cost of its jumps and its regressors."""
     return (
-        curve.dynamics.evidence - curve.series.ripple.cost - _cost(len(curve.series.jumps), len(curve.series.precision))
+        curve.dynamics.evidence
+        - curve.series.regressors.cost
+        - _cost(len(curve.series.jumps), len(curve.series.precision))
     )
 
 
@@ -39,7 +36,7 @@ def _gains(curve: Curve) -> tuple[Floats, Floats]:
     spread = curve.series.start[:2, None] / 4
     leverage = information * spread
     squared = score**2 * spread / (curve.dynamics.noise * (1 + leverage))
-    squared[:, : SEPARATION - 1] = squared[:, -SEPARATION:] = 0
+    squared[:, : priors.SEPARATION - 1] = squared[:, -priors.SEPARATION :] = 0
     return np.sqrt(squared), 0.5 * (squared - np.log1p(leverage))
 
 
@@ -55,14 +52,14 @@ def _suspects(curve: Curve) -> list[Jump]:
     surprise = _gains(curve)[0]
     size, found = surprise.max(axis=0), []
     for step, _ in curve.series.jumps:
-        size[max(step - SEPARATION - 1, 0) : step + SEPARATION + 1] = 0
-    bar = max(SUSPICIOUS, 0.5 * size.max())
+        size[max(step - priors.SEPARATION - 1, 0) : step + priors.SEPARATION + 1] = 0
+    bar = max(priors.SUSPICIOUS, 0.5 * size.max())
     inner = size[1:-1]
     peaks = 1 + np.flatnonzero((inner > bar) & (inner >= size[:-2]) & (inner >= size[2:]))
     for peak in peaks[np.argsort(-size[peaks])]:
         if size[peak]:
             found.append(_best_jump(surprise, peak, peak + 1)[1])
-            size[max(peak - 2 * SEPARATION, 0) : peak + 2 * SEPARATION + 1] = 0
+            size[max(peak - 2 * priors.SEPARATION, 0) : peak + 2 * priors.SEPARATION + 1] = 0
     return found
 
 
@@ -70,7 +67,7 @@ def _merged(jumps: Sequence[Jump]) -> list[Jump]:
     """In order, with any two close jumps in slope taken for the one jump in value that they imitate."""
     merged: list[Jump] = []
     for step, kind in sorted(jumps):
-        if merged and kind == merged[-1][1] == SLOPE_JUMP and step - merged[-1][0] <= 2 * SEPARATION:
+        if merged and kind == merged[-1][1] == SLOPE_JUMP and step - merged[-1][0] <= 2 * priors.SEPARATION:
             merged[-1] = ((merged[-1][0] + step) // 2, VALUE_JUMP)
         else:
             merged.append((step, kind))
@@ -81,13 +78,13 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
     """Move each jump to its best place and kind, or drop it. Distant ones are lifted together, to save passes."""
     jumps, steps = sorted(curve.series.jumps), len(curve.series.precision)
     price = _cost(len(jumps), steps) / len(jumps) - 2
-    for lifted in [jumps[first::REVIEW_PASSES] for first in range(min(len(jumps), REVIEW_PASSES))]:
+    for lifted in [jumps[first :: priors.REVIEW_PASSES] for first in range(min(len(jumps), priors.REVIEW_PASSES))]:
         kept = [jump for jump in jumps if jump not in lifted]
         gains = _gains(smooth(replace(curve.series, jumps=tuple(kept)), curve.dynamics))[1]
         fences, moved = np.array([0, *(step for step, _ in kept), steps]), {}
         for step, _ in lifted:
             right = int(np.searchsorted(fences, step))
-            first, last = fences[right - 1] + SEPARATION, fences[right] - SEPARATION
+            first, last = fences[right - 1] + priors.SEPARATION, fences[right] - priors.SEPARATION
             if first < last and (best := _best_jump(gains, first, last))[0] > price:
                 moved[right] = best[1]
         jumps = sorted([*kept, *moved.values()])
@@ -96,7 +93,7 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
 
 def without_slips(curve: Curve) -> Curve:
     """Add whole turns to a phase from some steps on, where that makes it more likely, as across a silence."""
-    for _ in range(ROUNDS):
+    for _ in range(priors.ROUNDS):
         (score, information), turn = curve.shocks[0], TAU * curve.series.scale
         gain = np.abs(score) * turn - 0.5 * information * turn**2
         regions, count = ndimage.label(ndimage.maximum_filter1d(gain[:-1] > 1e-3, 9))  # one turn for each silence
@@ -108,7 +105,7 @@ def without_slips(curve: Curve) -> Curve:
         mended = fit_curve(
             replace(curve.series, observed=curve.series.observed + np.cumsum(turns)), curve, afresh=False
         )
-        if worth(mended) <= worth(curve):
+        if penalised_likelihood(mended) <= penalised_likelihood(curve):
             break
         curve = mended
     return curve
@@ -117,15 +114,54 @@ def without_slips(curve: Curve) -> Curve:
 def with_jumps(curve: Curve) -> Curve:
     """Add, move and drop jumps, for as long as that raises the curve's evidence by more than they cost."""
     best = curve
-    for _ in range(ROUNDS):
+    for _ in range(priors.ROUNDS):
         suspects = _suspects(curve)
-        if not suspects and curve.leverage.sum() > SUPPLE * (len(curve.series.jumps) + 1):
+        if not suspects and curve.leverage.sum() > priors.SUPPLE * (len(curve.series.jumps) + 1):
             suspects = _suspects(fit_random_walk(curve.series))
         if suspects:
             curve = fit_curve(replace(curve.series, jumps=(*curve.series.jumps, *suspects)), curve)
         if curve.series.jumps:
             curve = fit_curve(replace(curve.series, jumps=_reviewed(curve)), curve, afresh=False)
-        behind, best = worth(best) - worth(curve), max(best, curve, key=worth)
+        behind, best = (
+            penalised_likelihood(best) - penalised_likelihood(curve),
+            max(best, curve, key=penalised_likelihood),
+        )
         if not suspects or not curve.series.jumps or behind > 4:
             break
     return best
+
+
+def _rates(curve: Curve, period: float) -> tuple[Floats, Floats]:
+    """Candidate rates in radians per step, and their costs: the overtones, and the strongest line in the residual."""
+    series, steps = curve.series, len(curve.series.precision)
+    residual = (series.observed[0] - curve.value[0] + series.regressors.values) * series.precision
+    size = fft.next_fast_len(16 * steps, real=True)
+    strongest = TAU * np.argmax(np.abs(fft.rfft(residual, size))) / size
+    rates = np.append(TAU / period * np.array(priors.OVERTONES), strongest)
+    costs = np.append(np.full(len(priors.OVERTONES), priors.REGRESSOR_COST), priors.REGRESSOR_COST + np.log(steps))
+    usable = (rates < series.fastest) & (rates > 2 * TAU / steps)
+    usable[-1] &= np.abs(TAU / period * np.array([1, *priors.OVERTONES]) - strongest).min() > TAU / steps
+    return rates[usable], costs[usable]
+
+
+def with_regressors(curve: Curve) -> Curve:
+    """Fit sinusoids by generalised least squares, and keep those that raise the evidence by more than they cost."""
+    if not curve.period:
+        return curve
+    rates, costs = _rates(curve, curve.period)
+    series, angles = curve.series, np.outer(rates, np.arange(len(curve.series.precision)))
+    waves = np.stack([np.cos(angles), np.sin(angles)], axis=1).reshape(-1, len(series.precision))
+    if not len(waves):
+        return curve
+    # What the smoother leaves of a series, times the precision, is the inverse covariance applied to it.
+    solved = (
+        waves - smooth(replace(series, observed=waves, regressors=Regressors()), curve.dynamics).value
+    ) * series.precision
+    pull, information = solved @ series.observed[0], np.maximum((solved * waves).sum(axis=1), 1e-30)
+    kept = (pull**2 / information).reshape(-1, 2).sum(axis=1) / (2 * curve.dynamics.noise) > costs
+    regressors = Regressors(
+        (pull / information * np.repeat(kept, 2)) @ waves, float(costs[kept].sum()), int(kept.sum())
+    )
+    if not (regressors.sinusoids or series.regressors.sinusoids):
+        return curve
+    return max(curve, fit_curve(replace(series, regressors=regressors), curve), key=penalised_likelihood)

@@ -8,28 +8,23 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Complexes, Floats, wrap
-from phasetrack.tracking.offline.identity import order_for_bands
-from phasetrack.tracking.offline.particle_filter import (
+from phasetrack.tracking import priors
+from phasetrack.tracking.noise import Whitener
+from phasetrack.tracking.offline.association import order_for_bands
+from phasetrack.tracking.offline.rbpf import (
     COVARIANCE,
     FREQUENCY,
     IMAGINARY,
     RATE,
     REAL,
-    Dynamics,
+    FilterSettings,
     Record,
     Workspace,
     run_filter,
 )
-from phasetrack.tracking.offline.whitening import Whitener
 from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, cloud_frames
 
-OVERSAMPLING = 1.4  # steps per second, in band widths
-FEWEST_STEPS = 8
-TUNING_PARTICLES = 64
-TUNING_STEPS = 4096  # a longer record is tuned on its strongest stretch
 HISTORY_CELLS = 500_000  # particles x steps of ancestry kept
-AGILITIES = 0.1 * 0.4 ** np.arange(9)
-DRIFTS = 0.3 * 0.2 ** np.arange(5)
 
 
 @dataclass(frozen=True)
@@ -46,7 +41,7 @@ class Baseband:
 
 
 @dataclass(frozen=True)
-class Lock:
+class FrequencyPath:
     """One oscillation's path at `positions`, in samples, and the run that found it.
 
     `phase` integrates the frequency. `envelope` is the whitened complex amplitude about it, kept for joint runs only.
@@ -57,7 +52,7 @@ class Lock:
     envelope: Complexes
     forward: ForwardPass
 
-    def shifted(self, first: int) -> "Lock":
+    def shifted(self, first: int) -> "FrequencyPath":
         """The same path, with positions counted from sample `first`."""
         return replace(self, positions=self.positions - first)
 
@@ -80,10 +75,10 @@ class Lock:
 def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Baseband:
     """Cut the span of `bands`, in cycles per sample, out of the spectrum of a signal whose noise has unit power."""
     low, high = np.min(bands), np.max(bands)
-    width = OVERSAMPLING * (high - low)
+    width = priors.OVERSAMPLING * (high - low)
     size = fft.next_fast_len(len(whitened) + min(len(whitened), round(8 / width)), real=True)  # the ends never meet
     spectrum = fft.rfft(whitened, size)
-    steps = max(round(width * size), 2 * FEWEST_STEPS + 2)
+    steps = max(round(width * size), 2 * priors.FEWEST_STEPS + 2)
     centre = round((low + high) / 2 * size)
     bins = centre + fft.ifftshift(np.arange(steps) - steps // 2)
     inside = (bins > 0) & (bins < len(spectrum))
@@ -131,36 +126,45 @@ def empty_record(oscillations: int, particles: int, steps: int) -> Record:
     )
 
 
-def tune(baseband: Baseband, seed: int) -> Dynamics:
-    """Choose the dynamics by the marginal likelihood of small filters, one setting at a time."""
+def tune(baseband: Baseband, seed: int) -> FilterSettings:
+    """Choose the settings by the marginal likelihood of small filters, one setting at a time."""
     count = len(baseband.bands)
-    work, no_record = workspace(count, TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
+    work, no_record = workspace(count, priors.TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
     energy = np.append(0, np.cumsum(np.abs(baseband.signal), dtype=float))
-    first = int(np.argmax(energy[TUNING_STEPS:] - energy[:-TUNING_STEPS])) if len(energy) > TUNING_STEPS else 0
-    signal, seen = baseband.signal[first : first + TUNING_STEPS], baseband.seen[first : first + TUNING_STEPS]
+    first = (
+        int(np.argmax(energy[priors.TUNING_STEPS :] - energy[: -priors.TUNING_STEPS]))
+        if len(energy) > priors.TUNING_STEPS
+        else 0
+    )
+    signal, seen = (
+        baseband.signal[first : first + priors.TUNING_STEPS],
+        baseband.seen[first : first + priors.TUNING_STEPS],
+    )
 
     @cache
-    def evidence(dynamics: Dynamics) -> float:
-        return run_filter(signal, seen, baseband.bands, dynamics, seed, work, no_record)
+    def evidence(settings: FilterSettings) -> float:
+        return run_filter(signal, seen, baseband.bands, settings, seed, work, no_record)
 
-    def vary(base: Dynamics, name: str, values: Floats) -> Dynamics:
+    def vary(base: FilterSettings, name: str, values: Floats) -> FilterSettings:
         return max((base, *(base._replace(**{name: float(value)}) for value in values)), key=evidence)
 
-    best = Dynamics(float(np.clip(baseband.noise, 0.01, 0.9)), DRIFTS[3].item(), AGILITIES[3].item(), 0.9)
-    best = vary(best, "agility", AGILITIES)
+    best = FilterSettings(
+        float(np.clip(baseband.noise, 0.01, 0.9)), priors.DRIFTS[3].item(), priors.AGILITIES[3].item(), 0.9
+    )
+    best = vary(best, "agility", priors.AGILITIES)
     best = vary(best, "noise", np.clip(best.noise * np.array([0.6, 1.5, 4, 16]), 0.01, 0.95))
-    best = vary(best, "drift", DRIFTS)
+    best = vary(best, "drift", priors.DRIFTS)
     best = vary(best, "damping", np.array([0.7, 0.99]))
     return vary(best, "agility", best.agility * np.array([0.25, 0.55, 1.7]))
 
 
-def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]:
+def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[FrequencyPath]:
     """Run the tuned filter, and return each oscillation's path."""
     count, steps = len(baseband.bands), len(baseband.signal)
     record = empty_record(count, particles, steps)
-    dynamics = tune(baseband, seed)
+    settings = tune(baseband, seed)
     work = workspace(count, particles)
-    run_filter(baseband.signal, baseband.seen, baseband.bands, dynamics, seed, work, record)
+    run_filter(baseband.signal, baseband.seen, baseband.bands, settings, seed, work, record)
 
     positions = np.arange(steps) * baseband.stride
     carrier = TAU * baseband.centre * positions
@@ -188,5 +192,5 @@ def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[Lock]
             else np.zeros(steps, complex)
         )
         forward = forward_pass(record.means[:, k], record.cloud[:, k])
-        locks.append(Lock(positions, carrier + advance, envelope * baseband.scale, forward))
+        locks.append(FrequencyPath(positions, carrier + advance, envelope * baseband.scale, forward))
     return locks

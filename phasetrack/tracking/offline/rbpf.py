@@ -23,7 +23,7 @@ RESAMPLE_BELOW = 1 / 3  # of the particles, in effective size
 TAIL = 7  # degrees of freedom of the Student-t weights, which stop one outlier from choosing the survivors
 
 
-class Dynamics(NamedTuple):
+class FilterSettings(NamedTuple):
     """Variances are relative to the signal's power; `agility` is the rate's random step in band widths per step."""
 
     noise: float
@@ -92,12 +92,12 @@ def _deal_events(frequency: Floats, variance: Floats, normals: Floats, width: fl
 
 
 @helper
-def _move(state: Floats, k: int, scratch: Floats, band: Floats, dynamics: Dynamics, key: uint64) -> None:
+def _move(state: Floats, k: int, scratch: Floats, band: Floats, settings: FilterSettings, key: uint64) -> None:
     """Draw oscillation k's next frequencies and turn its amplitudes. The turns stay in row k of `scratch`."""
     frequency, rate, variance = state[k, FREQUENCY], state[k, RATE], state[k, COVARIANCE + 2 * k]
     normals, turn_re, turn_im = scratch[0, len(state)], scratch[0, k], scratch[1, k]
-    low, high, damping, drift = float32(band[0]), float32(band[1]), float32(dynamics.damping), float32(dynamics.drift)
-    agility = float32(dynamics.agility) * (high - low)
+    low, high, damping, drift = float32(band[0]), float32(band[1]), float32(settings.damping), float32(settings.drift)
+    agility = float32(settings.agility) * (high - low)
     _draw_normals(normals, key)
     _deal_events(frequency, variance, normals, high - low, key)
     for i in range(len(frequency)):
@@ -119,10 +119,10 @@ def _turn(real: Floats, imaginary: Floats, turn_re: Floats, turn_im: Floats, dir
 
 
 @helper
-def _predict(state: Floats, scratch: Floats, bands: Floats, dynamics: Dynamics, seed: int) -> None:
+def _predict(state: Floats, scratch: Floats, bands: Floats, settings: FilterSettings, seed: int) -> None:
     count = len(state)
     for k in range(count):
-        _move(state, k, scratch, bands[k], dynamics, stream_key(seed, k))
+        _move(state, k, scratch, bands[k], settings, stream_key(seed, k))
     for k in range(count):
         for j in range(count):
             for side in range(2 if j != k else 0):  # P <- T P T*, which leaves the diagonal alone
@@ -226,10 +226,10 @@ def _trace(work: Workspace, path: Floats, step: int, written: int) -> None:
 
 
 @helper
-def _start(state: Floats, weights: Floats, bands: Floats, dynamics: Dynamics, seed: int) -> None:
+def _start(state: Floats, weights: Floats, bands: Floats, settings: FilterSettings, seed: int) -> None:
     """Spread the frequencies over their bands, and leave the amplitudes unknown."""
     _fill(weights, float32(1))
-    usual_rate = dynamics.agility / np.sqrt(1 - dynamics.damping**2)
+    usual_rate = settings.agility / np.sqrt(1 - settings.damping**2)
     for k in range(len(state)):
         for row in range(state.shape[1]):
             _fill(state[k, row], float32(1 if row == COVARIANCE + 2 * k else 0))
@@ -265,21 +265,21 @@ def _report(state: Floats, weights: Floats, total: float32, record: Record, step
 
 @kernel
 def run_filter(
-    signal: Complexes, seen: Floats, bands: Floats, dynamics: Dynamics, seed: int, work: Workspace, record: Record
+    signal: Complexes, seen: Floats, bands: Floats, settings: FilterSettings, seed: int, work: Workspace, record: Record
 ) -> float:
     """Filter `signal`, of which the share `seen` of each step was observed. Returns the log marginal likelihood.
 
     `bands` has shape (oscillations, 2), in radians per step. An empty `record` asks for the likelihood alone.
     """
     weights, ring, live = work.weights, len(work.parents), 0
-    _start(work.state[live], weights, bands, dynamics, seed)
+    _start(work.state[live], weights, bands, settings, seed)
     evidence, total, effective_size, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0
     for step in range(len(signal)):
         state, slot, key = work.state[live], step % ring, stream_key(seed, step)
-        _predict(state, work.scratch, bands, dynamics, int(np.int64(key)))
+        _predict(state, work.scratch, bands, settings, int(np.int64(key)))
         if seen[step] > 0.3:
             _observe(state, work.scratch)
-            noise = float32(dynamics.noise / seen[step])
+            noise = float32(settings.noise / seen[step])
             total, squares = _weigh(work.scratch, weights, signal[step], noise, float32(1) / total)
             _correct(state, work.scratch)
             evidence, effective_size = evidence + np.log(total), total * total / np.float64(squares)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats
-from phasetrack.tracking.live.lens import FEWEST_CYCLES, first_lens, fitted_lens
-from phasetrack.tracking.live.loop import advance
-from phasetrack.tracking.live.state import ESTIMATE, Records, initial_state
+from phasetrack.tracking.causal.filter import advance
+from phasetrack.tracking.causal.state import ESTIMATE, Records, initial_state
+from phasetrack.tracking.causal.whitening import FEWEST_CYCLES, first_lens, fitted_lens
 from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import Track
 

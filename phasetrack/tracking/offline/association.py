@@ -8,17 +8,15 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import TAU, Floats, dot
-from phasetrack.tracking.curves.fitting import fit_curve
-from phasetrack.tracking.curves.kalman import VALUE_JUMP
-from phasetrack.tracking.curves.series import Series
-from phasetrack.tracking.offline.refinement import Search, refine_in_turn
-from phasetrack.tracking.offline.scene import Scene
-from phasetrack.tracking.offline.tone import Knots, Sketch, Tone, sketch_at
+from phasetrack.tracking import priors
+from phasetrack.tracking.offline.observation import Observation
+from phasetrack.tracking.offline.smoother import Search, refine_in_turn
+from phasetrack.tracking.offline.tone import InitialEstimate, Knots, Tone, estimate_at
+from phasetrack.tracking.statespace.fitting import fit_curve
+from phasetrack.tracking.statespace.kalman import VALUE_JUMP
+from phasetrack.tracking.statespace.series import Series
 
-NEAR = 0.12  # of the band's width
-MOST_MEETINGS = 6  # tried for each pair
 MANY_TURNS = 50.0  # radians
-FREEDOM_COST = 2.0  # nats
 SEARCHES = (Search.AFRESH, Search.AFRESH, Search.NEARBY)
 
 
@@ -42,12 +40,12 @@ def _meetings(tones: Sequence[Tone], near: float) -> Iterator[tuple[int, int, sl
     for first, second in combinations(range(len(tones)), 2):
         apart = np.abs(tones[first].knots.frequency - tones[second].knots.frequency)
         close = ndimage.maximum_filter1d(apart < np.clip(1.5 * apart.min(), near, 1.5 * near), 15)
-        for (blocks,) in ndimage.find_objects(ndimage.label(close)[0])[:MOST_MEETINGS]:
+        for (blocks,) in ndimage.find_objects(ndimage.label(close)[0])[: priors.MOST_MEETINGS]:
             if blocks.start > 2 and blocks.stop < len(apart) - 2:
                 yield first, second, blocks
 
 
-def _joined(head: Tone, tail: Tone, gap: slice, scene: Scene) -> Sketch:
+def _joined(head: Tone, tail: Tone, gap: slice, observation: Observation) -> InitialEstimate:
     """An oscillation that is `head` before the blocks in `gap` and `tail` after them, smoothed across the gap."""
     middle, steps = (gap.start + gap.stop) // 2, np.arange(len(head.knots.phase))
 
@@ -60,34 +58,36 @@ def _joined(head: Tone, tail: Tone, gap: slice, scene: Scene) -> Sketch:
     precision[gap] = 0
     amplitude = spliced(lambda tone: tone.knots.amplitude)
     amplitude[gap] = np.linspace(amplitude[gap.start], amplitude[gap.stop], gap.stop - gap.start)
-    ramp, fastest = observed[0] + scene.centre * steps, head.phase_curve.series.fastest
-    series = Series((observed - ramp)[None], precision, MANY_TURNS, scene.width / 2, fastest=fastest)
+    ramp, fastest = observed[0] + observation.centre * steps, head.phase_curve.series.fastest
+    series = Series((observed - ramp)[None], precision, MANY_TURNS, observation.width / 2, fastest=fastest)
 
     # First leave the number of turns in the gap free, and then hold it to the nearest whole number.
     free = fit_curve(replace(series, jumps=((middle, VALUE_JUMP),)))
     turns = np.rint((free.value[0, middle + 1] - free.value[0, middle - 1] - 2 * free.slope[0, middle]) / TAU)
     curve = fit_curve(replace(series, observed=series.observed - TAU * turns * (steps > middle)), free)
-    return sketch_at(Knots(ramp + curve.value[0], amplitude, scene.centre + curve.slope[0], head.knots.doubt), scene)
+    return estimate_at(
+        Knots(ramp + curve.value[0], amplitude, observation.centre + curve.slope[0], head.knots.variance), observation
+    )
 
 
-def _merit(scene: Scene, tones: Sequence[Tone]) -> float:
+def _merit(observation: Observation, tones: Sequence[Tone]) -> float:
     """An information criterion. The tones' own evidence will not do: each takes the others' overfitting as given."""
-    residual = scene.whitener(scene.without([tone.waveform for tone in tones]).samples)
+    residual = observation.whitener(observation.without([tone.waveform for tone in tones]).samples)
     noise = max(float(np.mean(residual**2)), 1.0)
     misfit = 0.5 * (dot(residual, residual) / noise + len(residual) * np.log(noise))
-    return float(-misfit - FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
+    return float(-misfit - priors.FREEDOM_COST * sum(tone.freedom.sum() for tone in tones))
 
 
-def untangled(scenes: Sequence[Scene], sketches: Sequence[Sketch]) -> list[Tone]:
+def untangled(observations: Sequence[Observation], initials: Sequence[InitialEstimate]) -> list[Tone]:
     """Wherever two tones meet, try each one's past with either future, and keep what explains the samples best."""
-    tones = refine_in_turn(scenes, sketches, *SEARCHES)
-    latest_first = sorted(_meetings(tones, NEAR * scenes[0].width), key=lambda meeting: -meeting[2].start)
+    tones = refine_in_turn(observations, initials, *SEARCHES)
+    latest_first = sorted(_meetings(tones, priors.NEAR * observations[0].width), key=lambda meeting: -meeting[2].start)
     for first, second, gap in latest_first:
         candidates = [tones]
         for futures in ((first, second), (second, first)):
-            rejoined: list[Sketch] = list(tones)
+            rejoined: list[InitialEstimate] = list(tones)
             for k, future in zip((first, second), futures, strict=True):
-                rejoined[k] = _joined(tones[k], tones[future], gap, scenes[k])
-            candidates.append(refine_in_turn(scenes, rejoined, *SEARCHES))
-        tones = max(candidates, key=lambda candidate: _merit(scenes[0], candidate))
+                rejoined[k] = _joined(tones[k], tones[future], gap, observations[k])
+            candidates.append(refine_in_turn(observations, rejoined, *SEARCHES))
+        tones = max(candidates, key=lambda candidate: _merit(observations[0], candidate))
     return tones

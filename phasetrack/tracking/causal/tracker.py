@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from phasetrack.arrays import Band, as_samples, checked_band, checked_rate
-from phasetrack.tracking.live.stream import Stream
+from phasetrack.tracking.causal.stream import Stream
 from phasetrack.tracking.options import checked_particles, checked_seed
 from phasetrack.tracking.result import Track
 

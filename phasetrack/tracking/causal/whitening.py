@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Floats
-from phasetrack.tracking.background import fit_background
+from phasetrack.tracking.noise import fit_background
 
 MARGIN = 0.6  # frequencies may stray this many band widths from the centre
 NOISE_TRUST = 0.6  # of the background measured in the band

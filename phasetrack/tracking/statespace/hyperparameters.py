@@ -1,6 +1,6 @@
 """Choose a curve's dynamics by marginal likelihood, with an evolution strategy that tries `LANES` settings at a time.
 
-A genome holds the logarithms of the settings, for a series scaled to noise of unit variance.
+A vector of hyperparameters holds the logarithms of the settings, for a series scaled to noise of unit variance.
 """
 
 import numpy as np
@@ -8,7 +8,7 @@ from numba.extending import register_jitable
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper, kernel
-from phasetrack.tracking.curves.kalman import (
+from phasetrack.tracking.statespace.kalman import (
     DIFFUSION,
     DRIVE,
     FRICTION,
@@ -29,7 +29,7 @@ from phasetrack.tracking.vectormath import normal_pair, stream_key, uniform
 # spring's standard deviation, PITCH its frequency and DAMPING its damping ratio; SOFTNESS is the force's band width
 # over PITCH; RETURN is the leak.
 ROUGH, DRIFT, SWING, PITCH, DAMPING, SOFTNESS, RETURN = range(7)
-GENES = 7
+HYPERPARAMETERS = 7
 OFF = -14.0
 NOISE_TRUST = 30  # the background's estimate of the noise counts as this many observations
 LEAST_NOISE = 0.5
@@ -37,25 +37,25 @@ PART_COST = 1.5  # nats charged for each source of randomness that is switched o
 
 
 @helper
-def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
-    """Write a genome's settings into one lane. `start` is as for `evolve`."""
-    pitch = np.exp(genome[PITCH])
-    friction = -np.expm1(-2 * min(np.exp(genome[DAMPING]), 2.0) * pitch)
+def express(hyperparameters: Floats, start: Floats, settings: Floats, lane: int) -> None:
+    """Write the settings that `hyperparameters` stand for into one lane. `start` is as for `evolve`."""
+    pitch = np.exp(hyperparameters[PITCH])
+    friction = -np.expm1(-2 * min(np.exp(hyperparameters[DAMPING]), 2.0) * pitch)
     stiffness = 4 * np.sin(pitch / 2) ** 2 * (1 - friction / 2)
-    forgetting = -np.expm1(-pitch * np.exp(genome[SOFTNESS]))
-    swing = np.exp(2 * genome[SWING])
+    forgetting = -np.expm1(-pitch * np.exp(hyperparameters[SOFTNESS]))
+    swing = np.exp(2 * hyperparameters[SWING])
     drive = swing * 2 * friction * stiffness * (forgetting**2 + (1 - forgetting) * stiffness)
     stationary = start[1] == 0  # a curve with no trend returns to zero instead
     leak, diffusion = (
-        -np.expm1(-min(np.exp(genome[RETURN]), start[2])) if stationary else 0.0,
-        np.exp(2 * genome[ROUGH]),
+        -np.expm1(-min(np.exp(hyperparameters[RETURN]), start[2])) if stationary else 0.0,
+        np.exp(2 * hyperparameters[ROUGH]),
     )
     settled = diffusion / (leak * (2 - leak) + 1e-30) + swing / (
         leak * (leak + 0.5 * stiffness / (pitch + friction)) + 1e-30
     )
     settings[STIFFNESS, lane], settings[FRICTION, lane], settings[MEMORY, lane] = stiffness, friction, 1 - forgetting
     settings[LEAK, lane], settings[DIFFUSION, lane] = leak, diffusion
-    settings[WANDER, lane] = 0.0 if stationary else np.exp(4 * genome[DRIFT])
+    settings[WANDER, lane] = 0.0 if stationary else np.exp(4 * hyperparameters[DRIFT])
     settings[DRIVE, lane] = drive
     variances = (min(start[0], settled), start[1], swing, swing * stiffness, drive / (forgetting * (2 - forgetting)))
     for row in range(SIZE):
@@ -63,13 +63,17 @@ def express(genome: Floats, start: Floats, settings: Floats, lane: int) -> None:
 
 
 @helper
-def _cost(genome: Floats, steps: int) -> float:
+def _cost(hyperparameters: Floats, steps: int) -> float:
     """Minus the log prior: parts that matter within the record are charged for, and so is a sharp resonance."""
     resolved = np.log(steps / 3)
     parts = 0.0
-    for size in (genome[ROUGH], genome[DRIFT], genome[SWING] - genome[PITCH] - resolved / 2):
+    for size in (
+        hyperparameters[ROUGH],
+        hyperparameters[DRIFT],
+        hyperparameters[SWING] - hyperparameters[PITCH] - resolved / 2,
+    ):
         parts += 1 / (1 + np.exp(min(-3 * (size + resolved), 50.0)))
-    return PART_COST * parts + max(min(-genome[DAMPING] - 0.7, genome[PITCH] + resolved), 0.0)
+    return PART_COST * parts + max(min(-hyperparameters[DAMPING] - 0.7, hyperparameters[PITCH] + resolved), 0.0)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
@@ -80,37 +84,37 @@ def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
 
 
 @kernel
-def evolve(series: Floats, start: Floats, pool: Floats, generations: int, best: Floats) -> tuple[float, float]:
-    """Write to `best` the fittest of `pool` (a multiple of LANES genomes), improved by mutation. Overwrites `pool`.
+def evolve(series: Floats, start: Floats, starts: Floats, generations: int, best: Floats) -> tuple[float, float]:
+    """Write to `best` the fittest of `starts` (a multiple of LANES), improved by mutation. Overwrites `starts`.
 
     `start` holds the variances of the first value and slope, and the highest pitch.
     Returns its log posterior and its noise variance.
     """
     settings, totals = np.empty((SETTINGS, LANES)), np.empty((2, LANES))
-    no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(GENES)
+    no_history, stride = np.empty((0, 0, SIZE + 1, SIZE)), np.zeros(HYPERPARAMETERS)
     observations = 0
     for step in range(series.shape[2]):
         observations += len(series) * (series[0, PRECISION, step] > 0)
     fitness, noise = -1e300, 1.0
-    seeded = len(pool) // LANES
+    seeded = len(starts) // LANES
     for generation in range(seeded + generations):
         first = generation * LANES if generation < seeded else 0
         if generation >= seeded:
-            _mutate(best, stride, pool, generation)
+            _mutate(best, stride, starts, generation)
         for lane in range(LANES):
-            pool[first + lane, PITCH] = min(pool[first + lane, PITCH], np.log(start[2]))
-            express(pool[first + lane], start, settings, lane)
+            starts[first + lane, PITCH] = min(starts[first + lane, PITCH], np.log(start[2]))
+            express(starts[first + lane], start, settings, lane)
             totals[0, lane] = totals[1, lane] = 0.0
         filter_lanes(series, settings, totals, no_history)
         winner = -1
         for lane in range(LANES):
             score, scale = scaled_evidence(abs(totals[1, lane]), observations)
-            score -= 0.5 * totals[0, lane] + _cost(pool[first + lane], series.shape[2])
+            score -= 0.5 * totals[0, lane] + _cost(starts[first + lane], series.shape[2])
             if score > fitness:
                 fitness, noise, winner = score, scale, first + lane
-        for gene in range(GENES if winner >= 0 else 0):
-            stride[gene] = 0.5 * stride[gene] + pool[winner, gene] - best[gene] if generation >= seeded else 0.0
-            best[gene] = pool[winner, gene]
+        for gene in range(HYPERPARAMETERS if winner >= 0 else 0):
+            stride[gene] = 0.5 * stride[gene] + starts[winner, gene] - best[gene] if generation >= seeded else 0.0
+            best[gene] = starts[winner, gene]
     return fitness, noise
 
 
@@ -121,12 +125,12 @@ def _mutate(parent: Floats, stride: Floats, children: Floats, generation: int) -
     sharpness = min(np.exp(parent[DAMPING]), 1.0)
     for lane in range(LANES):
         onward = 2 * uniform(key, -1 - lane) if lane % 4 == 0 else 0.0
-        for gene in range(GENES):
-            draw = 4 * (lane * GENES + gene)
+        for gene in range(HYPERPARAMETERS):
+            draw = 4 * (lane * HYPERPARAMETERS + gene)
             step = normal_pair(key, draw // 2)[0] * 0.08 * 15 ** uniform(key, draw + 2)
             if gene == PITCH:  # a sharp resonance needs fine steps
                 step *= max(sharpness, 1e-4) ** uniform(key, 10_000 + lane)
-            changed = gene == lane % GENES or uniform(key, draw + 3) < 0.2
+            changed = gene == lane % HYPERPARAMETERS or uniform(key, draw + 3) < 0.2
             children[lane, gene] = min(max(parent[gene] + onward * stride[gene] + step * changed, OFF), -OFF)
         if lane == 1:
             children[lane, ROUGH + generation % 2] = OFF

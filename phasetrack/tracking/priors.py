@@ -1,0 +1,96 @@
+"""Every tuned constant of the default tracker, with its unit and meaning.
+
+Read them as `priors.NAME` at the time of use, and pass them to kernels as arguments: numba would freeze them.
+"""
+
+import numpy as np
+
+# --- Preprocessing ---
+
+ARTEFACT_POWER = 100.0  # times the usual power
+SPIKE_LIMIT = 4.5  # in local standard deviations
+SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
+FEWEST_KEPT = 256
+
+# --- Background ---
+
+FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band
+POINTS_PER_OCTAVE = 6
+FEWEST_BINS = 8
+SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
+BACKGROUND_STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
+STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
+COLOUR_COST = 8.0  # in squared errors, for a background that is not white; twice that for one that rises
+LOUD = 20.0  # times the power that most of the record stays under
+SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
+NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
+DEEPEST_DROP = 1e-3
+PREDICTOR_ORDER = 200
+GREATEST_BOOST = 8.0  # more would make the Gauss-Newton steps overshoot
+
+# --- Suggested bands ---
+
+MOST_SUGGESTIONS = 5
+FEWEST_CYCLES = 4
+CELLS_PER_OCTAVE = 48
+FLANK_OCTAVES = 1.25  # the background under a peak is judged from this far either side
+PEAK_WIDTHS = (1, 3, 9, 25, 61)  # in cells
+PEAK_SIGNIFICANCE = 5.2  # standard deviations; several hundred places are tried
+LEAST_PROMINENCE_DB = 4.0
+FAINTEST = 1e-6  # of the strongest peak's power; below this lie the artefacts of recording it
+
+# --- Curves ---
+
+GENERATIONS = 6
+FITTED_SETTINGS = 1  # degrees of freedom that choosing the dynamics uses up
+PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
+SUSPICIOUS = 3.0  # a z-score
+ROUNDS = 4
+REVIEW_PASSES = 8
+SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
+SEPARATION = 3  # steps between jumps, and from the ends
+OVERTONES = (2, 3, 4, 5)
+REGRESSOR_COST = 8.0  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search
+
+# --- Offline particle filter ---
+
+OVERSAMPLING = 1.4  # steps per second, in band widths
+FEWEST_STEPS = 8
+TUNING_PARTICLES = 64
+TUNING_STEPS = 4096  # a longer record is tuned on its strongest stretch
+AGILITIES = 0.1 * 0.4 ** np.arange(9)
+DRIFTS = 0.3 * 0.2 ** np.arange(5)
+
+# --- Offline smoother ---
+
+BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but long enough to tell the band from its mirror image
+FEWEST_BLOCKS = 8
+NARROW = 6.0  # a misfit this much denser in the band than outside it may be the oscillation itself
+MOST_EXCESS = 30.0  # times the usual noise; grosser artefacts were cut out beforehand
+LEAST_USUAL = 0.3  # of the background's power
+OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
+HIGHEST_ORDER = 6
+STRETCHES = 16
+HARMONIC_SIGNIFICANCE = 12.0  # an F ratio that unlocked noise passes about once in 7,000 tries
+RESET_REACH = 2.0  # blocks searched either side
+FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
+RARE = 8.0  # a burst with more than this times the mean power may change its amplitude faster
+BELIEF = 5.0  # an amplitude is half believed when its square is this many times its variance
+LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
+SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
+TEMPER = 4.0  # the families' evidence is approximate, so its difference is divided by this
+# Nats for a degree of freedom. A strong oscillator pays more for its range, but its weaker stretches are not absent.
+OSCILLATOR_PRICE = 1.6
+MATERIAL_CHANGE = 0.15  # in the log of the whitening gain; less than this does not call for a new search
+NEAR = 0.12  # of the band's width
+MOST_MEETINGS = 6  # tried for each pair
+FREEDOM_COST = 2.0  # nats
+GAP_HAZARD = 0.005  # per cycle of the band's width
+STRETCH_BLOCKS = 4096  # a longer record is smoothed in stretches, each with its own model
+OVERLAP_BLOCKS = 96
+
+# --- Presence ---
+
+NEGLIGIBLE = 0.015  # of the typical amplitude
+LOG_ODDS_AT_ZERO = -2.5
+RECORD_COST = 4.0  # for a record to hold one at all

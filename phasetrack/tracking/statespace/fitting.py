@@ -1,0 +1,141 @@
+"""Smooth a noisy series with the dynamics that it gives most evidence for: rough, wandering or periodic."""
+
+from functools import lru_cache
+
+import numpy as np
+from scipy import fft
+
+from phasetrack.arrays import TAU, Floats
+from phasetrack.compiled import kernel
+from phasetrack.tracking import priors
+from phasetrack.tracking.statespace.hyperparameters import (
+    DAMPING,
+    DRIFT,
+    HYPERPARAMETERS,
+    OFF,
+    PITCH,
+    RETURN,
+    ROUGH,
+    SOFTNESS,
+    SWING,
+    evolve,
+    express,
+)
+from phasetrack.tracking.statespace.kalman import (
+    LANES,
+    OBSERVED,
+    PRECISION,
+    SETTINGS,
+    SIZE,
+    VALUE_JUMP,
+    filter_lanes,
+    smooth_back,
+)
+from phasetrack.tracking.statespace.series import Curve, Dynamics, Series
+
+
+def _springs(widths: Floats, softer: float) -> Floats:
+    """Damped springs that meet the noise at these log band widths, and whose pitch is lower by `softer`."""
+    candidates = np.full((len(widths), HYPERPARAMETERS), OFF)
+    candidates[:, PITCH] = candidates[:, RETURN] = np.minimum(widths - softer, 0.5)
+    candidates[:, DAMPING], candidates[:, SOFTNESS] = np.log(0.7), 0
+    candidates[:, SWING] = (
+        4 * widths - 2.5 * candidates[:, PITCH] - 0.9
+    )  # the spectrum is 5.6 swing^2 pitch^5 / width^8
+    return candidates
+
+
+def low_pass_dynamics(width: float) -> Floats:
+    """Dynamics under which the smoother passes up to `width` radians per step."""
+    return np.asarray(_springs(np.log([width]), 1.0)[0])
+
+
+@lru_cache(64)
+def _walks_and_springs(steps: int, widest: float) -> Floats:
+    """Random walks of the value and of the slope, and damped springs, over a range of band widths."""
+    widths = np.linspace(np.log(2 / steps), widest, LANES // 2)
+    starts = np.array([_springs(widths, softer) for softer in (1, 1, 0.6, 1.6)])
+    starts[0, :, ROUGH] = starts[1, :, DRIFT] = widths
+    starts[:2, :, SWING], starts[:2, :, RETURN] = OFF, widths - 2
+    return starts.reshape(2, LANES, HYPERPARAMETERS)
+
+
+def aperiodic_starts(series: Series) -> Floats:
+    """A starts of random walks and one of springs, up to the band width that the series' roughness calls for."""
+    steps = len(series.precision)
+    roughness = np.abs(np.diff(series.table[0, OBSERVED], 2)) @ series.table[0, PRECISION, 1:-1] / steps
+    return _walks_and_springs(steps, float(np.ceil(np.log(max(roughness, 2.0))))).copy()
+
+
+def periodic_starts(series: Series, guide: Curve) -> Floats:
+    """Ringing springs near the strongest line in the slope of an earlier fit."""
+    slope = guide.slope[0, 1:] if guide.series.jumps else np.diff(guide.value[0])
+    index = np.linspace(-1, 1, len(slope))
+    weight = np.sqrt(series.table[0, PRECISION, 1:] + 1e-9) * (1.2 - index**2)
+    slope = (slope - slope @ weight / weight.sum()) * weight * series.scale
+    slope -= index * weight * (slope @ index) / (index**2 @ weight)
+    size = fft.next_fast_len(8 * len(slope), real=True)
+    spectrum = np.abs(fft.rfft(slope, size))
+    peak = 10 + np.argmax(spectrum[10 : max(round(size * series.fastest / TAU), 11)])
+    starts = np.full((2, LANES // 2, HYPERPARAMETERS), OFF)
+    starts[..., SWING] = np.log(max(1.4 * spectrum[peak] / weight.sum(), 1e-9))
+    starts[..., PITCH] = np.log(TAU * (peak + np.linspace(-1, 1, LANES // 2)) / size)
+    starts[..., SOFTNESS], starts[..., RETURN] = 0, -8
+    starts[0, :, DAMPING], starts[1, :, DAMPING] = -11, -5
+    starts[1, :, DRIFT] = starts[1, :, PITCH] - 1
+    return starts.reshape(-1, HYPERPARAMETERS)
+
+
+@kernel
+def _smooth(series: Floats, start: Floats, hyperparameters: Floats, out: Floats) -> None:
+    settings, history = np.empty((SETTINGS, LANES)), np.empty((len(series), series.shape[2], SIZE + 1, SIZE))
+    for lane in range(LANES):
+        express(hyperparameters, start, settings, lane)
+    filter_lanes(series, settings, np.zeros((2, LANES)), history)
+    for part in range(len(series)):
+        smooth_back(series[part], settings[:, 0], history[part], out[part])
+
+
+def smooth(series: Series, dynamics: Dynamics) -> Curve:
+    out = np.empty((len(series.observed), 8, len(series.precision)))
+    _smooth(series.table, series.start, dynamics.hyperparameters, out)
+    means, variances = out[:, 0:4:2] / series.scale, np.maximum(out[:, 1:4:2], 1e-12) * dynamics.noise / series.scale**2
+    # Under a very wide prior, rounding can wipe out the first few variances.
+    variances[..., 3::-1] = np.maximum.accumulate(variances[..., 3::-1], axis=-1)
+    for step, kind in series.jumps:  # the step within a jump is free, and would only copy its own noise
+        row, before, after = means[0, kind - VALUE_JUMP], step - 1, step + 1
+        row[step] = sorted((row[before], row[step], row[after]))[1]
+    if series.regressors.sinusoids:
+        means[0, 0] += series.regressors.values
+        means[0, 1, :-1] += np.diff(series.regressors.values)
+        means[0, 1, -1] = 2 * means[0, 1, -2] - means[0, 1, -3]
+    shocks = out[0, 4:].reshape(2, 2, -1)
+    return Curve(series, dynamics, means[:, 0], variances[:, 0], means[:, 1], variances[:, 1], shocks)
+
+
+def evidence_for(series: Series, hyperparameters: Floats) -> float:
+    return _search(series, np.tile(hyperparameters, (LANES, 1)), 0).evidence
+
+
+def _search(series: Series, starts: Floats, generations: int) -> Dynamics:
+    hyperparameters = np.zeros(HYPERPARAMETERS)
+    return Dynamics(*evolve(series.table, series.start, starts, generations, hyperparameters), hyperparameters)
+
+
+def fit_random_walk(series: Series) -> Curve:
+    """Smooth `series` with no spring, so that a jump cannot pass for a swing."""
+    return smooth(series, _search(series, aperiodic_starts(series)[0], 2))
+
+
+def fit_curve(series: Series, guide: Curve | None = None, *, afresh: bool = True) -> Curve:
+    """Smooth `series`. The search starts from the dynamics of `guide`, if given, and if `afresh` from all others."""
+    found = (
+        [_search(series, np.tile(guide.dynamics.hyperparameters, (LANES, 1)), priors.GENERATIONS // 2)] if guide else []
+    )
+    if afresh:
+        found += [_search(series, starts, priors.GENERATIONS) for starts in aperiodic_starts(series)]
+        if len(series.observed) == 1:
+            found.append(
+                _search(series, periodic_starts(series, guide or smooth(series, found[-1])), priors.GENERATIONS + 2)
+            )
+    return smooth(series, max(found, key=lambda dynamics: dynamics.evidence))
