@@ -1,10 +1,12 @@
 """What the trackers return."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from phasetrack.arrays import Band, Floats, Integers
+from phasetrack.arrays import TAU, Band, Floats, Integers, wrap
 
 UNIFORM_PHASE_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
@@ -48,6 +50,14 @@ class ForwardPass:
 
 
 @dataclass(frozen=True)
+class Overtones:
+    """The amplitudes of orders 2, 3 and so on, with shape (orders, len(time)). They change slowly, so times are few."""
+
+    time: Floats
+    amplitude: Floats
+
+
+@dataclass(frozen=True)
 class Track:
     """An oscillation, x ~ amplitude * cos(phase), with one value per input sample.
 
@@ -55,6 +65,8 @@ class Track:
     signal's unit. Each `*_sd` is a standard deviation, so 1.96 of them either side is a 95% interval. `presence` is
     the probability that the oscillation is there. `explanation` says in plain words what was chosen automatically.
     `forward` is None for methods without particles.
+
+    `harmonics` and `others` are kept at a low rate, in `overtones` and `coarse_others`, until they are asked for.
     """
 
     time: Floats
@@ -68,11 +80,37 @@ class Track:
     band: Band
     explanation: tuple[str, ...] = ()
     forward: ForwardPass | None = None
+    overtones: Overtones | None = field(default=None, repr=False)
+    coarse_others: tuple["Track", ...] = field(default=(), repr=False)
 
     @property
     def reconstruction(self) -> Floats:
         """The oscillation alone, without noise or harmonics."""
         return np.asarray(self.amplitude * np.cos(self.phase))
+
+    @cached_property
+    def harmonics(self) -> Floats:
+        """The amplitude of each order, with shape (orders, samples). Row 0 is the fundamental, which is `amplitude`."""
+        if self.overtones is None:
+            return self.amplitude[None]
+        rows = (np.interp(self.time, self.overtones.time, row) for row in self.overtones.amplitude)
+        return np.array([self.amplitude, *rows])
+
+    @cached_property
+    def others(self) -> tuple["Track", ...]:
+        """The other oscillations found in or beside the band, strongest first, at this track's times."""
+        return tuple(other.at(self.time) for other in self.coarse_others)
+
+    def at(self, times: ArrayLike) -> "Track":
+        """The track at other times, in seconds. Beyond its ends the phase turns on and all else is held."""
+        times = np.atleast_1d(np.asarray(times, dtype=float))
+        series = {name: np.interp(times, self.time, getattr(self, name)) for name in SERIES}
+        # A coarse track turns many times from one value to the next, and its frequency says how many.
+        steps = np.pi * (self.frequency[1:] + self.frequency[:-1]) * np.diff(self.time)
+        unwrapped = self.phase[0] + np.append(0, np.cumsum(steps + wrap(np.diff(self.phase) - steps)))
+        beyond = times - np.clip(times, self.time[0], self.time[-1])
+        phase = np.interp(times, self.time, unwrapped) + TAU * series["frequency"] * beyond
+        return replace(self, **series | {"time": times, "phase": wrap(phase)})  # type: ignore[arg-type]
 
 
 SERIES = ("time", "phase", "frequency", "amplitude", "phase_sd", "frequency_sd", "amplitude_sd", "presence")
