@@ -83,7 +83,16 @@ def _to_track(followed: _Followed, record: Prepared, fs: float, band: Band) -> T
     )
 
 
-def track_offline(x: Floats, fs: float, bands: Sequence[Band], particles: int, seed: int, model: str) -> list[Track]:
+def track_offline(
+    x: Floats,
+    fs: float,
+    bands: Sequence[Band],
+    particles: int,
+    seed: int,
+    model: str,
+    guide: Floats | None = None,
+    interference: Floats | None = None,
+) -> list[Track]:
     """Track the oscillations in `bands` (Hz) jointly."""
     record = prepare(x, fs, _span(bands))
     relative = [(low / record.rate, high / record.rate) for low, high in bands]
