@@ -10,7 +10,7 @@ from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.bands import clearest_band
 from phasetrack.tracking.baselines import track_hilbert, track_pll
-from phasetrack.tracking.causal.replay import track_causally
+from phasetrack.tracking.causal.tracker import track_causally
 from phasetrack.tracking.offline.tracker import track_offline
 from phasetrack.tracking.options import METHODS, MODELS, MOST_BANDS, check_choice, checked_particles, checked_seed
 from phasetrack.tracking.published import track_published

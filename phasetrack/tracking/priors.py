@@ -94,3 +94,14 @@ OVERLAP_BLOCKS = 96
 NEGLIGIBLE = 0.015  # of the typical amplitude
 LOG_ODDS_AT_ZERO = -2.5
 RECORD_COST = 4.0  # for a record to hold one at all
+
+# --- Causal ---
+# Times are in cycles of the band's width, and rates are per such cycle.
+
+CAUSAL_STEPS = 20  # of the filter, per cycle
+CAUSAL_HISTORY = 64  # from which the background is measured
+CAUSAL_BOOST = 300.0  # the most that whitening amplifies power, relative to the band
+WHITENING_CYCLES = 6  # the whitening filter's length
+LONGEST_WAIT = 8192  # samples between measurements of the background, or half the history if that is more
+BACKGROUND_CYCLES = 8  # in less, the oscillation leaks into the background
+LEAST_NOISE_SHARE = 0.6  # of the background measured in the band

@@ -20,9 +20,9 @@ from phasetrack.tracking.causal.ekf import (
     predict,
     update,
 )
-from phasetrack.tracking.causal.rejuvenation import renew
+from phasetrack.tracking.causal.proposals import rejuvenate
 from phasetrack.tracking.causal.state import Records, State
-from phasetrack.tracking.causal.whitening import MARGIN, Lens
+from phasetrack.tracking.causal.whitening import MARGIN, Whitening
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
 SPIKE_LIMIT = 5.5  # in mean absolute steps between samples
@@ -54,7 +54,7 @@ def _admit(state: State, sample: float, missing: bool, previous: float, seen: in
 @helper
 def _summarise(state: State, carrier: float) -> float:
     """Normalise the weights, and store the mixture's moments. Returns what the weights summed to."""
-    total = squares = real = imaginary = cosine = sine = doubt = noise = 0.0
+    total = squares = real = imaginary = cosine = sine = variance = noise = 0.0
     frequency = frequency_square = amplitude = amplitude_square = 0.0
     for index in range(len(state.tiles)):
         tile = state.tiles[index]
@@ -62,17 +62,17 @@ def _summarise(state: State, carrier: float) -> float:
             weight, size = tile[WEIGHT * TILE + lane], tile[AMPLITUDE * TILE + lane]
             across = abs(tile[cell(ACROSS, ACROSS) * TILE + lane])
             pace = tile[MEAN * TILE + lane] + tile[SWING * TILE + lane]
-            pace_doubt = tile[cell(MEAN, MEAN) * TILE + lane] + tile[cell(SWING, SWING) * TILE + lane]
+            pace_variance = tile[cell(MEAN, MEAN) * TILE + lane] + tile[cell(SWING, SWING) * TILE + lane]
             total += weight
             squares += weight * weight
             cosine += weight * tile[COSINE * TILE + lane]
             sine += weight * tile[SINE * TILE + lane]
             real += weight * size * tile[COSINE * TILE + lane]
             imaginary += weight * size * tile[SINE * TILE + lane]
-            doubt += weight * min(across / (size * size + 1e-300), UNIFORM_PHASE_VARIANCE)
+            variance += weight * min(across / (size * size + 1e-300), UNIFORM_PHASE_VARIANCE)
             noise += weight * tile[NOISE * TILE + lane]
             frequency += weight * pace
-            frequency_square += weight * (pace * pace + pace_doubt + 2 * tile[cell(MEAN, SWING) * TILE + lane])
+            frequency_square += weight * (pace * pace + pace_variance + 2 * tile[cell(MEAN, SWING) * TILE + lane])
             amplitude += weight * size
             amplitude_square += weight * (size * size + tile[cell(AMPLITUDE, AMPLITUDE) * TILE + lane])
     for index in range(len(state.tiles)):
@@ -81,7 +81,7 @@ def _summarise(state: State, carrier: float) -> float:
             tile[WEIGHT * TILE + lane] /= total
     latest, disagreement = state.estimate[0], 2 * abs(1 - np.hypot(cosine, sine) / total)
     latest["phase"] = carrier + np.arctan2(imaginary, real)
-    latest["phase_variance"] = min(doubt / total + disagreement, UNIFORM_PHASE_VARIANCE)
+    latest["phase_variance"] = min(variance / total + disagreement, UNIFORM_PHASE_VARIANCE)
     latest["frequency"] = state.centre + frequency / total / state.step_length
     latest["frequency_variance"] = abs(frequency_square / total - (frequency / total) ** 2) / state.step_length**2
     latest["amplitude"] = amplitude / total
@@ -99,24 +99,24 @@ def _filtered(taps: Floats, history: Floats, end: int) -> float:
 
 
 @helper
-def _step(state: State, lens: Lens, end: int, carrier: float) -> None:
-    """Renew, predict, and observe the latest samples, up to `end` in the history."""
+def _step(state: State, whitening: Whitening, end: int, carrier: float) -> None:
+    """Rejuvenate, predict, and observe the latest samples, up to `end` in the history."""
     latest, progress, cycles = state.estimate[0], state.progress[0], state.width / TAU
-    views = len(lens.taps) if state.input[0]["missing"] <= state.step_length // 2 else 0
+    views = len(whitening.taps) if state.input[0]["missing"] <= state.step_length // 2 else 0
     state.input[0]["missing"] = 0
-    observed = (_filtered(lens.taps[0], state.history, end), _filtered(lens.taps[-1], state.history, end))
-    learning = max(1 / (len(lens.taps) * progress["steps"] + 8), cycles / (NOISE_MEMORY * len(lens.taps)))
+    observed = (_filtered(whitening.taps[0], state.history, end), _filtered(whitening.taps[-1], state.history, end))
+    learning = max(1 / (len(whitening.taps) * progress["steps"] + 8), cycles / (NOISE_MEMORY * len(whitening.taps)))
     if views:
         progress["power"] += (observed[0] ** 2 + observed[1] ** 2 - progress["power"]) * max(4 * learning, 0.05)
     if progress["power"] < SILENCE and not progress["steps"]:
         return
-    renew(state)
+    rejuvenate(state)
     rounding = (1e-12 * state.history[end - 1]) ** 2  # all that the filters leave of a constant
-    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + lens.least_noise + rounding + SILENCE
+    least_noise = 1e-6 * max(progress["power"], latest["typical"] ** 2) + whitening.least_noise + rounding + SILENCE
     for index in range(len(state.tiles)):
         tile = state.tiles[index]
         predict(tile, MARGIN * state.width)
-        look_up_response(tile, lens.response, MARGIN * state.width)
+        look_up_response(tile, whitening.response, MARGIN * state.width)
         for view in range(views):
             update(tile, observed[view], complex(np.cos(carrier), np.sin(carrier)), learning, least_noise)
 
@@ -133,7 +133,9 @@ def _step(state: State, lens: Lens, end: int, carrier: float) -> None:
 
 
 @kernel
-def advance(state: State, lens: Lens, samples: Floats, missing: Booleans, seen: int, estimates: Records) -> None:
+def advance(
+    state: State, whitening: Whitening, samples: Floats, missing: Booleans, seen: int, estimates: Records
+) -> None:
     """Take in `samples`, which follow `seen` earlier ones, and write an estimate for each."""
     latest, history, ring = state.estimate[0], state.history, len(state.history) // 2
     for index in range(len(samples)):
@@ -143,6 +145,6 @@ def advance(state: State, lens: Lens, samples: Floats, missing: Booleans, seen: 
         admitted = _admit(state, samples[index], missing[index], history[slot + ring - 1], count)
         history[slot] = history[slot + ring] = admitted
         if (count + 1) % state.step_length == 0:
-            _step(state, lens, slot + ring + 1, state.centre * count % TAU)
+            _step(state, whitening, slot + ring + 1, state.centre * count % TAU)
         latest["phase"] -= TAU * np.rint(latest["phase"] / TAU)
         estimates[index] = latest

@@ -1,11 +1,13 @@
 """The changes that a causal particle may be born with: a rare event, new dynamics or a new noise level.
 
 Those that predict better take over, which is how the filter tunes itself and follows resets, steps and bursts.
+In rejuvenation, a particle that has failed is replaced by a moved copy of a successful one. The copy starts with the
+prior weight of its move, and has a grace period. The weight that copies gain gives each move's rate estimate.
 """
 
 import numpy as np
 
-from phasetrack.arrays import Floats
+from phasetrack.arrays import TAU, Floats
 from phasetrack.compiled import helper
 from phasetrack.tracking.causal.ekf import (
     ACROSS,
@@ -25,14 +27,17 @@ from phasetrack.tracking.causal.ekf import (
     STIFFNESS,
     SWELL,
     SWING,
+    TILE,
     WANDER,
+    WEIGHT,
     cell,
 )
-from phasetrack.tracking.vectormath import uniform
+from phasetrack.tracking.causal.state import GRACE_PERIODS, MOVE_RATES, State
+from phasetrack.tracking.vectormath import stream_key, uniform
 
 # RESTART is a reset and a step at once, as at the onset of a burst. FRESH forgets everything.
 RESET, STEP, RESTART, FRESH, RETUNE, REDRAW, NEW_NOISE = range(7)
-ROLES = (
+MOVES = (
     RESET,
     RETUNE,
     REDRAW,
@@ -46,11 +51,7 @@ ROLES = (
     REDRAW,
     NEW_NOISE,
 )  # dealt in turn
-# By role, with time in cycles of the band's width: the prior rate of each change, the usual time that it has to prove
-# itself, and its share of the particles.
-HAZARD = (4e-3, 4e-3, 2e-3, 5e-4, 2e-2, 1e-2, 4e-3)
-TRIAL = (2.0, 4.0, 4.0, 8.0, 14.0, 24.0, 1.5)
-SHARE = tuple(ROLES.count(role) / len(ROLES) for role in range(len(HAZARD)))
+SHARE = tuple(MOVES.count(move) / len(MOVES) for move in range(len(MOVE_RATES)))
 
 
 @helper
@@ -103,20 +104,20 @@ def _retune(particle: Floats, key: np.uint64) -> None:
 
 
 @helper
-def change(particle: Floats, role: int, width: float, power: float, key: np.uint64) -> None:
+def change(particle: Floats, move: int, width: float, power: float, key: np.uint64) -> None:
     """Apply a change to a copy of a particle. `power` is the squared amplitude that the latest input would allow."""
-    if role == RETUNE:
+    if move == RETUNE:
         _retune(particle, key)
-    elif role == NEW_NOISE:
+    elif move == NEW_NOISE:
         particle[NOISE] *= _between(key, 0, 0.05, 100.0)
-    elif role <= RESTART:
-        if role != RESET:
+    elif move <= RESTART:
+        if move != RESET:
             particle[cell(MEAN, MEAN)] += (0.3 * width) ** 2
-        if role != STEP:
+        if move != STEP:
             particle[AMPLITUDE] = 0.0
             _forget(particle, AMPLITUDE, max(power, particle[POWER]) / 2)
             _forget(particle, ACROSS, max(power, particle[POWER]) / 2)
-    elif role == FRESH:
+    elif move == FRESH:
         for row in range(ROWS):
             particle[row] = 0.0
         swing = _draw_dynamics(particle, width, key)
@@ -130,7 +131,7 @@ def change(particle: Floats, role: int, width: float, power: float, key: np.uint
 
 
 @helper
-def _loosen_spring(particle: Floats, swing: float, doubt: float) -> None:
+def _loosen_spring(particle: Floats, swing: float, variance: float) -> None:
     """Forget how the frequency divides into mean and swing, but not their sum."""
     for column in range(SIZE):
         if column not in (MEAN, SWING):
@@ -140,4 +141,46 @@ def _loosen_spring(particle: Floats, swing: float, doubt: float) -> None:
     particle[cell(MEAN, SWING)] = -swing
     particle[MEAN] += particle[SWING]
     particle[SWING] = 0.0
-    particle[cell(SPEED, SPEED)] += doubt * swing * particle[STIFFNESS]
+    particle[cell(SPEED, SPEED)] += variance * swing * particle[STIFFNESS]
+
+
+# In cycles of the band's width: how long counts of changes are remembered, and how much the prior rates count for.
+RATE_MEMORY, PRIOR_EXPOSURE = 200, 25
+HOPELESS = 1e-11  # a weight below this ends a grace early
+
+
+@helper
+def _replace(state: State, index: int, move: int, weight: float, key: np.uint64) -> None:
+    tiles, particle, cumulative = state.tiles, state.particle, state.cumulative
+    parent = min(int(np.searchsorted(cumulative, cumulative[-1] * uniform(key, 21))), len(cumulative) - 1)
+    for row in range(ROWS):
+        particle[row] = tiles[parent // TILE, row * TILE + parent % TILE]
+    change(particle, move, state.width, state.progress[0]["power"], key)
+    particle[WEIGHT] = weight
+    for row in range(ROWS):
+        tiles[index // TILE, row * TILE + index % TILE] = particle[row]
+
+
+@helper
+def rejuvenate(state: State) -> None:
+    """Replace the particles whose grace period is over and whose weight is below a newborn's."""
+    tiles, progress, move_counts = state.tiles, state.progress[0], state.move_counts
+    count, step, cycles, total = len(state.grace), progress["steps"], state.width / TAU, 0.0
+    for index in range(count):
+        total += tiles[index // TILE, WEIGHT * TILE + index % TILE]
+        state.cumulative[index] = total
+    progress["exposure"] += cycles * (1 - progress["exposure"] / RATE_MEMORY)
+    for move in range(len(move_counts)):
+        move_counts[move] *= 1 - cycles / RATE_MEMORY
+    for index in range(count):
+        grace, weight = state.grace[index], tiles[index // TILE, WEIGHT * TILE + index % TILE]
+        if step < grace["due"] and (weight > HOPELESS or (step + index) % 16):
+            continue
+        key, move = stream_key(state.seed, step * count + index), MOVES[index % len(MOVES)]
+        move_counts[move] += weight * grace["is_newborn"]
+        rate = (MOVE_RATES[move] * PRIOR_EXPOSURE + move_counts[move]) / (PRIOR_EXPOSURE + progress["exposure"])
+        length = GRACE_PERIODS[move] * 2.0 ** (2 * uniform(key, 20) - 1)
+        newborn = rate * length / (SHARE[move] * count)
+        grace["due"], grace["is_newborn"] = step + 1 + int(length / cycles), step > 0 and weight < newborn
+        if weight < newborn:
+            _replace(state, index, move if step else FRESH, newborn if step else 1 / count, key)

@@ -7,14 +7,15 @@ from numpy.typing import NDArray
 
 from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.errors import InputError
+from phasetrack.tracking import priors
 from phasetrack.tracking.causal.ekf import ROWS, TILE
-from phasetrack.tracking.causal.proposals import HAZARD
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE
 
-# Durations are in cycles of the band's width.
-STEPS_PER_CYCLE = 20
-HISTORY_CYCLES = 64
 LONGEST_CYCLE = 200_000  # samples, which bounds the history at 200 MB
+
+# By move type, in cycles of the band's width: its prior rate, and the usual time that it has to prove itself.
+MOVE_RATES = (4e-3, 4e-3, 2e-3, 5e-4, 2e-2, 1e-2, 4e-3)
+GRACE_PERIODS = (2.0, 4.0, 4.0, 8.0, 14.0, 24.0, 1.5)
 
 Records = NDArray[np.void]
 
@@ -33,13 +34,13 @@ ESTIMATE = np.dtype(
 INPUT = np.dtype([(name, float) for name in ("usual_step", "level", "reach", "held", "missing")])
 # The steps taken, the observations' power, the particles' mean noise, and the time over which changes were counted.
 PROGRESS = np.dtype([("steps", np.int64), ("power", float), ("noise", float), ("exposure", float)])
-TRIAL_STATE = np.dtype([("due", np.int64), ("is_newborn", np.int64)])
+GRACE_PERIOD = np.dtype([("due", np.int64), ("is_newborn", np.int64)])
 
 
 class State(NamedTuple):
     tiles: Floats  # (tiles, ROWS * TILE): the particles
-    trials: Records  # (particles,): the step at which each is next judged, and whether for the first time
-    credit: Floats  # (roles,): the weight that newborns of each role have earned
+    grace: Records  # (particles,): the step at which each is next judged, and whether for the first time
+    move_counts: Floats  # (move types,): the weight that newborns of each move type have earned
     estimate: Records  # (1,), and so are the next two
     input: Records
     progress: Records
@@ -57,18 +58,18 @@ def initial_state(band: Band, particles: int, seed: int) -> State:
     if (cycle := 1 / (band[1] - band[0])) > LONGEST_CYCLE:
         allowed = f"make it at least 1/{LONGEST_CYCLE:,} of the sampling rate, or lower the rate"
         raise InputError(f"The band is too narrow for causal tracking: {allowed}.", "band")
-    step_length = max(int(cycle / STEPS_PER_CYCLE), 1)
+    step_length = max(int(cycle / priors.CAUSAL_STEPS), 1)
     estimate: Any = np.zeros(1, ESTIMATE)
     estimate["frequency"], estimate["frequency_variance"] = np.pi * sum(band), (TAU / cycle) ** 2 / 12
     estimate["phase_variance"], estimate["effective_size"] = UNIFORM_PHASE_VARIANCE, particles
     return State(
         tiles=np.zeros((-(-particles // TILE), ROWS * TILE)),
-        trials=np.zeros(particles, TRIAL_STATE),
-        credit=np.zeros(len(HAZARD)),
+        grace=np.zeros(particles, GRACE_PERIOD),
+        move_counts=np.zeros(len(MOVE_RATES)),
         estimate=estimate,
         input=np.zeros(1, INPUT),
         progress=np.zeros(1, PROGRESS),
-        history=np.zeros(2 * max(round(HISTORY_CYCLES * cycle), 512)),
+        history=np.zeros(2 * max(round(priors.CAUSAL_HISTORY * cycle), 512)),
         cumulative=np.empty(particles),
         particle=np.empty(ROWS),
         centre=np.pi * sum(band),

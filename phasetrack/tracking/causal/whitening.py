@@ -6,16 +6,14 @@ import numpy as np
 from scipy import fft
 
 from phasetrack.arrays import TAU, Band, Floats
+from phasetrack.tracking import priors
 from phasetrack.tracking.noise import fit_background
 
 MARGIN = 0.6  # frequencies may stray this many band widths from the centre
-NOISE_TRUST = 0.6  # of the background measured in the band
-FEWEST_CYCLES = 8  # of the band's width; in less, the oscillation leaks into the background
 RESPONSE_POINTS = 65
-GREATEST_BOOST = 300.0
 
 
-class Lens(NamedTuple):
+class Whitening(NamedTuple):
     """The filters through which a step is observed: `taps` (1 or 2, length), oldest first, and their response.
 
     `least_noise` is a floor on the observations' variance. Without it, the noise in a low-passed recording would seem
@@ -27,18 +25,18 @@ class Lens(NamedTuple):
     least_noise: float
 
 
-def first_lens(band: Band, step_length: int) -> Lens:
+def first_whitening(band: Band, step_length: int) -> Whitening:
     """Until the background is known, through a difference, which blocks an offset at once."""
-    return _lens(np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(band) / 2)), band, step_length, 0.0)
+    return _projected(np.array([1.0, -1.0]) / (2 * np.sin(np.pi * sum(band) / 2)), band, step_length, 0.0)
 
 
-def fitted_lens(recent: Floats, band: Band, length: int, step_length: int) -> Lens:
+def fitted_whitening(recent: Floats, band: Band, length: int, step_length: int) -> Whitening:
     """Through a minimum-phase filter of `length` taps that whitens the noise in `recent` and blocks any offset."""
     scale = np.ptp(recent)
     if not scale:
-        return first_lens(band, step_length)
+        return first_whitening(band, step_length)
     size = 2 * fft.next_fast_len(2 * length, real=True)
-    background = fit_background(recent / scale, band, GREATEST_BOOST)
+    background = fit_background(recent / scale, band, priors.CAUSAL_BOOST)
     log_gain = -0.5 * np.log(background.power_at(fft.rfftfreq(size)))
     cepstrum = fft.irfft(log_gain)
     cepstrum[1 : size // 2] *= 2
@@ -47,11 +45,11 @@ def fitted_lens(recent: Floats, band: Band, length: int, step_length: int) -> Le
     taps = fft.irfft(np.exp(fft.rfft(cepstrum)))[:length] * np.minimum(2 * fade, 1)
     noise = float(background.power_at(np.array(sum(band) / 2)))
     taps = (taps - taps.sum() * fade / fade.sum()) * np.sqrt(noise)
-    measured_well = len(recent) * (band[1] - band[0]) > FEWEST_CYCLES
-    return _lens(taps, band, step_length, float(NOISE_TRUST * noise * scale**2 * measured_well))
+    measured_well = len(recent) * (band[1] - band[0]) > priors.BACKGROUND_CYCLES
+    return _projected(taps, band, step_length, float(priors.LEAST_NOISE_SHARE * noise * scale**2 * measured_well))
 
 
-def _lens(whitening: Floats, band: Band, step_length: int, least_noise: float) -> Lens:
+def _projected(whitening: Floats, band: Band, step_length: int, least_noise: float) -> Whitening:
     """Whiten, then project each step's samples on a cosine and a sine at the band's centre, which are orthogonal."""
     centre, width = np.pi * sum(band), TAU * (band[1] - band[0])
     angles = centre * (np.arange(step_length) - (step_length - 1) / 2)
@@ -69,4 +67,4 @@ def _lens(whitening: Floats, band: Band, step_length: int, least_noise: float) -
     for point in range(RESPONSE_POINTS):
         response[point] = np.einsum("rd,d", rows, turn)
         turn *= onward
-    return Lens(np.ascontiguousarray(taps[:, ::-1]), response.view(float), least_noise)
+    return Whitening(np.ascontiguousarray(taps[:, ::-1]), response.view(float), least_noise)
