@@ -78,7 +78,7 @@ class Tracker:
         self.band = checked_band(band, self.fs)
         self._stream = Stream(self.fs, self.band, checked_particles(particles, "rbpf"), checked_seed(seed))
 
-    def update(self, chunk: ArrayLike) -> Track:
+    def update(self, chunk: ArrayLike, interference: ArrayLike | None = None) -> Track:
         """The estimates for the next samples of the stream, where NaN marks a missing one."""
         return self._stream.to_track(self._stream.advance(as_samples(np.atleast_1d(chunk))))
 
@@ -114,7 +114,15 @@ def _explanation(state: State) -> str:
     return f"The filter tunes itself as it goes; at the end it favours {model}."
 
 
-def track_causally(samples: Floats, fs: float, band: Band, particles: int, seed: int) -> Track:
+def track_causally(
+    samples: Floats,
+    fs: float,
+    band: Band,
+    particles: int,
+    seed: int,
+    guide: Floats | None = None,
+    interference: Floats | None = None,
+) -> Track:
     stream = Stream(fs, band, particles, seed)
     step_length = min(stream.state.step_length, len(samples))
     steps = np.arange(step_length - 1, len(samples), step_length)
