@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from phasetrack.signals.reading import read as read
     from phasetrack.signals.synthesis import Component as Component
     from phasetrack.signals.synthesis import synthesize as synthesize
+    from phasetrack.tracking.api import track as track
+    from phasetrack.tracking.api import track_many as track_many
     from phasetrack.tracking.bands import suggest_bands as suggest_bands
     from phasetrack.tracking.causal.tracker import Tracker as Tracker
-    from phasetrack.tracking.methods import track as track
-    from phasetrack.tracking.methods import track_many as track_many
     from phasetrack.tracking.result import Track as Track
 
 # Imported on first use, so that `phasetrack --help` does not wait for numba and scipy.
@@ -30,8 +30,8 @@ _MODULE_OF = {
     "synchrony": "analysis.synchrony",
     "synchrony_matrix": "analysis.synchrony",
     "synthesize": "signals.synthesis",
-    "track": "tracking.methods",
-    "track_many": "tracking.methods",
+    "track": "tracking.api",
+    "track_many": "tracking.api",
     "unmix": "analysis.unmixing",
 }
 __all__ = list(_MODULE_OF)

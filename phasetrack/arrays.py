@@ -35,20 +35,26 @@ def dot(left: Floats, right: Floats) -> float:
     return float(np.einsum("i,i", left, right))
 
 
+def as_floats(values: ArrayLike) -> Floats:
+    """A float64 copy, with NaN for each masked or infinite value. Raises TypeError or ValueError if not real."""
+    given: np.ma.MaskedArray = np.ma.asarray(values)
+    if given.dtype.kind in "cMm":
+        raise TypeError(f"it holds {given.dtype} values")
+    floats: Floats = np.array(np.ma.filled(given.astype(float), np.nan))
+    floats[np.isinf(floats)] = np.nan
+    return floats
+
+
 def as_samples(x: ArrayLike) -> Floats:
     """A float64 copy of one channel, with NaN wherever a sample is missing or infinite."""
     try:
-        given: np.ma.MaskedArray = np.ma.asarray(x)
-        if given.dtype.kind in "cMm":
-            raise TypeError(f"it holds {given.dtype} values")
-        samples: Floats = np.array(np.ma.filled(given.astype(float), np.nan))
+        samples = as_floats(x)
     except (TypeError, ValueError) as error:
         raise InputError(f"The signal must be an array of real numbers ({error}).", "signal") from error
     if samples.shape[1:] == (1,):
         samples = samples[:, 0]
     if samples.ndim != 1:
         raise InputError(f"The signal has shape {samples.shape}; pass one channel, as a 1-D array.", "signal")
-    samples[np.isinf(samples)] = np.nan
     return samples
 
 

@@ -13,11 +13,13 @@ from phasetrack.modes.decomposition import Method as DecompositionMethod
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
-from phasetrack.tracking.options import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
+from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
+from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
 from phasetrack.validated import Validated
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]
 
+# The page has controls for this many; `track_many` takes more.
 MOST_BANDS = 4
 
 
@@ -54,7 +56,7 @@ class Settings(Validated):
     imfs: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=64, title="list of IMFs")
 
     bands: tuple[Band, ...] = Field(default=(), max_length=MOST_BANDS, title="list of bands")
-    method: Annotated[str, _one_of(METHODS)] = "rbpf"
+    method: Annotated[str, _one_of(METHODS)] = DEFAULT_METHOD
     model: Annotated[str, _one_of(MODELS)] = "auto"
     causal: bool = False
     particles: int | None = Field(default=None, ge=FEWEST_PARTICLES, le=MOST_PARTICLES, title="number of particles")
@@ -65,6 +67,11 @@ class Settings(Validated):
         if self.stop is not None and self.stop <= (self.start or 0):
             raise InputError(f"The span ends at {self.stop:g}; it must end after its start, {self.start:g}.", "stop")
         return self
+
+    @property
+    def joint(self) -> bool:
+        """Whether several bands are tracked together, by `track_many`."""
+        return len(self.bands) > 1 and METHODS[self.method].joint
 
     def to_json(self) -> str:
         return json.dumps({"version": FORMAT_VERSION, **self.model_dump(mode="json")}, indent=2)

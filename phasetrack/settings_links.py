@@ -12,7 +12,7 @@ from phasetrack.links import FORMAT_VERSION, check_version, from_text, query_str
 from phasetrack.settings import MOST_BANDS, Settings
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
-from phasetrack.tracking.options import DEFAULT_PARTICLES
+from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, methods_that
 from phasetrack.validated import Validated
 
 # What the page shows first. A link lists only its differences from this, so changing it needs a new format version.
@@ -22,11 +22,18 @@ OPENING = Settings(
 SPARE_COMPONENTS = tuple(Component(frequency=frequency) for frequency in (10, 22, 4, 45))
 SPARE_ADDED_SNR_DB = 0.0
 
-# The two particle filters need counts of different orders, so each remembers its own.
-PARTICLE_KEYS = {"rbpf": "particles", "published": "published_particles"}
+# Particle filters need counts of different orders, so each remembers its own.
+PARTICLE_KEYS = {
+    name: "particles" if name == DEFAULT_METHOD else f"{name}_particles"
+    for name in methods_that(lambda method: method.particles)
+}
+# The methods that offer each of these choices.
+OFFERED_BY = {
+    "model": methods_that(lambda method: method.smooths),
+    "causal": methods_that(lambda method: method.has_both_modes),
+}
 _SYNTHESIS_KEYS = {"fs": "fs", "duration": "duration", "snr_db": "snr", "noise": "noise", "seed": "noise_seed"}
 _PLAIN_KEYS = ("example", "channel", "start", "stop", "decomposition", "observed", "imfs", "method", "seed")
-_DEFAULT_FILTER_KEYS = ("model", "causal")
 
 
 class _File(Validated):
@@ -48,7 +55,7 @@ class _Shape(Validated):
 def to_flat(settings: Settings) -> dict[str, Any]:
     synthesis = settings.synthesis
     corrections = {name: value for name, value in asdict(settings.corrections).items() if value is not None}
-    flat = {key: getattr(settings, key) for key in (*_PLAIN_KEYS, *_DEFAULT_FILTER_KEYS)}
+    flat = {key: getattr(settings, key) for key in (*_PLAIN_KEYS, *OFFERED_BY)}
     flat |= {key: getattr(synthesis, name) for name, key in _SYNTHESIS_KEYS.items()}
     flat |= {
         "file": {"upload": settings.upload, "corrections": corrections} if settings.upload else None,
@@ -58,7 +65,7 @@ def to_flat(settings: Settings) -> dict[str, Any]:
         "bands": max(len(settings.bands), 1),
     }
     for method, key in PARTICLE_KEYS.items():
-        flat[key] = (method == settings.method and settings.particles) or DEFAULT_PARTICLES[method]
+        flat[key] = (method == settings.method and settings.particles) or METHODS[method].particles
     for number, component in enumerate(synthesis.components + SPARE_COMPONENTS[len(synthesis.components) :], 1):
         flat |= {f"{name}{number}": value for name, value in component}
     for number, (low, high) in enumerate([*settings.bands, *[(None, None)] * (MOST_BANDS - len(settings.bands))], 1):
@@ -70,7 +77,7 @@ def from_flat(flat: Mapping[str, Any]) -> Settings:
     """The settings that these values stand for. Values whose controls would be hidden are ignored."""
     shape = _Shape(**{key: flat[key] for key in _Shape.model_fields})
     components = [{name: flat[f"{name}{n + 1}"] for name in Component.model_fields} for n in range(shape.components)]
-    keys = (*_PLAIN_KEYS, *(_DEFAULT_FILTER_KEYS if shape.method == "rbpf" else ()))
+    keys = (*_PLAIN_KEYS, *(key for key, methods in OFFERED_BY.items() if shape.method in methods))
     fields = {key: flat[key] for key in keys} | dict(shape.file or {})
     if shape.causal:
         fields.pop("model", None)

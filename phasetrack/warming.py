@@ -10,6 +10,7 @@ from numba.core import event
 
 import phasetrack as pt
 from phasetrack.children import inherited_imports, module_command
+from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
 
 NOTICE = "Compiling the numerical kernels. This happens once, and takes up to 45 s."
 
@@ -40,8 +41,7 @@ def exercises() -> list[Callable[[], object]]:
     return [
         partial(pt.track, x, fs, band),
         partial(pt.track_many, x, fs, [band, (20.0, 25.0)]),
-        partial(pt.track, x, fs, band, method="pll"),
-        partial(pt.track, x, fs, band, method="published", particles=100),
+        *(partial(pt.track, x, fs, band, name, particles=100) for name in METHODS if name != DEFAULT_METHOD),
         partial(pt.decompose, x, method="eemd", trials=2),
         partial(pt.track, x, fs, band, causal=True),
     ]

@@ -11,22 +11,24 @@ from phasetrack.analysis.accuracy import Errors, errors, forward_errors, truth_i
 from phasetrack.arrays import Band, Floats, checked_band
 from phasetrack.errors import InputError
 from phasetrack.signals.synthesis import Synthesis
-from phasetrack.tracking.methods import track
-from phasetrack.tracking.options import METHODS
+from phasetrack.tracking.api import track
+from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
 
 Measure = Literal["phase", "frequency", "amplitude"]
 
 # Beside the methods themselves: the default one restricted to past samples, and its particles before smoothing.
 CAUSAL, FORWARD = "causal", "forward"
 CONTENDERS = {
-    "rbpf": METHODS["rbpf"],
+    DEFAULT_METHOD: METHODS[DEFAULT_METHOD].title,
     FORWARD: "Its filter, before smoothing",
     CAUSAL: "Its causal mode",
-    **{name: label for name, label in METHODS.items() if name != "rbpf"},
+    **{name: method.title for name, method in METHODS.items()},
 }
 SPREAD = (0.1, 0.9)
 
-_WITHOUT_PARTICLES = ("hilbert", "pll")
+
+def method_of(contender: str) -> str:
+    return DEFAULT_METHOD if contender in (CAUSAL, FORWARD) else contender
 
 
 @dataclass(frozen=True)
@@ -70,8 +72,9 @@ class Sweep:
         for x, condition in self.conditions.items():
             signal = self.synthesis.replace(snr_db=condition.snr_db, seed=self.synthesis.seed + draw)
             for name, scores in self._scores.items():
-                particles = None if name in _WITHOUT_PARTICLES else condition.particles.get(name)
-                final, forward = _scored(signal, self.band, "rbpf" if name == FORWARD else name, particles)
+                method = method_of(name)
+                particles = condition.particles.get(name) if METHODS[method].particles else None
+                final, forward = _scored(signal, self.band, method, name == CAUSAL, particles)
                 if score := forward if name == FORWARD else final:
                     scores.setdefault(x, []).append(score)
                 yield
@@ -104,11 +107,12 @@ def _summary(draws: list[float]) -> tuple[float, ...]:
 
 
 @lru_cache(maxsize=20_000)
-def _scored(synthesis: Synthesis, band: Band, name: str, particles: int | None) -> tuple[Errors, Errors | None]:
+def _scored(
+    synthesis: Synthesis, band: Band, method: str, causal: bool, particles: int | None
+) -> tuple[Errors, Errors | None]:
     """Remembered, so that a sweep resumes where it was cancelled, and a small change repeats little of it."""
     signal = synthesis.render()
     if (truth := truth_in_band(signal.truths, band)) is None:
         raise InputError(f"No component lies between {band[0]:g} and {band[1]:g} Hz; move the band onto one.", "band")
-    method = "rbpf" if name == CAUSAL else name
-    found = track(signal.data, signal.fs, band, method, causal=name == CAUSAL, particles=particles)
+    found = track(signal.data, signal.fs, band, method, causal, particles)
     return errors(found, truth), forward_errors(found, truth)

@@ -9,8 +9,8 @@ from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
 from phasetrack.settings import Settings
+from phasetrack.tracking.api import track, track_many
 from phasetrack.tracking.bands import clearest_band, suggest_bands
-from phasetrack.tracking.methods import track, track_many
 from phasetrack.tracking.result import Track
 
 # Told the share done and the next stage. It may raise, to abandon the work.
@@ -66,7 +66,7 @@ def chosen_bands(settings: Settings, excerpt: Excerpt) -> tuple[Band, ...]:
 def _tracked(x: Floats, fs: float, tracker: Settings) -> tuple[tuple[Track, ...], float]:
     began = time.perf_counter()
     options = tracker.model_dump(include={"causal", "particles", "seed", "model"})
-    if len(tracker.bands) > 1 and tracker.method == "rbpf":
+    if tracker.joint:
         tracks = track_many(x, fs, tracker.bands, **options)
     else:
         tracks = [track(x, fs, band, tracker.method, **options) for band in tracker.bands]

@@ -14,7 +14,7 @@ from phasetrack.pipeline.analysis import chosen_bands
 from phasetrack.pipeline.source import Excerpt, Source, open_source
 from phasetrack.settings import Settings
 from phasetrack.signals.recording import Recording
-from phasetrack.tracking.options import DEFAULT_PARTICLES
+from phasetrack.tracking.methods import METHODS
 
 MOST_SYNTHESIZED = 500_000
 MOST_PARTICLE_STEPS = 2e9
@@ -64,8 +64,9 @@ def bounded(settings: Settings, source: Source) -> Settings:
     most_samples, most_cycles = _allowance(settings, source)
     bands = chosen_bands(settings, searched(settings, source))
     cycles_per_sample = sum(high - low for low, high in bands) / source.fs
-    steps_per_sample = len(bands) if settings.method == "published" else STEPS_PER_CYCLE * cycles_per_sample
-    particles = settings.particles or DEFAULT_PARTICLES.get(settings.method, 1)
+    method = METHODS[settings.method]
+    steps_per_sample = len(bands) if method.full_rate else STEPS_PER_CYCLE * cycles_per_sample
+    particles = settings.particles or method.particles or 1
     samples = min(most_samples, most_cycles / cycles_per_sample, MOST_PARTICLE_STEPS / (particles * steps_per_sample))
     return _shortened(settings, source, int(samples)).replace(bands=bands)
 

@@ -1,110 +1,102 @@
-"""The public entry points: check the input, then hand it to the chosen estimator."""
+"""One record for each tracking method.
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import pairwise
+The library, the command line and the pages read these records, so a new method needs only its own file and one more.
+"""
 
-from numpy.typing import ArrayLike
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
+from phasetrack.arrays import Band, Floats
 from phasetrack.errors import InputError
-from phasetrack.tracking.bands import clearest_band
 from phasetrack.tracking.baselines import track_hilbert, track_pll
 from phasetrack.tracking.causal.tracker import track_causally
 from phasetrack.tracking.offline.tracker import track_offline
-from phasetrack.tracking.options import METHODS, MODELS, MOST_BANDS, check_choice, checked_particles, checked_seed
+from phasetrack.tracking.options import DEFAULT_PARTICLES, informative
 from phasetrack.tracking.published import track_published
 from phasetrack.tracking.result import Track
 
-
-def track(
-    x: ArrayLike,
-    fs: float | None,
-    band: Band | None = None,
-    method: str = "rbpf",
-    causal: bool = False,
-    particles: int | None = None,
-    seed: int = 0,
-    model: str = "auto",
-) -> Track:
-    """Track the oscillation in `band` (Hz) of the samples `x`, where NaN marks a missing one.
-
-    `band=None` picks the clearest oscillation. `causal=True` uses no later sample for any output. `particles=None` is
-    the method's default. `model` overrides the family that the default method would choose by evidence.
-    """
-    check_choice("method", method, METHODS)
-    check_choice("model", model, MODELS)
-    samples, fs = checked_signal(x), checked_rate(fs)
-    _check_causal(causal, method, model)
-    if band is None:
-        if causal:
-            raise InputError("Choosing a band looks at the whole signal; give a band for causal tracking.", "band")
-        band, reason = clearest_band(samples, fs)
-        found = track(samples, fs, band, method, causal, particles, seed, model)
-        return replace(found, explanation=(reason, *found.explanation))
-    band = checked_band(band, fs)
-    if method == "hilbert":
-        return track_hilbert(samples, fs, band)
-    if method == "pll":
-        return track_pll(samples, fs, band)
-    count, seed = checked_particles(particles, method), checked_seed(seed)
-    if method == "published":
-        return track_published(samples, fs, band, count, seed)
-    if causal:
-        return track_causally(samples, fs, band, count, seed)
-    return track_offline(samples, fs, [band], count, seed, model)[0]
+DEFAULT_METHOD = "rbpf"
 
 
-def track_many(
-    x: ArrayLike,
-    fs: float | None,
-    bands: Sequence[Band],
-    causal: bool = False,
-    particles: int | None = None,
-    seed: int = 0,
-    model: str = "auto",
-) -> list[Track]:
-    """Track one oscillation in each of `bands`, which may overlap or be the same. Otherwise like `track`.
+@dataclass(frozen=True)
+class Problem:
+    """The checked arguments of one run. There are several `bands` only for a `joint` method, offline."""
 
-    Offline, oscillations in neighbouring bands share one filter, so that they keep their identity when they cross.
-    """
-    check_choice("model", model, MODELS)
-    samples, fs = checked_signal(x), checked_rate(fs)
-    if not 1 <= len(bands) <= MOST_BANDS:
-        raise InputError(f"There are {len(bands)} bands; give from 1 to {MOST_BANDS}.", "band")
-    checked = [checked_band(band, fs) for band in bands]
-    if causal and any(later[0] < earlier[1] for earlier, later in pairwise(sorted(checked))):
-        raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
-    if causal:
-        return [track(samples, fs, band, causal=True, particles=particles, seed=seed, model=model) for band in checked]
-    count, seed = checked_particles(particles, "rbpf"), checked_seed(seed)
-    tracks: dict[int, Track] = {}
-    for group in _neighbours(checked):
-        tracks.update(
-            zip(group, track_offline(samples, fs, [checked[k] for k in group], count, seed, model), strict=True)
-        )
-    return [tracks[k] for k in range(len(checked))]
+    samples: Floats
+    fs: float
+    bands: tuple[Band, ...]
+    particles: int
+    seed: int
+    model: str
+    guide: Floats | None
+    interference: Floats | None
 
 
-def _neighbours(bands: Sequence[Band]) -> list[list[int]]:
-    """Indices of bands that overlap or nearly touch. Distant oscillations are orthogonal, so groups stand alone."""
-    groups: list[list[int]] = []
-    reach = 0.0
-    for k in sorted(range(len(bands)), key=bands.__getitem__):
-        low, high = bands[k]
-        if not groups or low - (high - low) / 2 > reach:
-            groups.append([])
-        groups[-1].append(k)
-        reach = max(reach, high + (high - low) / 2)
-    return groups
+Estimator = Callable[[Problem], list[Track]]
 
 
-def _check_causal(causal: bool, method: str, model: str) -> None:
-    if causal and method not in ("rbpf", "pll"):
-        raise InputError(
-            f"The method {method!r} uses later samples; for causal tracking choose 'rbpf' or 'pll'.", "causal"
-        )
-    if causal and model != "auto":
-        raise InputError(
-            f"The model is {model!r}, but causal tracking chooses its own as it goes; use 'auto'.", "model"
-        )
+@dataclass(frozen=True)
+class Method:
+    """How a method runs, and what it takes. One without an `offline` estimator is always causal."""
+
+    title: str
+    offline: Estimator | None = None
+    causal: Estimator | None = None
+    particles: int | None = None  # the default count, if it has any
+    full_rate: bool = False  # it moves its particles at every sample, however narrow the band
+    joint: bool = False  # it is the method of `track_many`
+    smooths: bool = False  # offline, a smoother of one of `MODELS` follows its particle filter
+    takes_hints: bool = False  # it uses a guide and interference channels
+
+    @property
+    def has_both_modes(self) -> bool:
+        return bool(self.offline and self.causal)
+
+    def is_causal(self, asked: bool) -> bool:
+        return asked or not self.offline
+
+    def run(self, problem: Problem, causal: bool) -> list[Track]:
+        estimator = self.causal if self.is_causal(causal) else self.offline
+        assert estimator, "the caller checks that the method can be causal"
+        return estimator(problem)
+
+
+def _rbpf_offline(p: Problem) -> list[Track]:
+    interference = informative(p.interference)
+    return track_offline(p.samples, p.fs, p.bands, p.particles, p.seed, p.model, p.guide, interference)
+
+
+def _rbpf_causal(p: Problem) -> list[Track]:
+    return [track_causally(p.samples, p.fs, p.bands[0], p.particles, p.seed, p.guide, p.interference)]
+
+
+METHODS = {
+    DEFAULT_METHOD: Method(
+        "Self-tuning particle filter",
+        offline=_rbpf_offline,
+        causal=_rbpf_causal,
+        particles=DEFAULT_PARTICLES,
+        joint=True,
+        smooths=True,
+        takes_hints=True,
+    ),
+    "published": Method(
+        "Published particle filter",
+        offline=lambda p: [track_published(p.samples, p.fs, p.bands[0], p.particles, p.seed)],
+        particles=10_000,
+        full_rate=True,
+    ),
+    "hilbert": Method("Band-pass + Hilbert", offline=lambda p: [track_hilbert(p.samples, p.fs, p.bands[0])]),
+    "pll": Method("Phase-locked loop", causal=lambda p: [track_pll(p.samples, p.fs, p.bands[0])]),
+}
+
+
+def methods_that(qualifies: Callable[[Method], object]) -> list[str]:
+    return [name for name, method in METHODS.items() if qualifies(method)]
+
+
+def check_takes_hint(method: str, setting: str) -> None:
+    """Refuse a "guide" or "interference" that the method would ignore."""
+    if not METHODS[method].takes_hints:
+        able = " or ".join(map(repr, methods_that(lambda each: each.takes_hints)))
+        raise InputError(f"The method {method!r} cannot use the {setting}; leave that out, or choose {able}.", setting)

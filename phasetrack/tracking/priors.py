@@ -12,6 +12,11 @@ SPIKE_LIMIT = 4.5  # in local standard deviations
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
 FEWEST_KEPT = 256
 
+# --- Guide ---
+
+GUIDE_TOLERANCE = 1.12  # the factor by which a point may lie outside a given band: a point 10% out still passes
+GUIDE_MARGIN = 1.4  # the factor by which a band made from a guide reaches beyond its points: half an octave
+
 # --- Background ---
 
 FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band

@@ -9,7 +9,7 @@ from scipy import signal, stats
 from phasetrack.analysis.synchrony import synchrony, synchrony_matrix
 from phasetrack.arrays import TAU, wrap
 from phasetrack.errors import InputError
-from phasetrack.tracking.methods import track
+from phasetrack.tracking.api import track
 from phasetrack.tracking.result import Track
 
 FS = 100

@@ -13,7 +13,7 @@ from phasetrack.cli import main
 from phasetrack.pipeline import modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings import Settings
-from phasetrack.tracking.options import METHODS
+from phasetrack.tracking.methods import METHODS
 
 QUICK = "--band 8 13 --method hilbert"
 COMMAND = [sys.executable, "-m", "phasetrack"]

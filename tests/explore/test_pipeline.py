@@ -36,10 +36,10 @@ for top in pkgutil.iter_modules(phasetrack.__path__, "phasetrack."):
         module = importlib.import_module(top.name)
         for inner in pkgutil.walk_packages(getattr(module, "__path__", []), top.name + "."):
             importlib.import_module(inner.name)
-print(sorted({"dash", "plotly", "flask", "phasetrack.tracking.methods"} & set(sys.modules)))
+print(sorted({"dash", "plotly", "flask", "phasetrack.tracking.api"} & set(sys.modules)))
 """
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert imported.strip() == "['phasetrack.tracking.methods']"
+    assert imported.strip() == "['phasetrack.tracking.api']"
 
 
 @pytest.mark.parametrize("causal", [False, True])

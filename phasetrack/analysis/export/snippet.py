@@ -93,7 +93,7 @@ def _modes(analysis: Analysis) -> list[str]:
 def _tracking(analysis: Analysis) -> list[str]:
     settings, bands = analysis.settings, list(analysis.bands)
     options = settings.model_dump(include={"model", "causal", "particles", "seed"})
-    if len(bands) > 1 and settings.method == "rbpf":
+    if settings.joint:
         calls = [f"tracks = pt.track_many({_arguments('x, fs', bands=bands, **options)})"]
     else:
         each = (_arguments("x, fs", band=band, method=settings.method, **options) for band in bands)

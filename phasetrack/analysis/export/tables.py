@@ -13,7 +13,7 @@ from phasetrack.pipeline.modes import Decomposition, decomposed, fully_decompose
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
 from phasetrack.settings import Settings
-from phasetrack.tracking.options import DEFAULT_PARTICLES
+from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import SERIES
 
 
@@ -69,7 +69,7 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     """
     chosen = settings.model_dump(mode="json", exclude={"upload", "synthesis"}, exclude_defaults=True)
     versions = {"version": FORMAT_VERSION, "release": __version__}
-    particles = {"particles": DEFAULT_PARTICLES[settings.method]} if settings.method in DEFAULT_PARTICLES else {}
+    particles = {"particles": count} if (count := METHODS[settings.method].particles) else {}
     return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
 
 

@@ -9,7 +9,7 @@ from phasetrack.analysis.synchrony import Synchrony, SynchronyMatrix, synchrony,
 from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats
 from phasetrack.dashboard.channels.selection import Span
 from phasetrack.pipeline.cache import stage
-from phasetrack.tracking.methods import track
+from phasetrack.tracking.api import track
 from phasetrack.tracking.result import SERIES, Track
 
 # A phase difference turns no faster than the band is wide, so this many values per cycle describe it.

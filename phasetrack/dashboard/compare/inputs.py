@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Condition, Measure, Sweep
+from phasetrack.analysis.sweep import CONTENDERS, Condition, Measure, Sweep, method_of
 from phasetrack.dashboard.controls import Choice, Number, Slider, Ticks
 from phasetrack.dashboard.explore import inputs as explore
 from phasetrack.dashboard.view import Values
@@ -36,8 +36,10 @@ CONTROLS = [
     Number("lowest", "From", -21.0, -60, 80, unit="dB"),
     Number("highest", "To", 15.0, -60, 80, unit="dB"),
     Number("spacing", "Step", 3.0, 0.1, 40, unit="dB"),
-    replace(_SHARED["particles"], label="Self-tuning particles", help=""),
-    replace(_SHARED["published_particles"], label="Published particles", help=""),
+    *(
+        replace(_SHARED[key], label=f"{CONTENDERS[name].removesuffix(' particle filter')} particles", help="")
+        for name, key in PARTICLE_KEYS.items()
+    ),
     _SHARED["snr"],
     Choice("most_particles", "Particles up to", 10_000, {count: f"{count:,}" for count in _PARTICLE_COUNTS[2:]}),
     *_SIGNAL,
@@ -62,8 +64,7 @@ def comparison_of(values: Values) -> Comparison:
     _check_size(settings.synthesis.length, values)
     if not (contenders := [name for name in CONTENDERS if name in values["methods"]]):
         raise InputError("No method is ticked; tick at least one.", "methods")
-    particles = {name: values[key] for name, key in PARTICLE_KEYS.items()}
-    particles |= dict.fromkeys((CAUSAL, FORWARD), particles["rbpf"])
+    particles = {name: values[key] for name in CONTENDERS if (key := PARTICLE_KEYS.get(method_of(name)))}
     snrs = {snr: Condition(snr, particles) for snr in _snrs(values["lowest"], values["highest"], values["spacing"])}
     counts = {
         float(count): Condition(values["snr"], dict.fromkeys(particles, count))

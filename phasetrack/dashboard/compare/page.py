@@ -8,6 +8,7 @@ from phasetrack.dashboard.downloads.menu import export_menu, figure_entries
 from phasetrack.dashboard.elements import card, error_line, fold, group, headline, row
 from phasetrack.dashboard.explore.sidebar import signal_designer
 from phasetrack.dashboard.figures import graph
+from phasetrack.settings_links import PARTICLE_KEYS
 
 FIGURES = {"compare-by-snr": "Error against SNR", "compare-by-particles": "Error against particles"}
 
@@ -21,7 +22,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
             row(fields["lowest"], fields["highest"], fields["spacing"]),
             error_line("snrs"),
             fields["limit"],
-            fold("Particles", fields["particles"], fields["published_particles"]),
+            fold("Particles", *(fields[key] for key in PARTICLE_KEYS.values())),
         ),
         group("Against particle count", fields["snr"], fields["most_particles"]),
         group(

@@ -1,6 +1,7 @@
 """Error against SNR, and against the number of particles."""
 
 from collections.abc import Mapping
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,23 @@ import numpy as np
 from phasetrack.analysis.accuracy import Errors
 from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Curve, Measure, Sweep
 from phasetrack.dashboard import figures as fig
+from phasetrack.tracking.methods import METHODS
 
-COLOURS = fig.METHOD_COLOURS | {FORWARD: fig.FILTER, CAUSAL: fig.VIOLET}
 # Shape as well as colour tells the curves apart: plotly's name for each marker, and the character in its key.
-MARKERS = {
-    "rbpf": ("circle", "●"),
-    FORWARD: ("circle-open", "○"),
-    CAUSAL: ("diamond", "◆"),
-    "published": ("square", "■"),
-    "hilbert": ("triangle-up", "▲"),
-    "pll": ("triangle-down", "▼"),
+# The methods take these in the order of their records.
+_STYLES = (
+    (fig.ESTIMATE, ("circle", "●")),
+    (fig.PINNED, ("square", "■")),
+    (fig.BASELINE, ("triangle-up", "▲")),
+    (fig.WARNING, ("triangle-down", "▼")),
+    (fig.SIGNAL, ("star", "★")),
+)
+_STYLE_OF = dict(zip(METHODS, cycle(_STYLES))) | {
+    FORWARD: (fig.FILTER, ("circle-open", "○")),
+    CAUSAL: (fig.VIOLET, ("diamond", "◆")),
 }
+COLOURS = {name: colour for name, (colour, _) in _STYLE_OF.items()}
+MARKERS = {name: marker for name, (_, marker) in _STYLE_OF.items()}
 
 _TITLES = {"phase": "RMS phase error (°)", "frequency": "RMS frequency error (Hz)", "amplitude": "RMS amplitude error"}
 _SCALES = {"phase": 180 / np.pi, "frequency": 1.0, "amplitude": 1.0}

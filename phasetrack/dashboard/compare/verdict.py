@@ -4,7 +4,7 @@ import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, FORWARD, Curve, crossing
+from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, Curve, crossing, method_of
 from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.compare.inputs import Comparison
 from phasetrack.dashboard.compare.plots import COLOURS, MARKERS
@@ -43,7 +43,7 @@ def _in_words(snr: float, curve: Curve) -> str:
 def _explore_at(comparison: Comparison, name: str, snr: float) -> Component:
     settings = comparison.settings.replace(
         synthesis=comparison.settings.synthesis.replace(snr_db=min(max(round(snr, 1), _SNR.low), _SNR.high)),
-        method="rbpf" if name in (CAUSAL, FORWARD) else name,
+        method=method_of(name),
         causal=name == CAUSAL,
         particles=comparison.particles.get(name),
     )

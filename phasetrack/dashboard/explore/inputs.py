@@ -10,7 +10,8 @@ from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings import MOST_BANDS
 from phasetrack.settings_links import OPENING, PARTICLE_KEYS, to_flat
 from phasetrack.signals.synthesis import FM_SHAPES, MOST_COMPONENTS, NOISES
-from phasetrack.tracking.options import FEWEST_PARTICLES, METHODS, MODELS, MOST_PARTICLES
+from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
 
 COMPONENTS = range(1, MOST_COMPONENTS + 1)
 BANDS = range(1, MOST_BANDS + 1)
@@ -83,7 +84,7 @@ _TRACK = [
         for n in BANDS
         for edge in ("low", "high")
     ),
-    _setting(Choice, "method", "Method", METHODS, menu=True),
+    _setting(Choice, "method", "Method", {name: method.title for name, method in METHODS.items()}, menu=True),
     *(
         _setting(Slider, key, "Particles", *_PARTICLES, log=True, help="More are steadier, and slower.")
         for key in PARTICLE_KEYS.values()

@@ -7,6 +7,7 @@ from phasetrack.dashboard.quantities import quantity, rounded, stretch
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.pipeline.analysis import clearest
 from phasetrack.pipeline.limits import searched
+from phasetrack.tracking.methods import METHODS
 
 MOST_EPISODES = 5
 # A pause shorter than this share of the span does not end an episode.
@@ -81,7 +82,7 @@ def _band(scene: Scene) -> list[str]:
 
 
 def _causality(scene: Scene) -> list[str]:
-    if not (scene.asked.causal or scene.asked.method == "pll"):
+    if not METHODS[scene.asked.method].is_causal(scene.asked.causal):
         return []
     later = "The IMFs, the backdrop and the Hilbert curves use later samples"
     if scene.analysis.imfs:

@@ -13,6 +13,7 @@ from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import Decomposition
 from phasetrack.pipeline.source import Source
 from phasetrack.settings import Settings
+from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import Track
 
 Span = tuple[float, float]
@@ -64,7 +65,7 @@ class Scene(Run):
     @property
     def smoothed(self) -> bool:
         """Whether the estimate went through a smoother, and so differs from the particle filter's own."""
-        return self.asked.method == "rbpf" and not self.asked.causal
+        return METHODS[self.asked.method].smooths and not self.asked.causal
 
     @property
     def imfs_shown(self) -> int:

@@ -19,7 +19,7 @@ from phasetrack.dashboard.elements import (
 )
 from phasetrack.dashboard.explore.inputs import BANDS, COMPONENT_CONTROLS, COMPONENTS
 from phasetrack.dashboard.explore.presets import OWN, PRESETS
-from phasetrack.settings_links import PARTICLE_KEYS, to_flat
+from phasetrack.settings_links import OFFERED_BY, PARTICLE_KEYS, to_flat
 
 SYNTHETIC: dict[str, list[Any]] = {"file": [None], "example": [None]}
 
@@ -91,8 +91,8 @@ def _track(fields: Fields) -> Component:
         *_bands(fields),
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
-        when({"method": ["rbpf"]}, fields["causal"]),
+        when({"method": OFFERED_BY["causal"]}, fields["causal"]),
         fields["focus"],
         fields["pinned"],
-        fold("Model and seeds", when({"method": ["rbpf"], "causal": [False]}, fields["model"]), *seeds),
+        fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds),
     )

@@ -13,7 +13,7 @@ from phasetrack.dashboard.explore.scoring import Scored
 from phasetrack.dashboard.quantities import quantity, rounded, stretch
 from phasetrack.links import query_string
 from phasetrack.settings_links import to_flat, to_query
-from phasetrack.tracking.options import METHODS
+from phasetrack.tracking.methods import METHODS
 
 
 def verdict(scene: Scene) -> list[Component]:
@@ -21,7 +21,7 @@ def verdict(scene: Scene) -> list[Component]:
     if scene.pinned:
         parts.append(_pinned(scene.pinned))
     forward = scene.focused.track.forward
-    particles = f"{forward.particles:,} particles" if forward else METHODS[scene.asked.method]
+    particles = f"{forward.particles:,} particles" if forward else METHODS[scene.asked.method].title
     return [*parts, readout("Tracked in", _taken(scene.analysis.seconds), particles)]
 
 

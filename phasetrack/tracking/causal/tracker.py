@@ -76,7 +76,7 @@ class Tracker:
     def __init__(self, fs: float, band: Band, particles: int | None = None, seed: int = 0) -> None:
         self.fs = checked_rate(fs)
         self.band = checked_band(band, self.fs)
-        self._stream = Stream(self.fs, self.band, checked_particles(particles, "rbpf"), checked_seed(seed))
+        self._stream = Stream(self.fs, self.band, checked_particles(particles), checked_seed(seed))
 
     def update(self, chunk: ArrayLike, interference: ArrayLike | None = None) -> Track:
         """The estimates for the next samples of the stream, where NaN marks a missing one."""

@@ -17,7 +17,7 @@ from phasetrack.dashboard.view import Values
 from phasetrack.filters.particle import particle_filter
 from phasetrack.filters.phase import Oscillator, mean_phase
 from phasetrack.signals.synthesis import Component, Synthetic, synthesize
-from phasetrack.tracking.methods import track
+from phasetrack.tracking.api import track
 from phasetrack.tracking.published import Step, published_step
 
 RATE, SECONDS, BAND = 250.0, 3.0, (8.0, 13.0)
