@@ -9,7 +9,7 @@ from threading import Lock
 from numba.core import event
 
 import phasetrack as pt
-from phasetrack.children import inherited_imports, module_command
+from phasetrack.subprocesses import inherited_imports, module_command
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
 
 NOTICE = "Compiling the numerical kernels. This happens once, and takes up to 45 s."

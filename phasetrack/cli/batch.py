@@ -12,17 +12,17 @@ from typing import Never, TypeVar
 
 from tqdm import tqdm
 
-from phasetrack.analysis.export.summary import summarize
-from phasetrack.analysis.export.tables import settings_record, track_table
 from phasetrack.cli.outputs import Sink, open_sink
 from phasetrack.errors import InputError
+from phasetrack.export.summary import summarize
+from phasetrack.export.tables import settings_record, track_table
 from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.source import open_source
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.isolated_read import check_survivable
 from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording
-from phasetrack.signals.trial import check_survivable
 from phasetrack.warming import when_compiling
 
 Item = TypeVar("Item")

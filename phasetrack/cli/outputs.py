@@ -9,9 +9,9 @@ from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
-from phasetrack.analysis.export.tables import Table
-from phasetrack.analysis.export.writers import WRITERS, csv_header, csv_rows, file_name
 from phasetrack.errors import InputError
+from phasetrack.export.tables import Table
+from phasetrack.export.writers import WRITERS, csv_header, csv_rows, file_name
 
 # Takes an input's path and the table of one of its channels.
 Sink = Callable[[Path, Table], None]

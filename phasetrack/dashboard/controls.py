@@ -13,8 +13,8 @@ from pydantic import Field, create_model
 
 from phasetrack.dashboard.elements import attributes, error_line, help_line
 from phasetrack.errors import InputError
-from phasetrack.links import as_text, from_text
-from phasetrack.validated import Validated
+from phasetrack.settings.links import as_text, from_text
+from phasetrack.settings.validated import Validated
 
 MOST_SEGMENTS = 4
 

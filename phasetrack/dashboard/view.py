@@ -15,7 +15,7 @@ from phasetrack.dashboard.controls import Control, Slider
 from phasetrack.dashboard.elements import Children, Fields, attributes, error_line
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.errors import InputError
-from phasetrack.links import FORMAT_VERSION, check_version, query_string
+from phasetrack.settings.links import FORMAT_VERSION, check_version, query_string
 
 Values = dict[str, Any]
 

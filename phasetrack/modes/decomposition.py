@@ -12,7 +12,7 @@ from phasetrack.errors import InputError
 from phasetrack.modes import assisted
 from phasetrack.modes.preparation import silences, without_glitches
 from phasetrack.modes.sifting import MOST_SIFTS, Sifter
-from phasetrack.validated import Validated
+from phasetrack.settings.validated import Validated
 
 Method = Literal["emd", "eemd", "ceemdan", "masked"]
 

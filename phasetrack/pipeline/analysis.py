@@ -8,7 +8,7 @@ from phasetrack.arrays import Band, Floats, checked_band
 from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.tracking.api import track, track_many
 from phasetrack.tracking.bands import clearest_band, suggest_bands
 from phasetrack.tracking.result import Track

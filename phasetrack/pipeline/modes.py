@@ -11,7 +11,7 @@ from phasetrack.modes.decomposition import Method, decompose
 from phasetrack.modes.spectra import modes_in_band, strongest_in_band
 from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.source import Excerpt
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 
 # The ensembles sift the signal once for each trial, and CEEMDAN keeps the modes of every trial in memory.
 MOST_SIFTED: dict[Method, int] = {"emd": 2**18, "masked": 2**18, "eemd": 20_000, "ceemdan": 20_000}

@@ -6,7 +6,7 @@ from functools import cache
 from phasetrack.arrays import FEWEST_SAMPLES, Floats, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.pipeline.cache import stage
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.recording import Channel, Recording
 from phasetrack.signals.synthesis import Synthesis, Truth, add_noise

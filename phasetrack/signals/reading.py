@@ -1,6 +1,7 @@
 """Open a recording, whatever its format."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -11,10 +12,13 @@ from phasetrack.signals.corrections import Corrections, DecimalMark, EmptyRows, 
 from phasetrack.signals.formats.detection import detect_format
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.assembly import assemble
-from phasetrack.signals.tables.cache import cached_table
+from phasetrack.signals.tables.table import Table
 
 # These state their own channels and rates. Every other format yields a table, whose timing has to be worked out.
 SELF_DESCRIBING = {"audio", "edf", "neuro"}
+
+# Given the function that parses a table, it returns that table, perhaps from an earlier parsing.
+TableCache = Callable[[Callable[[], Table]], Table]
 
 
 def read(
@@ -37,8 +41,8 @@ def read(
     return read_corrected(Path(path), corrections)
 
 
-def read_corrected(path: Path, corrections: Corrections, cache: Path | None = None) -> Recording:
-    """`read`, with the corrections in one value. A parsed table is kept in the folder `cache`, which is this file's."""
+def read_corrected(path: Path, corrections: Corrections, cache: TableCache | None = None) -> Recording:
+    """`read`, with the corrections in one value."""
     try:
         recording = _open(path.expanduser(), corrections, cache)
     except InputError as error:
@@ -48,14 +52,14 @@ def read_corrected(path: Path, corrections: Corrections, cache: Path | None = No
     return recording if corrections.fs is None else _at_rate(recording, corrections.fs)
 
 
-def _open(path: Path, corrections: Corrections, cache: Path | None) -> Recording:
+def _open(path: Path, corrections: Corrections, cache: TableCache | None) -> Recording:
     family = detect_format(path)
     reader = import_module(f"phasetrack.signals.formats.{family}")
     if family in SELF_DESCRIBING:
         recording: Recording = reader.read_recording(path)
         return recording
     parse = partial(reader.read_table, path, corrections)
-    table = parse() if cache is None else cached_table(cache, corrections, parse)
+    table = parse() if cache is None else cache(parse)
     return assemble(path.name, table, corrections)
 
 

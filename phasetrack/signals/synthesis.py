@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 
 from phasetrack.arrays import FEWEST_SAMPLES, TAU, Floats, as_samples, wrap
 from phasetrack.errors import InputError
-from phasetrack.validated import Validated
+from phasetrack.settings.validated import Validated
 
 Noise = Literal["white", "pink", "brown"]
 FmShape = Literal["sine", "chirp", "wander"]

@@ -12,7 +12,7 @@ import phasetrack as pt
 from phasetrack.cli import main
 from phasetrack.pipeline import modes
 from phasetrack.pipeline.analysis import analyse
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
 
 QUICK = "--band 8 13 --method hilbert"

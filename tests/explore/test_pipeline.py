@@ -7,11 +7,12 @@ import pytest
 
 import phasetrack as pt
 from phasetrack.arrays import TAU
-from phasetrack.pipeline import cache, limits, modes
+from phasetrack.dashboard import limits
+from phasetrack.pipeline import cache, modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.source import open_source
-from phasetrack.settings import Settings
-from phasetrack.settings_links import OPENING
+from phasetrack.settings.flat import OPENING
+from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Channel, Recording
 
 

@@ -21,7 +21,7 @@ from phasetrack.dashboard.explore.scoring import scored
 from phasetrack.dashboard.jobs import Progress
 from phasetrack.dashboard.quantities import quantity
 from phasetrack.errors import InputError
-from phasetrack.settings_links import OPENING, to_flat, to_query
+from phasetrack.settings.flat import OPENING, to_flat, to_query
 from phasetrack.signals.recording import Channel, Recording
 from phasetrack.signals.synthesis import Component, Synthesis
 
@@ -207,9 +207,9 @@ def test_neither_a_huge_drift_nor_a_wide_band_flattens_a_recording(recorded):
 def test_a_zoom_or_the_whole_signal_can_be_analysed():
     (closer,) = shown(zoom=["0 to 8", 2, 4])["span_buttons"]
     part = shown(**pressed(closer))
-    assert (part["moments"]["start"], part["moments"]["stop"]) == (2, 4)
+    assert (part["frames"]["start"], part["frames"]["stop"]) == (2, 4)
     whole = shown(**pressed(closer) | pressed(*part["span_buttons"]))
-    assert (whole["moments"]["start"], whole["moments"]["stop"], whole["span_buttons"]) == (0, 8, [])
+    assert (whole["frames"]["start"], whole["frames"]["stop"], whole["span_buttons"]) == (0, 8, [])
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from phasetrack.dashboard.explore.presets import PRESETS
 from phasetrack.errors import InputError
-from phasetrack.settings import Settings
-from phasetrack.settings_links import OPENING, from_query, to_flat, to_query
+from phasetrack.settings.flat import OPENING, from_query, to_flat, to_query
+from phasetrack.settings.model import Settings
 from phasetrack.signals.corrections import Corrections
 
 QUICK = hypothesis_settings(derandomize=True, max_examples=150, deadline=None)

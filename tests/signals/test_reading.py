@@ -11,9 +11,9 @@ from scipy.signal import detrend
 
 from phasetrack import InputError, read
 from phasetrack.arrays import bridged
+from phasetrack.dashboard.table_cache import read_cached
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
-from phasetrack.signals.reading import read_corrected
 
 
 @pytest.mark.parametrize(
@@ -66,13 +66,13 @@ def test_the_contents_tell_the_format_and_a_given_rate_wins(tmp_path):
 def test_a_large_table_is_parsed_once(tmp_path):
     path = tmp_path / "long.csv"
     path.write_text("fs = 50\na (V),b\n" + "1.5,2\n2.5,x\n" + "1.5,2\n2.5,3\n" * 40_000)
-    first = read_corrected(path, Corrections(), cache=tmp_path)
+    first = read_cached(path, Corrections(), tmp_path)
     path.write_text("1\n2\n3\n")
-    again = read_corrected(path, Corrections(time_column="none"), cache=tmp_path)
+    again = read_cached(path, Corrections(time_column="none"), tmp_path)
     assert [(c.name, c.unit, c.fs) for c in again] == [("a", "V", 50), ("b", "", 50)]
     assert (again.notes, again.choices) == (first.notes, first.choices)
     np.testing.assert_array_equal(again["b"].data, [2, np.nan, *[2, 3] * 40_000])
-    assert read_corrected(path, Corrections(decimal="comma"), cache=tmp_path)[0].size == 3
+    assert read_cached(path, Corrections(decimal="comma"), tmp_path)[0].size == 3
 
 
 def test_a_format_loads_only_its_own_library(tmp_path):

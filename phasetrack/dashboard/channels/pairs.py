@@ -5,11 +5,11 @@ from itertools import combinations
 from pathlib import PurePath
 from typing import IO
 
-from phasetrack.analysis.export.writers import csv_line, file_name
 from phasetrack.analysis.synchrony import SynchronyMatrix
 from phasetrack.dashboard.channels.rendering import scope_of, studies_of
 from phasetrack.dashboard.jobs import Progress
 from phasetrack.dashboard.view import Values
+from phasetrack.export.writers import csv_line, file_name
 
 MEASURES = [field.name for field in fields(SynchronyMatrix)]
 

@@ -7,10 +7,10 @@ from statistics import mode
 import numpy as np
 
 from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats, checked_band
+from phasetrack.dashboard.limits import FIRST_SAMPLES, MOST_SAMPLES
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import suggestions
-from phasetrack.pipeline.limits import FIRST_SAMPLES, MOST_SAMPLES
 from phasetrack.signals.recording import Recording, find_name
 
 MOST_CHANNELS = 64

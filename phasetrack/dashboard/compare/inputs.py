@@ -1,7 +1,4 @@
-"""The page's controls, and the two sweeps that they ask for.
-
-The signal's controls are those of the Explore page, with the same keys, so a link carries a signal between the two.
-"""
+"""The page's controls, and the two sweeps that they ask for."""
 
 from dataclasses import dataclass, replace
 
@@ -9,11 +6,11 @@ import numpy as np
 
 from phasetrack.analysis.sweep import CONTENDERS, Condition, Measure, Sweep, method_of
 from phasetrack.dashboard.controls import Choice, Number, Slider, Ticks
-from phasetrack.dashboard.explore import inputs as explore
+from phasetrack.dashboard.setting_controls import NOISE_SEED, OPENING_VALUES, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
-from phasetrack.settings import Settings
-from phasetrack.settings_links import PARTICLE_KEYS, from_flat
+from phasetrack.settings.flat import PARTICLE_KEYS, from_flat
+from phasetrack.settings.model import Settings
 
 MOST_SAMPLES = 50_000
 MOST_SNRS = 41
@@ -21,12 +18,10 @@ MOST_SNRS = 41
 MOST_PARTICLE_STEPS = 1_000_000_000
 
 _PARTICLE_COUNTS = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000)
-_SHARED = {control.key: control for control in explore.CONTROLS}
 _SIGNAL = [
-    *(_SHARED[key] for key in ("noise", "components", "fs", "duration")),
-    *(control for controls in explore.COMPONENT_CONTROLS.values() for control in controls),
-    replace(_SHARED["noise_seed"], label="First draw"),
-    *(Number(f"{edge}1", f"Band {edge}", _SHARED[f"{edge}1"].default, unit="Hz") for edge in ("low", "high")),
+    *SYNTHESIS_CONTROLS,
+    replace(NOISE_SEED, label="First draw"),
+    *(Number(f"{edge}1", f"Band {edge}", OPENING_VALUES[f"{edge}1"], unit="Hz") for edge in ("low", "high")),
 ]
 CONTROLS = [
     Ticks("methods", "Methods", list(CONTENDERS), CONTENDERS),
@@ -37,10 +32,10 @@ CONTROLS = [
     Number("highest", "To", 15.0, -60, 80, unit="dB"),
     Number("spacing", "Step", 3.0, 0.1, 40, unit="dB"),
     *(
-        replace(_SHARED[key], label=f"{CONTENDERS[name].removesuffix(' particle filter')} particles", help="")
-        for name, key in PARTICLE_KEYS.items()
+        replace(control, label=f"{CONTENDERS[name].removesuffix(' particle filter')} particles", help="")
+        for name, control in PARTICLE_CONTROLS.items()
     ),
-    _SHARED["snr"],
+    SNR,
     Choice("most_particles", "Particles up to", 10_000, {count: f"{count:,}" for count in _PARTICLE_COUNTS[2:]}),
     *_SIGNAL,
 ]
@@ -60,7 +55,7 @@ class Comparison:
 
 
 def comparison_of(values: Values) -> Comparison:
-    settings = from_flat(explore.OPENING_VALUES | values)
+    settings = from_flat(OPENING_VALUES | values)
     _check_size(settings.synthesis.length, values)
     if not (contenders := [name for name in CONTENDERS if name in values["methods"]]):
         raise InputError("No method is ticked; tick at least one.", "methods")

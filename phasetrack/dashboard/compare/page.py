@@ -6,9 +6,9 @@ from dash.development.base_component import Component
 from phasetrack.dashboard.compare.rendering import VIEW
 from phasetrack.dashboard.downloads.menu import export_menu, figure_entries
 from phasetrack.dashboard.elements import card, error_line, fold, group, headline, row
-from phasetrack.dashboard.explore.sidebar import signal_designer
 from phasetrack.dashboard.figures import graph
-from phasetrack.settings_links import PARTICLE_KEYS
+from phasetrack.dashboard.setting_controls import signal_designer
+from phasetrack.settings.flat import PARTICLE_KEYS
 
 FIGURES = {"compare-by-snr": "Error against SNR", "compare-by-particles": "Error against particles"}
 

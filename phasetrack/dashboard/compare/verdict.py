@@ -8,12 +8,9 @@ from phasetrack.analysis.sweep import CAUSAL, CONTENDERS, Curve, crossing, metho
 from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.compare.inputs import Comparison
 from phasetrack.dashboard.compare.plots import COLOURS, MARKERS
-from phasetrack.dashboard.controls import Slider
 from phasetrack.dashboard.elements import attributes
-from phasetrack.dashboard.explore.inputs import CONTROLS
-from phasetrack.settings_links import to_query
-
-(_SNR,) = (control for control in CONTROLS if isinstance(control, Slider) and control.key == "snr")
+from phasetrack.dashboard.setting_controls import SNR
+from phasetrack.settings.flat import to_query
 
 
 def thresholds(comparison: Comparison) -> list[Component]:
@@ -42,7 +39,7 @@ def _in_words(snr: float, curve: Curve) -> str:
 
 def _explore_at(comparison: Comparison, name: str, snr: float) -> Component:
     settings = comparison.settings.replace(
-        synthesis=comparison.settings.synthesis.replace(snr_db=min(max(round(snr, 1), _SNR.low), _SNR.high)),
+        synthesis=comparison.settings.synthesis.replace(snr_db=min(max(round(snr, 1), SNR.low), SNR.high)),
         method=method_of(name),
         causal=name == CAUSAL,
         particles=comparison.particles.get(name),

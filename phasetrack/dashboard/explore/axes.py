@@ -1,6 +1,6 @@
 """Where each panel of the timeline lies."""
 
-from phasetrack.dashboard.explore.scene import Scene
+from phasetrack.dashboard.explore.view_model import ViewModel
 
 SIGNAL_AXIS, MODES_AXIS, FREQUENCY_AXIS, PHASE_AXIS, HEALTH_AXIS, AMPLITUDE_AXIS = "y", "y2", "y3", "y4", "y5", "y6"
 MARGIN = {"l": 142, "r": 10, "t": 26, "b": 36, "autoexpand": False}
@@ -22,6 +22,6 @@ _RECORDED = {
 }
 
 
-def domains(scene: Scene) -> dict[str, tuple[float, float]]:
+def domains(view: ViewModel) -> dict[str, tuple[float, float]]:
     """Each panel's bottom and top. A recording's rhythm may be too faint to see in the signal, so it gets one more."""
-    return _SYNTHETIC if scene.source.truths else _RECORDED
+    return _SYNTHETIC if view.source.truths else _RECORDED

@@ -5,7 +5,7 @@ import numpy as np
 from phasetrack.arrays import TAU, Floats, bridged
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.curves import Curves
-from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.explore.view_model import Span, ViewModel
 from phasetrack.dashboard.figures import Trace
 from phasetrack.modes.spectra import hilbert_spectrum
 
@@ -16,10 +16,10 @@ LONGEST_FRAME = 2**15
 FRAME_PERIODS = 6
 
 
-def spectrogram(scene: Scene, window: Span) -> list[Trace]:
-    excerpt = scene.analysis.excerpt
-    shown = Curves(scene.span[0], excerpt.fs, window).samples(len(excerpt.data))
-    low, high = scene.frequency_range
+def spectrogram(view: ViewModel, window: Span) -> list[Trace]:
+    excerpt = view.analysis.excerpt
+    shown = Curves(view.span[0], excerpt.fs, window).samples(len(excerpt.data))
+    low, high = view.frequency_range
     half = int(np.clip(FRAME_PERIODS * excerpt.fs / (high - low), 8, min(LONGEST_FRAME, len(excerpt.data)))) // 2
     centres = np.linspace(shown.start, shown.stop - 1, COLUMNS)
     frequency = np.linspace(low, high, ROWS)
@@ -29,18 +29,18 @@ def spectrogram(scene: Scene, window: Span) -> list[Trace]:
     chosen = frames[np.rint(centres).astype(int)]
     tapered = ((chosen - chosen.mean(axis=1, keepdims=True)) * np.hanning(2 * half + 1).astype(np.float32)).T
     power = (np.cos(angle) @ tapered) ** 2 + (np.sin(angle) @ tapered) ** 2
-    return [_shading(scene.span[0] + centres / excerpt.fs, frequency, power)]
+    return [_shading(view.span[0] + centres / excerpt.fs, frequency, power)]
 
 
-def modes_spectrum(scene: Scene, window: Span) -> list[Trace]:
-    fs = scene.modes.excerpt.fs
-    shown = Curves(scene.span[0], fs, window).samples(scene.modes.imfs.shape[1])
+def modes_spectrum(view: ViewModel, window: Span) -> list[Trace]:
+    fs = view.modes.excerpt.fs
+    shown = Curves(view.span[0], fs, window).samples(view.modes.imfs.shape[1])
     if len(shown) < 2:
         return []
-    low, high = scene.frequency_range
+    low, high = view.frequency_range
     rows = min(round(ROWS * high / (high - low)), MOST_HILBERT_ROWS)
-    power = hilbert_spectrum(scene.modes.imfs[:, shown.start : shown.stop], fs, high, (rows, COLUMNS))
-    time = scene.span[0] + (shown.start + (np.arange(power.shape[1]) + 0.5) * len(shown) / power.shape[1]) / fs
+    power = hilbert_spectrum(view.modes.imfs[:, shown.start : shown.stop], fs, high, (rows, COLUMNS))
+    time = view.span[0] + (shown.start + (np.arange(power.shape[1]) + 0.5) * len(shown) / power.shape[1]) / fs
     frequency = (np.arange(rows) + 0.5) * high / rows
     return [_shading(time, frequency[-ROWS:], power[-ROWS:])]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures
-from phasetrack.dashboard.explore.scene import Span
+from phasetrack.dashboard.explore.view_model import Span
 from phasetrack.dashboard.figures import Trace
 from phasetrack.signals.recording import Channel, Overview
 

@@ -9,21 +9,21 @@ from dash import Dash, html
 from dash.development.base_component import Component
 from flask import Response, request
 
-from phasetrack.analysis.export.report import html_report
-from phasetrack.analysis.export.snippet import python_snippet
-from phasetrack.analysis.export.tables import mode_table, track_table
-from phasetrack.analysis.export.writers import WRITERS, file_name
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.downloads.delivery import add_route, offer
 from phasetrack.dashboard.downloads.menu import entry, export_menu, figure_entries
 from phasetrack.dashboard.elements import attributes
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import run
+from phasetrack.dashboard.limits import long_span_lock
 from phasetrack.dashboard.view import Values
+from phasetrack.export.report import html_report
+from phasetrack.export.snippet import python_snippet
+from phasetrack.export.tables import mode_table, track_table
+from phasetrack.export.writers import WRITERS, file_name
 from phasetrack.pipeline.analysis import Analysis
-from phasetrack.pipeline.limits import turn
-from phasetrack.settings import Settings
-from phasetrack.settings_links import from_flat, to_query
+from phasetrack.settings.flat import from_flat, to_query
+from phasetrack.settings.model import Settings
 
 FIGURES = {"timeline": "Time panels", "spectrum": "Spectrum", "close-up": "Phase close-up", "cloud": "Particles"}
 TABLES = {"tracks": track_table, "imfs": mode_table}
@@ -58,7 +58,7 @@ def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
         file.write(TEXTS[name](analysis).encode())
     else:
         table, form = name.split(".")
-        with turn(analysis.settings, analysis.source):
+        with long_span_lock(analysis.settings, analysis.source):
             WRITERS[form](TABLES[table](analysis), file)
     source = analysis.source
     channel = source.channel.name if len(source.recording) > 1 else ""

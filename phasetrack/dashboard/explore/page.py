@@ -31,7 +31,7 @@ def register(app: Dash) -> None:
         "choosePreset": Input("preset", "value"),
         "openFile": Input("file", "data"),
         "zoom": Input("timeline", "relayoutData"),
-        "showMoments": Input("moments", "data"),
+        "showFrames": Input("frames", "data"),
     }.items():
         app.clientside_callback(
             f"value => {{ phasetrack.explore.{handler}(value); }}", cause, prevent_initial_call=True
@@ -75,7 +75,7 @@ def _moment() -> list[Component]:
             _heading("Particles", html.Span(id="cloud-count")),
             cloud,
             html.Div(id="player-controls"),
-            dcc.Store(id="moments"),
+            dcc.Store(id="frames"),
             class_name="cloud",
         ),
     ]

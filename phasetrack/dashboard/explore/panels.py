@@ -19,8 +19,8 @@ from phasetrack.dashboard.explore.axes import (
     domains,
 )
 from phasetrack.dashboard.explore.curves import FINE_BINS, Curves
-from phasetrack.dashboard.explore.scene import PRESENT, SIGMAS_95, Run, Scene, Span, phase_interval
 from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.dashboard.explore.view_model import PRESENT, SIGMAS_95, Run, Span, ViewModel, phase_interval
 from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, VIOLET, Trace
 from phasetrack.tracking.result import Track
 
@@ -28,10 +28,10 @@ FAINT = 0.25
 CROWDED_CYCLES = 100
 
 
-def panel_traces(scene: Scene, window: Span) -> list[Trace]:
+def panel_traces(view: ViewModel, window: Span) -> list[Trace]:
     """Those with a `legendrank` stand for their name in the legend, once each."""
     panels = _signal, _modes, _frequency, _amplitude, _phase, _health
-    traces = [trace for panel in panels for trace in panel(scene, window)]
+    traces = [trace for panel in panels for trace in panel(view, window)]
     for trace in {trace["name"]: trace for trace in reversed(traces) if "legendrank" in trace}.values():
         trace["showlegend"] = True
     return traces
@@ -51,15 +51,15 @@ def _faded(curves: Curves, y: Floats, track: Track, colour: str, axis: str, widt
     return [curves.line(y, name, colour, axis, width, opacity=FAINT, hoverinfo="skip"), firm]
 
 
-def _signal(scene: Scene, window: Span) -> list[Trace]:
-    excerpt, track, curves = scene.analysis.excerpt, scene.focused.track, _curves(scene, window)
-    signal, data = Curves(scene.span[0], excerpt.fs, window, FINE_BINS), excerpt.data
+def _signal(view: ViewModel, window: Span) -> list[Trace]:
+    excerpt, track, curves = view.analysis.excerpt, view.focused.track, _curves(view, window)
+    signal, data = Curves(view.span[0], excerpt.fs, window, FINE_BINS), excerpt.data
     level: Floats | float = 0.0
-    if scene.drift_left_out:
-        data = data - scene.drift
+    if view.drift_left_out:
+        data = data - view.drift
     elif not excerpt.truths:
         # The reconstruction rides on the drift, so that it lies over the signal.
-        level = scene.drift[:: round(excerpt.fs / curves.fs)][: len(track.time)]
+        level = view.drift[:: round(excerpt.fs / curves.fs)][: len(track.time)]
     envelope = level - track.amplitude, level + track.amplitude
     return [
         signal.line(data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
@@ -68,16 +68,16 @@ def _signal(scene: Scene, window: Span) -> list[Trace]:
     ]
 
 
-def _modes(scene: Scene, window: Span) -> list[Trace]:
+def _modes(view: ViewModel, window: Span) -> list[Trace]:
     """Each mode fills its own row, whatever its size; its label gives its share of the energy."""
-    curves = Curves(scene.span[0], scene.modes.excerpt.fs, window)
-    rest = scene.modes.residue + scene.modes.imfs[scene.imfs_shown :].sum(axis=0)
-    rows = [*scene.modes.imfs[: scene.imfs_shown], rest - np.nanmean(rest)]
+    curves = Curves(view.span[0], view.modes.excerpt.fs, window)
+    rest = view.modes.residue + view.modes.imfs[view.imfs_shown :].sum(axis=0)
+    rows = [*view.modes.imfs[: view.imfs_shown], rest - np.nanmean(rest)]
     return [
         curves.line(
             0.48 * row / (np.nanmax(np.abs(row)) or 1) - number,
             f"IMF {number}" if number < len(rows) else "Residue",
-            ESTIMATE if number in scene.analysis.imfs else SIGNAL,
+            ESTIMATE if number in view.analysis.imfs else SIGNAL,
             MODES_AXIS,
             width=0.9,
             hoverinfo="skip",
@@ -97,24 +97,24 @@ def _interval(curves: Curves, low: Floats, high: Floats, track: Track, colour: s
     return [ribbon(low, high, opacity=0.07), ribbon(*firm, opacity=0.14)]
 
 
-def _hilbert_frequency(scene: Scene, curves: Curves) -> Trace:
+def _hilbert_frequency(view: ViewModel, curves: Curves) -> Trace:
     """Over a long window its swings fill the panel: it is then faint or, with no truth to judge it by, turned off."""
-    crowded = np.ptp(curves.window) * np.ptp(scene.focused.track.band) >= CROWDED_CYCLES
-    visible = "legendonly" if crowded and not scene.focused.truth else True
+    crowded = np.ptp(curves.window) * np.ptp(view.focused.track.band) >= CROWDED_CYCLES
+    visible = "legendonly" if crowded and not view.focused.truth else True
     style: dict[str, Any] = {"opacity": 0.35 if crowded else 0.8, "visible": visible, "legendrank": 4}
-    return curves.line(scene.focused.baseline.frequency, "Hilbert", BASELINE, FREQUENCY_AXIS, 1, **style)
+    return curves.line(view.focused.baseline.frequency, "Hilbert", BASELINE, FREQUENCY_AXIS, 1, **style)
 
 
-def _frequency(scene: Scene, window: Span) -> list[Trace]:
-    curves, axis = _curves(scene, window), FREQUENCY_AXIS
-    traces = [_hilbert_frequency(scene, curves)]
-    if pinned := scene.pinned:
+def _frequency(view: ViewModel, window: Span) -> list[Trace]:
+    curves, axis = _curves(view, window), FREQUENCY_AXIS
+    traces = [_hilbert_frequency(view, curves)]
+    if pinned := view.pinned:
         frequency = pinned.focused.track.frequency
         traces.append(_curves(pinned, window).line(frequency, "Pinned", PINNED, axis, legendrank=6))
-    for score in scene.scores:
-        track, colour = score.track, ESTIMATE if score is scene.focused else VIOLET
+    for score in view.scores:
+        track, colour = score.track, ESTIMATE if score is view.focused else VIOLET
         spread = SIGMAS_95 * track.frequency_sd
-        low, high = (np.clip(track.frequency + side, *scene.frequency_range) for side in (-spread, spread))
+        low, high = (np.clip(track.frequency + side, *view.frequency_range) for side in (-spread, spread))
         traces += _interval(curves, low, high, track, colour, axis)
         if score.truth:
             frequency = np.where(np.isnan(phase_error(track.phase, score.truth)), np.nan, score.truth.frequency)
@@ -123,29 +123,29 @@ def _frequency(scene: Scene, window: Span) -> list[Trace]:
     return traces
 
 
-def _amplitude(scene: Scene, window: Span) -> list[Trace]:
-    if AMPLITUDE_AXIS not in domains(scene):
+def _amplitude(view: ViewModel, window: Span) -> list[Trace]:
+    if AMPLITUDE_AXIS not in domains(view):
         return []
-    curves, track = _curves(scene, window), scene.focused.track
+    curves, track = _curves(view, window), view.focused.track
     spread = SIGMAS_95 * track.amplitude_sd
     low, high = np.maximum(track.amplitude - spread, 0), track.amplitude + spread
     traces = _interval(curves, low, high, track, ESTIMATE, AMPLITUDE_AXIS)
-    if pinned := scene.pinned:
+    if pinned := view.pinned:
         traces.append(_curves(pinned, window).line(pinned.focused.track.amplitude, "Pinned", PINNED, AMPLITUDE_AXIS))
     return [*traces, *_faded(curves, track.amplitude, track, ESTIMATE, AMPLITUDE_AXIS, 1.3)]
 
 
-def _phase(scene: Scene, window: Span) -> list[Trace]:
-    curves, axis, score = _curves(scene, window), PHASE_AXIS, scene.focused
+def _phase(view: ViewModel, window: Span) -> list[Trace]:
+    curves, axis, score = _curves(view, window), PHASE_AXIS, view.focused
     interval = phase_interval(score.track)
     traces = []
-    if (pinned := scene.pinned) and bool(pinned.focused.truth) == bool(score.truth):
+    if (pinned := view.pinned) and bool(pinned.focused.truth) == bool(score.truth):
         traces.append(_curves(pinned, window).line(phase_curve(pinned.focused), "Pinned", PINNED, axis))
     if score.truth:
         traces += _interval(curves, -interval, interval, score.track, ESTIMATE, axis)
         baseline = np.degrees(phase_error(score.baseline.phase, score.truth))
         traces.append(curves.line(baseline, "Hilbert", BASELINE, axis, 1))
-        if scene.smoothed and (forward := score.track.forward):
+        if view.smoothed and (forward := score.track.forward):
             error = phase_error(wrap(np.interp(score.track.time, forward.time, forward.phase)), score.truth)
             traces.append(curves.line(np.degrees(error), "Filter alone", FILTER, axis, 1, legendrank=5))
     return [*traces, *_faded(curves, phase_curve(score), score.track, ESTIMATE, axis, 1.6)]
@@ -156,8 +156,8 @@ def phase_curve(score: Scored) -> Floats:
     return np.degrees(phase_error(score.track.phase, score.truth)) if score.truth else phase_interval(score.track)
 
 
-def _health(scene: Scene, window: Span) -> list[Trace]:
-    curves, track = _curves(scene, window), scene.focused.track
+def _health(view: ViewModel, window: Span) -> list[Trace]:
+    curves, track = _curves(view, window), view.focused.track
     filled: dict[str, Any] = {"fill": "tozeroy", "fillcolor": figures.translucent(ESTIMATE, 0.14)}
     traces = [curves.line(100 * track.presence, "Presence", ESTIMATE, HEALTH_AXIS, 1.1, **filled)]
     if forward := track.forward:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from phasetrack.settings import Settings
-from phasetrack.settings_links import OPENING
+from phasetrack.settings.flat import OPENING
+from phasetrack.settings.model import Settings
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import PUBLISHED_EXPERIMENT, Component, Synthesis
 

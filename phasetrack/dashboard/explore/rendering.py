@@ -5,31 +5,32 @@ from urllib.parse import parse_qsl
 from dash import Output, html
 
 from phasetrack.dashboard.elements import unit_style
-from phasetrack.dashboard.explore import backdrops, choices, strips, verdict
+from phasetrack.dashboard.explore import actions, backdrops, verdict
+from phasetrack.dashboard.explore.cloud_frames import frames
 from phasetrack.dashboard.explore.inputs import CONTROLS
-from phasetrack.dashboard.explore.moments import moments
 from phasetrack.dashboard.explore.notes import notes
+from phasetrack.dashboard.explore.overview_and_spectrum import overview, spectrum
 from phasetrack.dashboard.explore.running import recording_of, run
-from phasetrack.dashboard.explore.scene import Run, Scene, Span
 from phasetrack.dashboard.explore.scoring import scored
 from phasetrack.dashboard.explore.survey import Survey, survey
 from phasetrack.dashboard.explore.timeline import revision, timeline
+from phasetrack.dashboard.explore.view_model import Run, Span, ViewModel
 from phasetrack.dashboard.jobs import Outputs, Progress
+from phasetrack.dashboard.limits import bounded, bounded_source, long_span_lock
 from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import analyse
-from phasetrack.pipeline.limits import bounded, bounded_source, turn
 from phasetrack.pipeline.modes import decomposed
 from phasetrack.pipeline.source import Source
-from phasetrack.settings import Settings
-from phasetrack.settings_links import from_flat, from_query
+from phasetrack.settings.flat import from_flat, from_query
+from phasetrack.settings.model import Settings
 
 OUTPUTS = {
     "timeline": Output("timeline", "figure"),
     "spectrum": Output("spectrum", "figure"),
     "overview": Output("overview", "children"),
-    "moments": Output("moments", "data"),
+    "frames": Output("frames", "data"),
     "mode_buttons": Output("mode-buttons", "children"),
     "verdict": Output("verdict", "children"),
     "band_chips": Output("band-chips", "children"),
@@ -55,23 +56,25 @@ def render(values: Values, progress: Progress) -> Outputs:
     recording = recording_of(asked)
     peaks = survey(asked.upload, asked.corrections, asked.start, asked.stop) if asked.upload else {}
     # Shown even if a later stage fails, since another channel may be the cure.
-    early = choices.channel_menu(recording, asked.channel, peaks) if recording else {}
+    early = actions.channel_menu(recording, asked.channel, peaks) if recording else {}
     progress(0.0, "Waiting for the server", early)
     source = bounded_source(asked, recording)
-    with turn(asked, source):
-        scene = _scene(asked, source, values, progress)
+    with long_span_lock(asked, source):
+        view = _view_model(asked, source, values, progress)
         progress(0.9, "Drawing")
-        return early | _figures(scene, values) | _words(scene, peaks) | choices.listening(scene, values["listen"])
+        return early | _figures(view, values) | _words(view, peaks) | actions.listening(view, values["listen"])
 
 
-def _scene(asked: Settings, source: Source, values: Values, progress: Progress) -> Scene:
+def _view_model(asked: Settings, source: Source, values: Values, progress: Progress) -> ViewModel:
     progress(0.05, "Looking at the signal")
     analysis = analyse(bounded(asked, source), source, progress)
     progress(0.7, "Sifting the modes")
     modes = decomposed(analysis.excerpt, asked, analysis.bands)
     progress(0.8, "Comparing")
     focus = min(values["focus"], len(analysis.tracks) - 1)
-    return Scene(analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus))
+    return ViewModel(
+        analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus)
+    )
 
 
 def _pinned(query: str | None, focus: int) -> Run | None:
@@ -84,39 +87,39 @@ def _pinned(query: str | None, focus: int) -> Run | None:
     return Run(analysis, scored(analysis), min(focus, len(analysis.tracks) - 1))
 
 
-def _zoom(scene: Scene, zoom: tuple[str, float, float] | None) -> Span | None:
+def _zoom(view: ViewModel, zoom: tuple[str, float, float] | None) -> Span | None:
     """The user's zoom, if it was made on this time axis and shows some of it."""
-    if zoom is None or zoom[0] != revision(scene):
+    if zoom is None or zoom[0] != revision(view):
         return None
-    start, stop = max(zoom[1], scene.span[0]), min(zoom[2], scene.span[1])
+    start, stop = max(zoom[1], view.span[0]), min(zoom[2], view.span[1])
     return (start, stop) if start < stop else None
 
 
-def _figures(scene: Scene, values: Values) -> Outputs:
-    zoom = _zoom(scene, values["zoom"])
+def _figures(view: ViewModel, values: Values) -> Outputs:
+    zoom = _zoom(view, values["zoom"])
     backdrop = backdrops.spectrogram if values["backdrop"] == "spectrogram" else backdrops.modes_spectrum
-    whole_synthetic = scene.source.truths and len(scene.analysis.excerpt.data) == scene.source.channel.size
+    whole_synthetic = view.source.truths and len(view.analysis.excerpt.data) == view.source.channel.size
     return {
-        "timeline": timeline(scene, zoom, backdrop(scene, zoom or scene.span)),
-        "spectrum": strips.spectrum(scene),
-        "overview": None if whole_synthetic else strips.overview(scene),
-        "moments": moments(scene),
-        "span_buttons": choices.span_buttons(scene, zoom),
+        "timeline": timeline(view, zoom, backdrop(view, zoom or view.span)),
+        "spectrum": spectrum(view),
+        "overview": None if whole_synthetic else overview(view),
+        "frames": frames(view),
+        "span_buttons": actions.span_buttons(view, zoom),
     }
 
 
-def _words(scene: Scene, peaks: Survey) -> Outputs:
-    low, high = ("auto" if scene.asked.bands else f"auto {rounded(edge, 4)}" for edge in scene.analysis.bands[0])
+def _words(view: ViewModel, peaks: Survey) -> Outputs:
+    low, high = ("auto" if view.asked.bands else f"auto {rounded(edge, 4)}" for edge in view.analysis.bands[0])
     return {
-        "mode_buttons": choices.mode_buttons(scene),
-        "other_channels": choices.other_channels(scene, peaks),
-        "verdict": verdict.verdict(scene),
-        "band_chips": verdict.band_chips(scene),
-        "next_steps": verdict.next_steps(scene),
-        "suggestions": choices.band_suggestions(scene),
-        "add_band": choices.add_band(scene),
-        "notes": html.P(" ".join(notes(scene))),
-        "units": unit_style(scene.source.recording),
+        "mode_buttons": actions.mode_buttons(view),
+        "other_channels": actions.other_channels(view, peaks),
+        "verdict": verdict.verdict(view),
+        "band_chips": verdict.band_chips(view),
+        "next_steps": verdict.next_steps(view),
+        "suggestions": actions.band_suggestions(view),
+        "add_band": actions.add_band(view),
+        "notes": html.P(" ".join(notes(view))),
+        "units": unit_style(view.source.recording),
         "automatic_low": low,
         "automatic_high": high,
     }

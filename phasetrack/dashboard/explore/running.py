@@ -1,10 +1,10 @@
 """From settings to an analysis, within the server's limits."""
 
+from phasetrack.dashboard.limits import bounded, bounded_source, long_span_lock
 from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.pipeline.analysis import Analysis, analyse
-from phasetrack.pipeline.limits import bounded, bounded_source, turn
 from phasetrack.pipeline.source import example_recording
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Recording
 
 
@@ -16,5 +16,5 @@ def recording_of(settings: Settings) -> Recording | None:
 
 def run(settings: Settings) -> Analysis:
     source = bounded_source(settings, recording_of(settings))
-    with turn(settings, source):
+    with long_span_lock(settings, source):
         return analyse(bounded(settings, source), source)

@@ -17,9 +17,10 @@ from phasetrack.dashboard.elements import (
     row,
     when,
 )
-from phasetrack.dashboard.explore.inputs import BANDS, COMPONENT_CONTROLS, COMPONENTS
+from phasetrack.dashboard.explore.inputs import BANDS
 from phasetrack.dashboard.explore.presets import OWN, PRESETS
-from phasetrack.settings_links import OFFERED_BY, PARTICLE_KEYS, to_flat
+from phasetrack.dashboard.setting_controls import signal_designer
+from phasetrack.settings.flat import OFFERED_BY, PARTICLE_KEYS, to_flat
 
 SYNTHETIC: dict[str, list[Any]] = {"file": [None], "example": [None]}
 
@@ -57,15 +58,6 @@ def _recording(fields: Fields) -> list[Component]:
         fields["add_noise"],
         when({"add_noise": [True]}, fields["added_snr"]),
     ]
-
-
-def signal_designer(fields: Fields) -> Component:
-    components = []
-    for n in COMPONENTS:
-        carrier, depth, *others = (fields[control.key] for control in COMPONENT_CONTROLS[n])
-        shown = {"components": list(COMPONENTS[n - 1 :])}
-        components.append(when(shown, fold(f"Component {n}", row(carrier, depth), *others, opened=n == 1)))
-    return fold("Design the signal", row(fields["fs"], fields["duration"]), fields["components"], *components)
 
 
 def _bands(fields: Fields) -> list[Component]:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from phasetrack.dashboard.limits import FIRST_SAMPLES
 from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.errors import InputError
-from phasetrack.pipeline.limits import FIRST_SAMPLES
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.recording import Channel
 from phasetrack.tracking.bands import Suggestion, suggest_bands

@@ -18,7 +18,7 @@ from phasetrack.dashboard.explore.axes import (
 )
 from phasetrack.dashboard.explore.curves import Curves
 from phasetrack.dashboard.explore.panels import panel_traces, phase_curve
-from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.explore.view_model import Span, ViewModel
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure, Trace
 from phasetrack.dashboard.quantities import quantity
 from phasetrack.modes.spectra import energy_shares
@@ -26,30 +26,30 @@ from phasetrack.modes.spectra import energy_shares
 PHASE_LIMITS = (0.02, 0.1, 0.5, 2, 5, 10, 20, 45, 90, 180)
 
 
-def timeline(scene: Scene, zoom: Span | None, backdrop: list[Trace]) -> Figure:
-    window = zoom or scene.span
-    whole = {"autorange": True, "autorangeoptions": dict(zip(("minallowed", "maxallowed"), scene.span, strict=True))}
+def timeline(view: ViewModel, zoom: Span | None, backdrop: list[Trace]) -> Figure:
+    window = zoom or view.span
+    whole = {"autorange": True, "autorangeoptions": dict(zip(("minallowed", "maxallowed"), view.span, strict=True))}
     return figures.figure(
-        [*backdrop, *panel_traces(scene, window)],
-        revision=revision(scene),
+        [*backdrop, *panel_traces(view, window)],
+        revision=revision(view),
         margin=MARGIN,
         hovermode="x",
         legend={"orientation": "h", "x": 0, "xref": "container", "y": 1, "yref": "container", "yanchor": "top"},
-        xaxis=figures.axis(f"Time ({scene.time_unit})", type="linear", anchor=HEALTH_AXIS, **whole)
+        xaxis=figures.axis(f"Time ({view.time_unit})", type="linear", anchor=HEALTH_AXIS, **whole)
         | ({"range": zoom, "autorange": False} if zoom else {}),
-        shapes=[*_gaps(scene, window), *(_band_edge(edge) for band in scene.analysis.bands for edge in band)],
-        annotations=_titles(scene),
-        **_axes(scene),
+        shapes=[*_gaps(view, window), *(_band_edge(edge) for band in view.analysis.bands for edge in band)],
+        annotations=_titles(view),
+        **_axes(view),
     )
 
 
-def revision(scene: Scene) -> str:
+def revision(view: ViewModel) -> str:
     """The zoom is kept for as long as the time axis stays the same."""
-    return "{:.9g} to {:.9g}".format(*scene.span)
+    return "{:.9g} to {:.9g}".format(*view.span)
 
 
-def _axes(scene: Scene) -> dict[str, Any]:
-    score, labels = scene.focused, _mode_labels(scene)
+def _axes(view: ViewModel) -> dict[str, Any]:
+    score, labels = view.focused, _mode_labels(view)
     curves = [
         phase_curve(score),
         *([np.degrees(phase_error(score.baseline.phase, score.truth))] if score.truth else []),
@@ -66,7 +66,7 @@ def _axes(scene: Scene) -> dict[str, Any]:
     axes: dict[str, dict[str, Any]] = {
         SIGNAL_AXIS: {"nticks": 5, "exponentformat": "SI"},
         MODES_AXIS: {"range": [-len(labels) - 0.5, -0.5], "showgrid": False, **rows},
-        FREQUENCY_AXIS: {"range": scene.frequency_range, "nticks": 6, "hoverformat": ".5~g"},
+        FREQUENCY_AXIS: {"range": view.frequency_range, "nticks": 6, "hoverformat": ".5~g"},
         PHASE_AXIS: {"range": [ticks[0] - limit / 20, 1.05 * limit], "tickvals": ticks, "hoverformat": ".3~g"},
         AMPLITUDE_AXIS: {"rangemode": "tozero", "nticks": 3, "exponentformat": "SI", "hoverformat": ".3~g"},
         HEALTH_AXIS: {"range": [-5, 105], "tickvals": [0, 100], "hoverformat": ".0f"},
@@ -75,46 +75,46 @@ def _axes(scene: Scene) -> dict[str, Any]:
         name.replace("y", "yaxis"): figures.axis(
             type="linear", domain=domain, fixedrange=True, automargin=False, **axes[name]
         )
-        for name, domain in domains(scene).items()
+        for name, domain in domains(view).items()
     }
 
 
-def _mode_labels(scene: Scene) -> list[str]:
+def _mode_labels(view: ViewModel) -> list[str]:
     labels = [
-        f"{quantity(frequency, scene.frequency_unit, 3 if frequency >= 10 else 2)} · {share:.0%}"
-        for frequency, share in zip(scene.imf_frequencies, energy_shares(scene.modes.imfs), strict=False)
+        f"{quantity(frequency, view.frequency_unit, 3 if frequency >= 10 else 2)} · {share:.0%}"
+        for frequency, share in zip(view.imf_frequencies, energy_shares(view.modes.imfs), strict=False)
     ]
-    hidden = len(scene.modes.imfs) - len(labels)
+    hidden = len(view.modes.imfs) - len(labels)
     return [*labels, f"{hidden} more + residue" if hidden else "residue"]
 
 
-def _titles(scene: Scene) -> list[dict[str, Any]]:
-    channel, score = scene.source.channel, scene.focused
+def _titles(view: ViewModel) -> list[dict[str, Any]]:
+    channel, score = view.source.channel, view.focused
     name, unit = (figures.plain(text if len(text) <= 13 else f"{text[:12]}…") for text in (channel.name, channel.unit))
     unit = f"({unit or 'arb. unit'})"
     size = f'<br><span style="color:{SIGNAL}">━</span> ESS (%)' if score.track.forward else ""
-    drift = "<br>less its drift" if scene.drift_left_out else ""
+    drift = "<br>less its drift" if view.drift_left_out else ""
     titles = {
         SIGNAL_AXIS: f"<b>{'Channel ' * name.isdigit()}{name}</b><br>{unit}{drift}",
         AMPLITUDE_AXIS: f"<b>Amplitude</b><br>{unit}",
-        FREQUENCY_AXIS: f"<b>Frequency</b><br>({scene.frequency_unit})",
+        FREQUENCY_AXIS: f"<b>Frequency</b><br>({view.frequency_unit})",
         PHASE_AXIS: "<b>Phase error</b><br>(°)" if score.truth else "<b>Phase<br>uncertainty</b><br>(± °, 95%)",
         HEALTH_AXIS: f'<span style="color:{ESTIMATE}">━</span> Presence (%){size}',
     }
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "yref": "paper", "yanchor": "middle"}
     return [
         {"text": titles[axis], "y": sum(domain) / 2, "align": "left", "showarrow": False, **place}
-        for axis, domain in domains(scene).items()
+        for axis, domain in domains(view).items()
         if axis in titles
     ]
 
 
-def _gaps(scene: Scene, window: Span) -> list[dict[str, Any]]:
-    excerpt = scene.analysis.excerpt
+def _gaps(view: ViewModel, window: Span) -> list[dict[str, Any]]:
+    excerpt = view.analysis.excerpt
     style = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "line": {"width": 0}, "name": "Gap"}
     return [
         {"x0": start, "x1": stop, "fillcolor": figures.translucent(figures.WARNING, 0.14), **style}
-        for start, stop in Curves(scene.span[0], excerpt.fs, window).gaps(excerpt.data)
+        for start, stop in Curves(view.span[0], excerpt.fs, window).gaps(excerpt.data)
     ]
 
 

@@ -22,11 +22,11 @@ from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
 from phasetrack.dashboard.uploads.store import AS_READ, open_upload
 from phasetrack.dashboard.view import View
 from phasetrack.errors import InputError
-from phasetrack.links import FORMAT_VERSION, check_version, parsed_json
+from phasetrack.settings.links import FORMAT_VERSION, check_version, parsed_json
+from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.units import UNIT_NAMES
-from phasetrack.validated import Validated
 
 RATE = Number("fs", "Sampling rate", None, placeholder="from the file")
 MENUS = {

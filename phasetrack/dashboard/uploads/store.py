@@ -10,13 +10,12 @@ from typing import IO, NamedTuple
 
 from cachetools import TTLCache, cached
 
+from phasetrack.dashboard.table_cache import read_cached, read_in_isolation
 from phasetrack.dashboard.uploads import folder
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import main_file
-from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording
-from phasetrack.signals.trial import try_apart
 
 MOST_FILES = 8
 LONGEST_NAME = 200
@@ -42,7 +41,7 @@ def save_upload(files: Sequence[Announced], stream: IO[bytes]) -> str:
     kept = False
     try:
         _receive(upload, files, stream)
-        try_apart(_main_file(upload), cache=upload)
+        read_in_isolation(_main_file(upload), upload)
         _check_readable(upload_id)
         # Reading may have left a parsed copy, which counts too.
         _make_room(files[0].name)
@@ -74,7 +73,7 @@ def open_upload(upload_id: str, corrections: Corrections = AS_READ) -> Recording
 # The condition makes requests for a file that is being read wait for that reading.
 @cached(TTLCache(maxsize=64, ttl=folder.IN_USE_SECONDS), condition=threading.Condition())
 def _read(upload: Path, corrections: Corrections) -> Recording:
-    return read_corrected(_main_file(upload), corrections, cache=upload)
+    return read_cached(_main_file(upload), corrections, upload)
 
 
 def _main_file(upload: Path) -> Path:

@@ -16,15 +16,15 @@ from phasetrack.signals.limits import check_unpacked
 from phasetrack.signals.recording import listed
 from phasetrack.signals.tables.body import Body, read_body
 from phasetrack.signals.tables.cells import Cell
-from phasetrack.signals.tables.declared import as_declared
 from phasetrack.signals.tables.head import read_head
 from phasetrack.signals.tables.header import Header, read_header
+from phasetrack.signals.tables.header_metadata import with_header_metadata
 from phasetrack.signals.tables.layout import Layout, find_layout
+from phasetrack.signals.tables.long_format import spread
 from phasetrack.signals.tables.orientation import runs_across, transposed
 from phasetrack.signals.tables.plain import read_plain
 from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import Column, Table
-from phasetrack.signals.tables.turns import spread
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
 HEAD_BYTES = 2**16
@@ -61,13 +61,13 @@ def parse_text(
     plain = read_plain(utf8_file, above, layout) if utf8_file and orientation == "columns" else None
     body = plain or read_body(text, layout, header, check_size)
     columns = _columns(body, header, layout)
-    labels = layout.turns.column if layout.turns else None
+    labels = layout.long_format.column if layout.long_format else None
     wordy = [header.names[c] for c in layout.columns_of(Cell.TEXT) if header.names[c] and c != labels]
     notes = (*body.notes, *([f"Left out as text: {listed(wordy)}."] if wordy else []))
     stated = find_stated_rate((*head.preface, *header.statements), decimal_comma=layout.dialect.separator != ",")
     decimal: DecimalMark = "comma" if layout.mark == "," else "point"
     table = Table(columns, stated, notes, orientation=orientation, decimal=decimal, empty_rows=body.empty_rows)
-    return as_declared(table, layout)
+    return with_header_metadata(table, layout)
 
 
 def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
@@ -82,7 +82,7 @@ def _columns(body: Body, header: Header, layout: Layout) -> tuple[Column, ...]:
             stand_in = "unnamed" if str(position) in header.names else str(position)
             unit = body.units.get(position, header.units[position])
             columns[position] = Column(name or stand_in, unit, values, named=bool(name))
-    if layout.turns is None:
+    if layout.long_format is None:
         return tuple(columns.values())
-    label_numbers = columns.pop(layout.turns.column).values
-    return spread(columns, layout.turns, label_numbers)
+    label_numbers = columns.pop(layout.long_format.column).values
+    return spread(columns, layout.long_format, label_numbers)

@@ -29,7 +29,7 @@ class Block:
 
     rows: int
     empty_rows: int
-    moments: "dict[int, pd.Series[str]]"
+    datetimes: "dict[int, pd.Series[str]]"
     numbers: dict[int, Floats] = field(default_factory=dict)
     unreadable: dict[int, dict[int, str]] = field(default_factory=dict)
 
@@ -46,7 +46,7 @@ def read_block(lines: str, layout: Layout, header: Header) -> Block:
         frame = frame[~_is_remark(frame[0], layout)]
     may_have_empty_rows = frame[layout.filled[0]].hasnans and frame.isna().all(axis=1).any()
     empty_rows = len(empty_row.findall(lines)) if may_have_empty_rows else 0
-    block = Block(len(frame), empty_rows, {column: frame[column] for column in layout.columns_of(Cell.MOMENT)})
+    block = Block(len(frame), empty_rows, {column: frame[column] for column in layout.columns_of(Cell.DATETIME)})
     for column in layout.columns_of(Cell.NUMBER, Cell.QUANTITY):
         cells = frame[column]
         if _is_numeric(cells):
@@ -60,9 +60,9 @@ def read_block(lines: str, layout: Layout, header: Header) -> Block:
         overflows = np.asarray(pd.to_numeric(frame[beyond], errors="coerce").notna())
         block.numbers = {column: np.where(overflows, np.nan, values) for column, values in block.numbers.items()}
         block.unreadable[beyond] = dict.fromkeys(np.flatnonzero(overflows).tolist(), "")
-    if turns := layout.turns:
-        labels = pd.Index(frame[turns.column].astype("str").str.strip("' "))
-        block.numbers[turns.column] = pd.Index(turns.labels).get_indexer(labels).astype(float)
+    if long_format := layout.long_format:
+        labels = pd.Index(frame[long_format.column].astype("str").str.strip("' "))
+        block.numbers[long_format.column] = pd.Index(long_format.labels).get_indexer(labels).astype(float)
     return block
 
 
@@ -81,7 +81,7 @@ def _parse(lines: str, layout: Layout) -> pd.DataFrame:
 
 def _read_csv(lines: str, layout: Layout, width: int, cut_long_rows: bool) -> pd.DataFrame:
     separator = layout.dialect.separator
-    as_text = [*layout.columns_of(Cell.MOMENT), *([layout.turns.column] if layout.turns else [])]
+    as_text = [*layout.columns_of(Cell.DATETIME), *([layout.long_format.column] if layout.long_format else [])]
     # pandas takes the number of columns from the first row, so a full one is put first.
     first_row = separator.join("0" * width)
     frame = pd.read_csv(

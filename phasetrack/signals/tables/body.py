@@ -14,9 +14,9 @@ from phasetrack.arrays import Floats
 from phasetrack.errors import InputError
 from phasetrack.signals.tables.block import Block, read_block
 from phasetrack.signals.tables.cells import Cell, kind_of
+from phasetrack.signals.tables.datetimes import read_datetimes
 from phasetrack.signals.tables.header import Header
 from phasetrack.signals.tables.layout import Layout
-from phasetrack.signals.tables.moments import read_moments
 
 BLOCK_CHARACTERS = 2**21
 THREADS = 2
@@ -51,10 +51,12 @@ def read_body(text: TextIO, layout: Layout, header: Header, check_size: Callable
     notes = _spoiled_cells(blocks, size, header)
     columns: dict[int, Floats] = {column: np.frombuffer(stored)[:size] for column, stored in numbers.items()}
     units = {}
-    for column in blocks[0].moments:
-        cells = pd.concat([block.moments[column] for block in blocks], ignore_index=True)[:size]
-        example = next(row[column] for row in layout.rows if column < len(row) and kind_of(row[column]) is Cell.MOMENT)
-        columns[column], units[column] = read_moments(cells, example)
+    for column in blocks[0].datetimes:
+        cells = pd.concat([block.datetimes[column] for block in blocks], ignore_index=True)[:size]
+        example = next(
+            row[column] for row in layout.rows if column < len(row) and kind_of(row[column]) is Cell.DATETIME
+        )
+        columns[column], units[column] = read_datetimes(cells, example)
     return Body(dict(sorted(columns.items())), units, notes, sum(block.empty_rows for block in blocks))
 
 
@@ -91,7 +93,7 @@ def _rows_before_footer(blocks: list[Block], first_column: int) -> int:
 
 
 def _ends_in_words(block: Block, row: int) -> bool:
-    return any(kind_of(str(cells.iloc[row]).strip("' ")) is Cell.TEXT for cells in block.moments.values())
+    return any(kind_of(str(cells.iloc[row]).strip("' ")) is Cell.TEXT for cells in block.datetimes.values())
 
 
 def _spoiled_cells(blocks: list[Block], size: int, header: Header) -> tuple[str, ...]:

@@ -12,11 +12,11 @@ class Cell(StrEnum):
     EMPTY = "empty"
     NUMBER = "number"
     QUANTITY = "number with a unit"
-    MOMENT = "date or time of day"
+    DATETIME = "date or time of day"
     TEXT = "text"
 
 
-VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.MOMENT)
+VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.DATETIME)
 LONGEST_VALUE = 80
 
 MISSING = (
@@ -34,7 +34,7 @@ DAY = (
 )
 TIME_OF_DAY = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)? ?(?:[ap]m)?"
 ZONE = r" ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
-MOMENT = re.compile(rf"\[?(?:{DAY}(?:[ T_,]+{TIME_OF_DAY}{ZONE})?|(?:\d+ days? )?{TIME_OF_DAY}(?: {DAY})?)\]?", re.I)
+DATETIME = re.compile(rf"\[?(?:{DAY}(?:[ T_,]+{TIME_OF_DAY}{ZONE})?|(?:\d+ days? )?{TIME_OF_DAY}(?: {DAY})?)\]?", re.I)
 
 
 def unquoted(cell: str) -> str:
@@ -51,8 +51,8 @@ def kind_of(cell: str) -> Cell:
 def _kind_of_short(cell: str) -> Cell:
     if NUMBER.fullmatch(cell):
         return Cell.NUMBER
-    if MOMENT.fullmatch(cell):
-        return Cell.MOMENT
+    if DATETIME.fullmatch(cell):
+        return Cell.DATETIME
     quantity = QUANTITY.fullmatch(cell)
     return Cell.QUANTITY if quantity and UNIT.fullmatch(quantity[2]) else Cell.TEXT
 

@@ -83,7 +83,7 @@ def _names_and_units(rows: Sequence[Row], layout: Layout) -> tuple[Row, Row]:
     labelling = [row for row in rows if _labels_columns(row, columns)]
     if not labelling:
         return keyed_names, keyed_units
-    measured = [column for column in columns if layout.kinds[column] is not Cell.MOMENT]
+    measured = [column for column in columns if layout.kinds[column] is not Cell.DATETIME]
     if _is_units_row(labelling[-1], measured) and (keyed_names or len(labelling) > 1):
         return keyed_names or labelling[-2], labelling[-1]
     # Data loggers add a third row, which says how each column was sampled.
@@ -105,7 +105,7 @@ def _labels_columns(row: Row, columns: Sequence[int]) -> bool:
     if len(row) <= max(columns) or SETTING.search(row[0]) or UNITS_KEY.fullmatch(row[0]) or NAMES_KEY.fullmatch(row[0]):
         return False
     labels = [row[column] for column in columns if row[column]]
-    numbers = [label for label in labels if kind_of(label) in (Cell.NUMBER, Cell.MOMENT) and re.search(r"\d", label)]
+    numbers = [label for label in labels if kind_of(label) in (Cell.NUMBER, Cell.DATETIME) and re.search(r"\d", label)]
     # Channels may go by their numbers, but other numbers are the values of a setting.
     numbered = all(label.isdecimal() and int(label) <= len(row) + 4 for label in numbers)
     return len(labels) >= len(columns) / 2 and numbered and any(re.search(r"[\w%]", label) for label in labels)

@@ -19,7 +19,7 @@ from phasetrack.signals.tables.dialect import (
     pattern_of,
     usual_pattern,
 )
-from phasetrack.signals.tables.turns import Turns, find_turns
+from phasetrack.signals.tables.long_format import LongFormat, find_long_format
 
 Row = Sequence[str]
 
@@ -57,11 +57,13 @@ class Layout:
         return [c for c in self.columns_of(*VALUES) if any(c < len(row) and row[c] for row in self.rows)]
 
     @cached_property
-    def turns(self) -> Turns | None:
+    def long_format(self) -> LongFormat | None:
         names = self.dialect.split(self.header[-1]) if self.header else []
         numbered = [column for column in self.filled if column < len(names) and SOURCE_NAME.fullmatch(names[column])]
         values = [column for column in self.filled if column not in numbered] or self.filled
-        return find_turns(self.rows, [*self.columns_of(Cell.TEXT), *numbered], values, self.dialect.separator == " ")
+        return find_long_format(
+            self.rows, [*self.columns_of(Cell.TEXT), *numbered], values, self.dialect.separator == " "
+        )
 
     def columns_of(self, *kinds: Cell) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]

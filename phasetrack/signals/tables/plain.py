@@ -44,7 +44,7 @@ def read_plain(path: Path, above: Sequence[str], layout: Layout) -> Body | None:
 
 def _looks_plain(path: Path, layout: Layout) -> bool:
     numeric = set(layout.kinds) == {Cell.NUMBER} and set(layout.marks) == {layout.mark} != {layout.dialect.separator}
-    if not numeric or layout.dialect.log or layout.turns or path.stat().st_size < SMALLEST_BYTES:
+    if not numeric or layout.dialect.log or layout.long_format or path.stat().st_size < SMALLEST_BYTES:
         return False
     lines, tail = 0, b""
     with path.open("rb") as file:

@@ -126,7 +126,7 @@ def _with_unit(axis: TimeAxis, column: Column, stated: str | None, first: float,
         start, seconds = first * SECONDS_IN[unit], step * SECONDS_IN[unit]
         # A device's own microseconds can be as large as Unix time, but would make steps of an odd number of minutes.
         if _is_unix_time(first, unit) and (seconds < 100 or seconds % 60 < 1):
-            return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_moment(start))
+            return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_datetime(start))
     if stated:
         return replace(axis, unit=stated, how=f"in {UNIT_NAMES[stated]}")
     could_be_time = not column.named or _named_as_time(column, True) or (column.name in "xX" and not column.unit)
@@ -157,7 +157,7 @@ def _dated(axis: TimeAxis) -> TimeAxis:
     if len(known) < 2:
         return axis
     step = np.median(np.abs(np.diff(known)))
-    axis = replace(axis, how="dates", started=_moment(float(np.nanmin(axis.stamps))))
+    axis = replace(axis, how="dates", started=_datetime(float(np.nanmin(axis.stamps))))
     if step < SECONDS_IN["day"] - SECONDS_IN["h"]:
         return replace(axis, unit="s")
     if step < 28 * SECONDS_IN["day"]:
@@ -170,7 +170,7 @@ def _dated(axis: TimeAxis) -> TimeAxis:
     )
 
 
-def _moment(seconds: float) -> datetime | None:
+def _datetime(seconds: float) -> datetime | None:
     try:
         return datetime(1970, 1, 1) + timedelta(seconds=float(seconds))
     except OverflowError:

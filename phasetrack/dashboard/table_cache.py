@@ -1,24 +1,52 @@
-"""Keep a parsed table on disk, so that each server process maps it and none parses it again."""
+"""Keep a parsed table on disk, so that each server process maps it and none parses it again.
+
+This lies outside `uploads/` so that the subprocess which fills the cache need not import Dash.
+"""
 
 import json
 import os
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
 
+from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.isolated_read import CAN_CRASH, family_of, read_in_subprocess
+from phasetrack.signals.reading import read_corrected
+from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 
 FORMAT_VERSION = 2
 SMALLEST_KEPT_BYTES = 1_000_000
+# A workbook or a long table would hold the interpreter for seconds.
+SLOW = {"spreadsheet"}
+LONG_TEXT_BYTES = 30_000_000
+MOST_SECONDS = 120
 
 
-def cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Table]) -> Table:
+def read_cached(path: Path, corrections: Corrections, folder: Path) -> Recording:
+    """Read a file, keeping its parsed table in a folder that serves no other."""
+    return read_corrected(path, corrections, partial(_cached_table, folder, corrections))
+
+
+def read_in_isolation(path: Path, folder: Path) -> None:
+    """Give a risky or slow file its first reading in a subprocess, which leaves the parsed table in the folder.
+
+    Raises InputError if that crashes or takes too long.
+    """
+    family = family_of(path)
+    if family in CAN_CRASH | SLOW or (family == "text" and path.stat().st_size > LONG_TEXT_BYTES):
+        read_in_subprocess(__name__, path, folder, timeout=MOST_SECONDS)
+
+
+def _cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Table]) -> Table:
     """The folder holds one file's table, for the latest of the corrections that change its parsing."""
     key = repr((FORMAT_VERSION, replace(corrections, fs=None, time_column=None, time_unit=None)))
     path = folder / f"{sha256(key.encode()).hexdigest()[:16]}.table"
@@ -42,12 +70,12 @@ def _write(table: Table, path: Path) -> None:
     description = asdict(replace(table, columns=()))
     description["columns"] = [(c.name, c.unit, c.named, c.values.dtype.str, len(c.values)) for c in table.columns]
     line = json.dumps(description).encode()
-    descriptor, partial = tempfile.mkstemp(dir=path.parent)
+    descriptor, unfinished = tempfile.mkstemp(dir=path.parent)
     with os.fdopen(descriptor, "wb") as file:
         file.write(line + b" " * (7 - len(line) % 8) + b"\n")
         for column in table.columns:
             file.write(column.values.tobytes())
-    Path(partial).replace(path)
+    Path(unfinished).replace(path)
 
 
 def _mapped(path: Path) -> Table:
@@ -68,3 +96,8 @@ def _mapped(path: Path) -> Table:
         description["decimal"],
         description["empty_rows"],
     )
+
+
+if __name__ == "__main__":
+    with suppress(InputError):
+        read_cached(Path(sys.argv[1]), Corrections(), Path(sys.argv[2]))

@@ -8,14 +8,14 @@ from pydantic import AfterValidator, Field, model_validator
 
 from phasetrack.arrays import Band
 from phasetrack.errors import InputError
-from phasetrack.links import FORMAT_VERSION, check_version, parsed_json
 from phasetrack.modes.decomposition import Method as DecompositionMethod
+from phasetrack.settings.links import FORMAT_VERSION, check_version, parsed_json
+from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
 from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
-from phasetrack.validated import Validated
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]
 

@@ -1,4 +1,4 @@
-// The moment under Explore's cursor: phase close-up and particle cloud. explore/moments.py packs their data.
+// The moment under Explore's cursor: phase close-up and particle cloud. explore/cloud_frames.py packs their data.
 window.phasetrack ??= {};
 {
   const FRAMES_PER_SECOND = 32;
@@ -9,7 +9,7 @@ window.phasetrack ??= {};
   };
   const element = (id) => document.getElementById(id);
   const degrees = (hundredths) => hundredths / 100;
-  let moments;
+  let frames;
 
   function unpacked(value) {
     if (value?.bdata !== undefined) return phasetrack.unpack(value);
@@ -27,7 +27,7 @@ window.phasetrack ??= {};
   }
 
   function drawCloseUp(now) {
-    const { closeUp, start, units } = moments;
+    const { closeUp, start, units } = frames;
     const range = [now - closeUp.width / 2, now + closeUp.width / 2];
     const timeOf = (sample) => start + sample / closeUp.fs;
     const first = Math.max(closeUp.samples.findIndex((sample) => timeOf(sample) > range[0]) - 1, 0);
@@ -42,7 +42,7 @@ window.phasetrack ??= {};
   }
 
   function drawCloud(frame) {
-    const { cloud, truth, band, frequency, units } = moments;
+    const { cloud, truth, band, frequency, units } = frames;
     const [low, high] = band;
     const limit = cloud?.limit ?? 180;
     const x = { title: "Phase ahead of the estimate (°)", range: [-limit, limit], ticks: [-limit, 0, limit] };
@@ -65,23 +65,23 @@ window.phasetrack ??= {};
   function placeCursor() {
     if (!element("cursor")) return;
     const [start, stop] = phasetrack.explore.timelineLayout()?.xaxis.range ?? [];
-    const share = (moments.now - start) / (stop - start);
+    const share = (frames.now - start) / (stop - start);
     element("cursor").hidden = !(share >= 0 && share <= 1);
     element("cursor").style.left = `${100 * share}%`;
   }
 
   function draw(frame) {
-    const { time, start, units } = moments;
-    moments.now = start + time[frame];
-    drawCloseUp(moments.now);
+    const { time, start, units } = frames;
+    frames.now = start + time[frame];
+    drawCloseUp(frames.now);
     drawCloud(frame);
     placeCursor();
     const decimals = Math.ceil(-Math.log10((time.at(-1) - time[0]) / time.length || 1));
-    return `${moments.now.toFixed(Math.max(0, Math.min(decimals, 12)))} ${units.time}`;
+    return `${frames.now.toFixed(Math.max(0, Math.min(decimals, 12)))} ${units.time}`;
   }
 
   function frameAt(now) {
-    const distances = moments.time.map((time) => Math.abs(moments.start + time - now));
+    const distances = frames.time.map((time) => Math.abs(frames.start + time - now));
     return distances.indexOf(Math.min(...distances));
   }
 
@@ -105,26 +105,26 @@ window.phasetrack ??= {};
   phasetrack.explore = {
     ...phasetrack.explore,
 
-    showMoments(data) {
-      const before = moments;
-      moments = unpacked(data);
-      const { time, start, stop, cloud, truth } = moments;
+    showFrames(data) {
+      const before = frames;
+      frames = unpacked(data);
+      const { time, start, stop, cloud, truth } = frames;
       const kept = before?.start === start && before.stop === stop;
       element("cloud-count").textContent = cloud
         ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight`
         : "This method has none";
       document.querySelector(".close-up .truth").hidden = !truth;
-      moments.now = kept ? before.now : start + time[time.length >> 1];
+      frames.now = kept ? before.now : start + time[time.length >> 1];
       // Drawing measures the page, which is cheapest once everything else has changed.
       requestAnimationFrame(
-        () => element("cloud") && transport().load(moments.time.length, FRAMES_PER_SECOND, frameAt(moments.now)),
+        () => element("cloud") && transport().load(frames.time.length, FRAMES_PER_SECOND, frameAt(frames.now)),
       );
     },
 
     moveCursor: (time) => transport().seek(frameAt(time)),
 
     keepCursorWithin([start, stop]) {
-      if (moments && (moments.now < start || moments.now > stop)) this.moveCursor((start + stop) / 2);
+      if (frames && (frames.now < start || frames.now > stop)) this.moveCursor((start + stop) / 2);
     },
   };
 }

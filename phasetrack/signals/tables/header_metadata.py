@@ -17,7 +17,7 @@ MISSING_CODE = re.compile(
 SAMPLE_COUNT = re.compile(r"(?i)\bnpts\W+(\d+)|\b(\d+) (?:samples|points)\b")
 
 
-def as_declared(table: Table, layout: Layout) -> Table:
+def with_header_metadata(table: Table, layout: Layout) -> Table:
     header = "\n".join(layout.header)
     return _without_missing_codes(_unwrapped(_without_preamble(table, layout), header), header)
 
@@ -49,7 +49,7 @@ def _without_preamble(table: Table, layout: Layout) -> Table:
     first, second = _common_value(table, 0), _common_value(table, 1)
     if header and first == rows - 1 and abs(table.columns[0].values[1] - first) > first / 2:
         return _from_row(table, 1)
-    if len(header) == 1 and kind_of(header[0].split(",")[0].strip()) is Cell.MOMENT:
+    if len(header) == 1 and kind_of(header[0].split(",")[0].strip()) is Cell.DATETIME:
         # Below a mere date, a whole number may well be a sample, unless it is written as "64.0".
         return _with_rate(table, first, 1) if layout.rows[0][0].rstrip("0").endswith(".") else table
     if not header and UNIX_TIMES[0] < first < UNIX_TIMES[1] and second < UNIX_TIMES[0]:

@@ -1,11 +1,11 @@
-"""What `assets/moment.js` needs to play the particle cloud and the phase close-up without asking the server."""
+"""What `assets/frames.js` needs to play the particle cloud and the phase close-up without asking the server."""
 
 from typing import Any
 
 import numpy as np
 
 from phasetrack.arrays import TAU, Floats, Integers, wrap
-from phasetrack.dashboard.explore.scene import PRESENT, Scene
+from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
 from phasetrack.dashboard.figures import packed
 from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
 
@@ -16,8 +16,8 @@ PHASE_LIMITS = (15, 30, 60, 90, 180)
 STEPS_PER_RADIAN = 18_000 / np.pi
 
 
-def moments(scene: Scene) -> dict[str, Any]:
-    score, fs = scene.focused, scene.analysis.observed.fs
+def frames(view: ViewModel) -> dict[str, Any]:
+    score, fs = view.focused, view.analysis.observed.fs
     track, truth = score.track, score.truth
     cloud = track.forward and track.forward.cloud
     time = cloud.time if cloud else np.linspace(0, track.time[-1], min(CLOUD_FRAMES, len(track.time)))
@@ -28,9 +28,9 @@ def moments(scene: Scene) -> dict[str, Any]:
     # A filter step may fall between two samples.
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
     return {
-        "start": scene.span[0],
-        "stop": scene.span[1],
-        "units": {"time": scene.time_unit, "frequency": scene.frequency_unit},
+        "start": view.span[0],
+        "stop": view.span[1],
+        "units": {"time": view.time_unit, "frequency": view.frequency_unit},
         "band": track.band,
         "time": packed(time, "f8"),
         "frequency": packed(track.frequency[nearest], "f8"),

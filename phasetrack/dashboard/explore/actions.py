@@ -11,12 +11,12 @@ from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard import audio
 from phasetrack.dashboard.elements import action, attributes
 from phasetrack.dashboard.explore.axes import MODES_AXIS, domains
-from phasetrack.dashboard.explore.scene import Scene, Span
 from phasetrack.dashboard.explore.survey import Survey
+from phasetrack.dashboard.explore.view_model import Span, ViewModel
 from phasetrack.dashboard.jobs import Outputs
 from phasetrack.dashboard.quantities import quantity, stretch
 from phasetrack.pipeline.analysis import suggestions
-from phasetrack.settings import MOST_BANDS
+from phasetrack.settings.model import MOST_BANDS
 from phasetrack.signals.recording import Recording
 from phasetrack.tracking.bands import Suggestion
 
@@ -42,19 +42,19 @@ def _channel_label(name: str, peaks: Sequence[Suggestion], unit: str) -> Compone
     return html.Span([html.Span(name), html.Small(_peak(peaks[0], unit))], className="remarked") if peaks else name
 
 
-def other_channels(scene: Scene, peaks: Survey) -> list[Component]:
-    rows = {"Band clearer in": _clearer(scene, peaks), "Elsewhere": _elsewhere(scene, peaks)}
+def other_channels(view: ViewModel, peaks: Survey) -> list[Component]:
+    rows = {"Band clearer in": _clearer(view, peaks), "Elsewhere": _elsewhere(view, peaks)}
     return [_chip_row(title, chips) for title, chips in rows.items() if chips]
 
 
-def _clearer(scene: Scene, peaks: Survey) -> list[Component]:
+def _clearer(view: ViewModel, peaks: Survey) -> list[Component]:
     """Buttons for the channels in which the band stands out more than in this one."""
-    band = scene.focused.track.band
+    band = view.focused.track.band
     prominence = {
         name: max((peak.prominence_db for peak in found if _holds(band, peak)), default=0.0)
         for name, found in peaks.items()
     }
-    here = prominence.get(scene.source.channel.name, np.inf)
+    here = prominence.get(view.source.channel.name, np.inf)
     return [
         action(name, {"channel": name}, f"Track {name}, {prominence[name]:.0f} dB above the background", "chip")
         for name in sorted(prominence, key=prominence.__getitem__, reverse=True)[:MOST_OFFERED]
@@ -62,102 +62,102 @@ def _clearer(scene: Scene, peaks: Survey) -> list[Component]:
     ]
 
 
-def _elsewhere(scene: Scene, peaks: Survey) -> list[Component]:
+def _elsewhere(view: ViewModel, peaks: Survey) -> list[Component]:
     """Buttons for the clearest oscillations that only other channels hold."""
-    known, chips = [*scene.analysis.bands, *(found.band for found in _suggestions(scene))], []
+    known, chips = [*view.analysis.bands, *(found.band for found in _suggestions(view))], []
     others = [(found[0], name) for name, found in peaks.items() if found and not found[0].is_mains]
     for found, name in sorted(others, key=lambda other: -other[0].prominence_db):
         if not any(_holds(band, found) for band in known):
             known.append(found.band)
-            values = {"channel": name, **_edges(found.band, scene.focus + 1)}
-            chips.append(action(f"{_peak(found, scene.frequency_unit)} in {name}", values, class_name="chip"))
+            values = {"channel": name, **_edges(found.band, view.focus + 1)}
+            chips.append(action(f"{_peak(found, view.frequency_unit)} in {name}", values, class_name="chip"))
     return chips[:MOST_OFFERED]
 
 
-def span_buttons(scene: Scene, zoom: Span | None) -> list[Component]:
+def span_buttons(view: ViewModel, zoom: Span | None) -> list[Component]:
     """The cloud keeps a few hundred moments of a span, so a closer look at it takes a run over the zoom alone."""
     if zoom:
-        start, stop = (float(f"{edge - scene.source.recording.origin:.6g}") for edge in zoom)
+        start, stop = (float(f"{edge - view.source.recording.origin:.6g}") for edge in zoom)
         return [action("Analyse this zoom", {"start": start, "stop": stop}, class_name="inline")]
-    whole = {"start": None, "stop": None if scene.source.truths else scene.source.duration}
-    partial = len(scene.analysis.excerpt.data) < scene.source.channel.size
-    if partial and (scene.asked.start, scene.asked.stop) != tuple(whole.values()):
+    whole = {"start": None, "stop": None if view.source.truths else view.source.duration}
+    partial = len(view.analysis.excerpt.data) < view.source.channel.size
+    if partial and (view.asked.start, view.asked.stop) != tuple(whole.values()):
         return [action("Analyse it all", whole, class_name="inline")]
     return []
 
 
-def mode_buttons(scene: Scene) -> Component:
+def mode_buttons(view: ViewModel) -> Component:
     """A tick box over each IMF's row of the timeline."""
-    ticked, buttons = set(scene.analysis.imfs), []
-    for number, frequency in enumerate(scene.imf_frequencies, 1):
+    ticked, buttons = set(view.analysis.imfs), []
+    for number, frequency in enumerate(view.imf_frequencies, 1):
         toggled = sorted(ticked ^ {number})
         values = {"imfs": toggled, "observed": "ticked" if toggled else "all"}
         if not ticked:
-            values |= _band_for_imf(scene, frequency)
+            values |= _band_for_imf(view, frequency)
         pressed = attributes(aria_pressed=str(number in ticked).lower())
         buttons.append(action(str(number), values, f"Track IMF {number}", **pressed))
-    bottom, top = domains(scene)[MODES_AXIS]
+    bottom, top = domains(view)[MODES_AXIS]
     return html.Div([*buttons, html.Span()], style={"top": f"{1 - top:.2%}", "bottom": f"{bottom:.2%}"})
 
 
-def _band_for_imf(scene: Scene, frequency: float) -> dict[str, Any]:
+def _band_for_imf(view: ViewModel, frequency: float) -> dict[str, Any]:
     """An IMF far from the band would leave nothing to track, so the band moves to it."""
-    if any(low / IMF_SPREAD < frequency < high * IMF_SPREAD for low, high in scene.analysis.bands):
+    if any(low / IMF_SPREAD < frequency < high * IMF_SPREAD for low, high in view.analysis.bands):
         return {}
-    band = frequency / IMF_SPREAD, min(frequency * IMF_SPREAD, 0.49 * scene.modes.excerpt.fs)
-    return _edges(band, scene.focus + 1, digits=3)
+    band = frequency / IMF_SPREAD, min(frequency * IMF_SPREAD, 0.49 * view.modes.excerpt.fs)
+    return _edges(band, view.focus + 1, digits=3)
 
 
-def band_suggestions(scene: Scene) -> Component:
-    unit, number = scene.frequency_unit, scene.focus + 1
+def band_suggestions(view: ViewModel) -> Component:
+    unit, number = view.frequency_unit, view.focus + 1
     chips = [
         action(
             _peak(found, unit),
             _edges(found.band, number),
             f"Track {stretch(*found.band, unit)}, {found.prominence_db:.0f} dB above the background",
-            "chip chosen" if _holds(scene.focused.track.band, found) else "chip",
+            "chip chosen" if _holds(view.focused.track.band, found) else "chip",
         )
-        for found in _suggestions(scene)[:MOST_SUGGESTIONS]
+        for found in _suggestions(view)[:MOST_SUGGESTIONS]
     ]
     return _chip_row("Peaks" if chips else "No peak stands out.", chips)
 
 
-def add_band(scene: Scene) -> Component | None:
-    bands = scene.analysis.bands
+def add_band(view: ViewModel) -> Component | None:
+    bands = view.analysis.bands
     if len(bands) == MOST_BANDS:
         return None
-    values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(_next_band(scene), len(bands) + 1)}
+    values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(_next_band(view), len(bands) + 1)}
     return action("Add a band", values, class_name="inline")
 
 
-def _next_band(scene: Scene) -> Band:
+def _next_band(view: ViewModel) -> Band:
     """The clearest oscillation not yet tracked, or else a neighbour to move. Causal tracking allows no overlap."""
-    bands = scene.analysis.bands
-    for found in _suggestions(scene):
+    bands = view.analysis.bands
+    for found in _suggestions(view):
         if all(found.band[0] >= high or found.band[1] <= low for low, high in bands):
             return found.band
-        if not scene.asked.causal and not any(_holds(band, found) for band in bands):
+        if not view.asked.causal and not any(_holds(band, found) for band in bands):
             return found.band
     lowest, highest = float(np.min(bands)), float(np.max(bands))
     above = highest, highest + bands[-1][1] - bands[-1][0]
-    return above if above[1] < scene.analysis.observed.fs / 2 else (lowest / 2, lowest)
+    return above if above[1] < view.analysis.observed.fs / 2 else (lowest / 2, lowest)
 
 
-def listening(scene: Scene, chosen: str | None) -> Outputs:
-    analysis, modes = scene.analysis, scene.modes
-    if scene.time_unit != "s" or analysis.excerpt.fs < audio.LOWEST_AUDIBLE_RATE:
+def listening(view: ViewModel, chosen: str | None) -> Outputs:
+    analysis, modes = view.analysis, view.modes
+    if view.time_unit != "s" or analysis.excerpt.fs < audio.LOWEST_AUDIBLE_RATE:
         return {"inaudible": True, "player": None}
     clips: dict[str, tuple[Floats, float]] = {
         "Signal": (analysis.excerpt.data, analysis.excerpt.fs),
-        "Reconstruction": (scene.focused.track.reconstruction, analysis.observed.fs),
+        "Reconstruction": (view.focused.track.reconstruction, analysis.observed.fs),
         **{f"IMF {number}": (imf, modes.excerpt.fs) for number, imf in enumerate(modes.imfs, 1)},
     }
     player = audio.player(f"Play: {chosen}", audio.source(*clips[chosen])) if chosen in clips else None
     return {"inaudible": False, "sounds": list(clips), "player": player}
 
 
-def _suggestions(scene: Scene) -> list[Suggestion]:
-    return suggestions(scene.analysis.excerpt.data, scene.analysis.excerpt.fs)
+def _suggestions(view: ViewModel) -> list[Suggestion]:
+    return suggestions(view.analysis.excerpt.data, view.analysis.excerpt.fs)
 
 
 def _chip_row(title: str, chips: list[Component]) -> Component:

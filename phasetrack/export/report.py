@@ -4,9 +4,9 @@ from importlib.resources import files
 
 from jinja2 import Template
 
-from phasetrack.analysis.export.snippet import python_snippet
-from phasetrack.analysis.export.summary import summarize
-from phasetrack.analysis.export.tables import provenance
+from phasetrack.export.snippet import python_snippet
+from phasetrack.export.summary import summarize
+from phasetrack.export.tables import provenance
 from phasetrack.pipeline.analysis import Analysis
 
 

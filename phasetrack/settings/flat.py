@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import Field
 
 from phasetrack.errors import InputError
-from phasetrack.links import FORMAT_VERSION, check_version, from_text, query_string
-from phasetrack.settings import MOST_BANDS, Settings
+from phasetrack.settings.links import FORMAT_VERSION, check_version, from_text, query_string
+from phasetrack.settings.model import MOST_BANDS, Settings
+from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, methods_that
-from phasetrack.validated import Validated
 
 # What the page shows first. A link lists only its differences from this, so changing it needs a new format version.
 OPENING = Settings(

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from phasetrack.arrays import Floats
-from phasetrack.links import FORMAT_VERSION
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import Decomposition, decomposed, fully_decomposed
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
-from phasetrack.settings import Settings
+from phasetrack.settings.links import FORMAT_VERSION
+from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import SERIES
 

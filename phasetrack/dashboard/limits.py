@@ -12,7 +12,7 @@ from phasetrack.errors import InputError
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import chosen_bands
 from phasetrack.pipeline.source import Excerpt, Source, open_source
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Recording
 from phasetrack.tracking.methods import METHODS
 
@@ -44,8 +44,8 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
 
 
 @contextmanager
-def turn(settings: Settings, source: Source) -> Iterator[None]:
-    """Long spans take turns, which bounds the server's memory. Short ones never wait."""
+def long_span_lock(settings: Settings, source: Source) -> Iterator[None]:
+    """Long spans run one at a time, which bounds the server's memory. Short ones never wait."""
     samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
     if samples <= (SHORT_ENSEMBLE if settings.decomposition in ENSEMBLES else FIRST_SAMPLES):
         yield

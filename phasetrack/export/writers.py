@@ -11,8 +11,8 @@ from urllib.parse import urlencode
 import numpy as np
 import orjson
 
-from phasetrack.analysis.export.tables import Table
-from phasetrack.links import as_text
+from phasetrack.export.tables import Table
+from phasetrack.settings.links import as_text
 
 ROWS_AT_ONCE = 20_000
 MAT_DESCRIPTION = b"MATLAB 5.0 MAT-file, written by phasetrack".ljust(116)

@@ -15,7 +15,7 @@ LONGEST = 40
 HOUR, DAY_LENGTH = 3600.0, 86400.0
 
 
-def read_moments(cells: "pd.Series[str]", example: str) -> tuple[Floats, str]:
+def read_datetimes(cells: "pd.Series[str]", example: str) -> tuple[Floats, str]:
     """Seconds since 1970 and `DATE`, or since midnight and `CLOCK`, for cells like `example`; NaN for the others."""
     minutes, repeats, seconds = _split_off_seconds(cells, example)
     if re.search(DAY, example, re.I):
@@ -42,8 +42,8 @@ def _dates(cells: "pd.Series[str]", example: str) -> Floats:
     return np.asarray(_days(cells, example) + np.nan_to_num(_time_of_day(cells, dated=True)[0]))
 
 
-def _since_1970(moments: "pd.Series[pd.Timestamp]") -> Floats:
-    seconds = np.asarray(moments.dt.tz_localize(None))
+def _since_1970(datetimes: "pd.Series[pd.Timestamp]") -> Floats:
+    seconds = np.asarray(datetimes.dt.tz_localize(None))
     return np.asarray((seconds - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 

@@ -10,7 +10,7 @@ from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.axes import MARGIN
 from phasetrack.dashboard.explore.curves import FINE_BINS, zigzag
-from phasetrack.dashboard.explore.scene import Scene, Span
+from phasetrack.dashboard.explore.view_model import Span, ViewModel
 from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
 from phasetrack.pipeline.cache import stage
 
@@ -19,9 +19,9 @@ LONGEST_SEGMENT = 2**16
 DECIBELS_SHOWN = 90
 
 
-def spectrum(scene: Scene) -> Figure:
-    excerpt, bands, focus = scene.analysis.excerpt, scene.analysis.bands, scene.focus
-    unit = scene.frequency_unit
+def spectrum(view: ViewModel) -> Figure:
+    excerpt, bands, focus = view.analysis.excerpt, view.analysis.bands, view.focus
+    unit = view.frequency_unit
     frequency, decibels = _spectrum(excerpt.data, excerpt.fs)
     lowest = min([frequency[0], *(low / 1.2 for low, _ in bands)])
     decades = np.log10([lowest, excerpt.fs / 2]).tolist()
@@ -37,11 +37,11 @@ def spectrum(scene: Scene) -> Figure:
     )
 
 
-def overview(scene: Scene) -> Component:
-    source, analysed = scene.source, scene.span
+def overview(view: ViewModel) -> Component:
+    source, analysed = view.source, view.span
     points = zigzag(source.channel.overview(FINE_BINS))
     whole = source.recording.origin, source.recording.origin + source.duration
-    title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({scene.time_unit})", "align": "left"}
+    title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({view.time_unit})", "align": "left"}
     place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "y": 1, "yref": "paper"}
     figure = figures.figure(
         [figures.line(np.linspace(*whole, len(points)), points, "Whole signal", SIGNAL, 0.8)],

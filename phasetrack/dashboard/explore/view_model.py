@@ -12,7 +12,7 @@ from phasetrack.modes.spectra import mode_frequencies
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.modes import Decomposition
 from phasetrack.pipeline.source import Source
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import Track
 
@@ -54,7 +54,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Scene(Run):
+class ViewModel(Run):
     """`asked` are the settings before the server chose a band or shortened the span."""
 
     _: KW_ONLY

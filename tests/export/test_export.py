@@ -12,13 +12,13 @@ from hypothesis import strategies as st
 from scipy.io import loadmat
 
 import phasetrack as pt
-from phasetrack.analysis.export import writers
-from phasetrack.analysis.export.report import html_report
-from phasetrack.analysis.export.snippet import python_snippet
-from phasetrack.analysis.export.tables import Table, mode_table, track_table
+from phasetrack.export import writers
+from phasetrack.export.report import html_report
+from phasetrack.export.snippet import python_snippet
+from phasetrack.export.tables import Table, mode_table, track_table
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.source import open_source
-from phasetrack.settings import Settings
+from phasetrack.settings.model import Settings
 from phasetrack.tracking.result import SERIES
 
 SHORT = {"duration": 3, "fs": 100}

@@ -1,0 +1,63 @@
+"""The controls that Explore and Compare share. They have the keys of `settings.flat`, so a link suits both pages."""
+
+from typing import Any
+
+from dash.development.base_component import Component
+
+from phasetrack.dashboard.controls import Choice, Control, Number, Slider
+from phasetrack.dashboard.elements import Fields, fold, row, when
+from phasetrack.settings.flat import OPENING, PARTICLE_KEYS, to_flat
+from phasetrack.signals.synthesis import FM_SHAPES, MOST_COMPONENTS, NOISES
+from phasetrack.tracking.options import FEWEST_PARTICLES, MOST_PARTICLES
+
+COMPONENTS = range(1, MOST_COMPONENTS + 1)
+OPENING_VALUES = to_flat(OPENING)
+
+
+def setting(kind: type[Control], key: str, label: str, *arguments: Any, **options: Any) -> Control:
+    return kind(key, label, OPENING_VALUES[key], *arguments, **options)
+
+
+def _component(n: int) -> list[Control]:
+    return [
+        setting(Number, f"frequency{n}", "Carrier", unit="Hz"),
+        setting(Number, f"fm_depth{n}", "FM depth", unit="± Hz"),
+        setting(Choice, f"fm{n}", "FM shape", FM_SHAPES, menu=True),
+        setting(Slider, f"fm_rate{n}", "FM rate", 0.05, 10, 0.05, unit="Hz", help="How fast the frequency moves."),
+        setting(Slider, f"amplitude{n}", "Amplitude", 0, 5, 0.05, help="Zero turns the component off."),
+        setting(Slider, f"am_depth{n}", "AM depth", 0, 1, 0.05, help="As a share of the amplitude."),
+        setting(Slider, f"am_rate{n}", "AM rate", 0, 10, 0.05, unit="Hz", help="How fast the amplitude moves."),
+        setting(Slider, f"burst_duty{n}", "Time in bursts", 0.05, 1, 0.05, help="As a share; 1 is always on."),
+        setting(Slider, f"burst_rate{n}", "Bursts", 0.05, 5, 0.05, unit="per s", help="Each at a random moment."),
+        setting(Slider, f"reset_rate{n}", "Phase resets", 0, 5, 0.05, unit="per s", help="Jumps by a random angle."),
+    ]
+
+
+COMPONENT_CONTROLS = {n: _component(n) for n in COMPONENTS}
+SNR = Slider(
+    "snr", "SNR", OPENING_VALUES["snr"], -25, 40, 0.5, unit="dB", help="Signal power over all of the noise power."
+)
+NOISE_SEED = setting(Number, "noise_seed", "Noise seed", 0, whole=True)
+# The rest of the synthetic signal.
+SYNTHESIS_CONTROLS = [
+    setting(Choice, "noise", "Noise", NOISES, menu=True),
+    setting(Choice, "components", "Components", {n: str(n) for n in COMPONENTS}),
+    setting(Number, "fs", "Sampling rate", unit="Hz"),
+    setting(Number, "duration", "Duration", unit="s"),
+    *(control for controls in COMPONENT_CONTROLS.values() for control in controls),
+]
+PARTICLE_CONTROLS = {
+    method: setting(
+        Slider, key, "Particles", FEWEST_PARTICLES, MOST_PARTICLES, 0.1, log=True, help="More are steadier, and slower."
+    )
+    for method, key in PARTICLE_KEYS.items()
+}
+
+
+def signal_designer(fields: Fields) -> Component:
+    components = []
+    for n in COMPONENTS:
+        carrier, depth, *others = (fields[control.key] for control in COMPONENT_CONTROLS[n])
+        shown = {"components": list(COMPONENTS[n - 1 :])}
+        components.append(when(shown, fold(f"Component {n}", row(carrier, depth), *others, opened=n == 1)))
+    return fold("Design the signal", row(fields["fs"], fields["duration"]), fields["components"], *components)
