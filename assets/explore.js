@@ -13,6 +13,8 @@ window.phasetrack ??= {};
     add_noise: false,
     observed: "all",
     imfs: [],
+    guide: null,
+    interference: null,
   };
   const DOUBLE_CLICK_MS = 400;
   let pendingTick;

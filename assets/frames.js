@@ -42,11 +42,11 @@ window.phasetrack ??= {};
   }
 
   function drawCloud(frame) {
-    const { cloud, truth, band, frequency, units } = frames;
-    const [low, high] = band;
+    const { cloud, truth, range, frequency, units } = frames;
+    const [low, high] = range;
     const limit = cloud?.limit ?? 180;
     const x = { title: "Phase ahead of the estimate (°)", range: [-limit, limit], ticks: [-limit, 0, limit] };
-    const chart = new phasetrack.Chart(element("cloud"), x, { title: `Frequency (${units.frequency})`, range: band });
+    const chart = new phasetrack.Chart(element("cloud"), x, { title: `Frequency (${units.frequency})`, range });
     if (cloud) {
       // A disc's area is in proportion to its particle's weight.
       const fullRadius = Math.min(2.4 * Math.sqrt(cloud.shown), 30) + 6;

@@ -8,6 +8,7 @@ from phasetrack.release import __version__
 EXAMPLES = """examples:
   phasetrack track eeg.edf --channel Oz --band 8 13 -o alpha.csv
   phasetrack track *.edf --all-channels --band 8 13 -o results/ --format npz
+  phasetrack track run.npz --fs 125 -c ppg --band 0.9 3.2 --interference acc_x
   phasetrack track lfp.npy --fs 1000 | head"""
 
 
@@ -48,9 +49,13 @@ def _add_tracking(track: ArgumentParser) -> None:
     add = track.add_argument_group("tracking").add_argument
     band_help = "in Hz; repeat it to track several together (default: the clearest oscillation)"
     add("-b", "--band", dest="bands", action="append", nargs=2, type=float, metavar=("LO", "HI"), help=band_help)
+    guide_help = "a rough point on the wanted ridge, with T counted like --start; repeat it along the ridge"
+    add("--guide", action="append", nargs=2, type=float, metavar=("T", "HZ"), help=guide_help)
+    interference_help = "a channel that records what to ignore, such as an accelerometer; may be repeated"
+    add("--interference", action="append", metavar="C", help=interference_help)
     add("--method", help="rbpf (default), published, hilbert or pll")
     add("--model", help="the model family of rbpf (default: auto)")
-    add("--causal", action="store_true", default=None, help="use no later sample; needs --band")
+    add("--causal", action="store_true", default=None, help="use no later sample; needs --band or --guide")
     add("--particles", type=int, metavar="N", help="10 to 100000")
     add("--seed", type=int, metavar="N", help="of the particles (default: 0)")
     add("--settings", type=Path, metavar="JSON", help="a file saved by the dashboard; other options override it")
@@ -71,5 +76,7 @@ def _add_output(track: ArgumentParser) -> None:
     add = track.add_argument_group("output").add_argument
     add("-o", "--output", metavar="OUT", help="a .csv, .npz or .mat file, or a folder/ (default: standard output)")
     add("--format", choices=("csv", "npz", "mat"), help="of the files in a folder (default: csv)")
+    add("--harmonics", action="store_true", help="add a column for the amplitude of each order")
+    add("--others", action="store_true", help="add columns for the other oscillations found")
     add("-j", "--jobs", type=int, metavar="N", help="channels to track at once (default: one for each core)")
     add("-q", "--quiet", action="store_true", help="report only failures")

@@ -14,23 +14,25 @@ from tqdm import tqdm
 
 from phasetrack.cli.outputs import Sink, open_sink
 from phasetrack.errors import InputError
-from phasetrack.export.summary import summarize
+from phasetrack.export.summary import overtone_shares, summarize, typical_frequency
 from phasetrack.export.tables import settings_record, track_table
 from phasetrack.pipeline.analysis import Analysis, analyse
+from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.source import open_source
-from phasetrack.settings.model import Settings
+from phasetrack.settings.model import HINTS, Settings
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.isolated_read import check_survivable
 from phasetrack.signals.reading import read_corrected
-from phasetrack.signals.recording import Recording
+from phasetrack.signals.recording import Recording, listed
+from phasetrack.tracking.result import Track
 from phasetrack.warming import when_compiling
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed")
+TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed", *HINTS)
 # What `InputError.setting` may name and an option of the same name can put right.
-CURES = ("band", "channel", "start", "stop", *(field.name for field in fields(Corrections)))
+CURES = ("band", "channel", "start", "stop", *HINTS, *(field.name for field in fields(Corrections)))
 # What one file's contents can bring about. InputError is a ValueError.
 FAULTS = (ValueError, ArithmeticError, MemoryError, OSError)
 
@@ -52,8 +54,9 @@ def track_files(arguments: Namespace) -> bool:
         raise InputError(f"--jobs is {jobs}; give a number from 1 to 1024.")
     several = len(arguments.files) > 1 or arguments.all_channels or len(arguments.channel or ()) > 1
     inputs = [*arguments.files, *filter(None, [arguments.settings])]
+    shared = settings_record(settings) if several else None
     with (
-        open_sink(arguments.output, arguments.format, inputs, settings_record(settings) if several else None) as sink,
+        open_sink(arguments.output, arguments.format, inputs, shared, arguments.harmonics or arguments.others) as sink,
         # Kernels release the GIL, so threads fill the cores; unlike an executor's, these do not hold up Ctrl-C.
         ThreadPool(jobs) as pool,
         tqdm(total=len(arguments.files), unit="channel", disable=arguments.quiet or None, leave=False) as bar,
@@ -81,8 +84,8 @@ def _settings(arguments: Namespace) -> Settings:
     settings = saved.replace(
         **given(TRACKING_OPTIONS), corrections=corrections | given(corrections), upload=None, example=None
     )
-    if settings.causal and not settings.bands:
-        raise InputError("--causal needs --band: choosing a band would look at later samples.")
+    if settings.causal and not (settings.bands or settings.guide):
+        raise InputError("--causal needs --band or --guide: choosing a band would look at later samples.")
     return settings
 
 
@@ -102,7 +105,7 @@ class Batch:
             except FAULTS as error:
                 self._fail(task.path, error, task.channel)
             else:
-                sink(task.path, track_table(analysis))
+                sink(task.path, track_table(analysis, self.arguments.harmonics, self.arguments.others))
                 self.say(f"{task.path}, channel {analysis.source.channel.name!r}: {_summary(analysis)}")
             self.bar.update()
 
@@ -133,9 +136,11 @@ class Batch:
         return read_corrected(path, self.settings.corrections)
 
     def _channels(self, recording: Recording) -> list[str]:
+        ignored = interference_channels(self.settings, recording)
+        signals = (channel.name for channel in recording if channel not in ignored and channel.kind == "signal")
         if self.arguments.all_channels:
-            return [channel.name for channel in recording if channel.kind == "signal"] or [recording.default.name]
-        return self.arguments.channel or [self.settings.channel or recording.default.name]
+            return list(signals) or [recording.default.name]
+        return self.arguments.channel or [self.settings.channel or next(signals, None) or recording.default.name]
 
     def _analyse(self, task: Task) -> Analysis:
         settings = self.settings.replace(channel=task.channel)
@@ -172,8 +177,25 @@ def _explained(error: Exception) -> str:
 def _summary(analysis: Analysis) -> str:
     unit = analysis.source.recording.frequency_unit.replace("1/", "per ")
     parts = [f"{len(analysis.observed.data):,} samples at {analysis.observed.fs:.6g} {unit}"]
-    for summary in map(summarize, analysis.tracks):
-        found = f"median {summary.frequency:.5g} {unit}, present {summary.present:.0%} of the time"
-        low, high = summary.band
-        parts.append(f"band {low:.4g} to {high:.4g}: {found if summary.present else 'no oscillation'}")
-    return "; ".join(parts)
+    if analysis.guide:
+        parts[0] += ", along the guide"
+    if ignored := interference_channels(analysis.settings, analysis.source.recording):
+        parts[0] += f", ignoring what is in {listed([channel.name for channel in ignored])}"
+    return "; ".join([*parts, *(_findings(track, unit) for track in analysis.tracks)])
+
+
+def _enumerated(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def _findings(track: Track, unit: str) -> str:
+    summary = summarize(track)
+    found = ["no oscillation"]
+    if summary.present:
+        found = [f"median {summary.frequency:.5g} {unit}, present {summary.present:.0%} of the time"]
+        if orders := [f"{order} ({share:.0%})" for order, share in overtone_shares(track).items() if share >= 0.01]:
+            found.append(f"overtones of order {_enumerated(orders)}")
+    if others := [f"{typical_frequency(other):.4g}" for other in track.coarse_others]:
+        found.append(f"{'other oscillations' if others[1:] else 'another oscillation'} at {_enumerated(others)} {unit}")
+    low, high = summary.band
+    return f"band {low:.4g} to {high:.4g}: {', '.join(found)}"

@@ -1,16 +1,20 @@
 """Where the command's tables go. No output may replace an input, or another output of the same run."""
 
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
+import numpy as np
+
 from phasetrack.errors import InputError
-from phasetrack.export.tables import Table
+from phasetrack.export.tables import Table, in_table_order
 from phasetrack.export.writers import WRITERS, csv_header, csv_rows, file_name
 
 # Takes an input's path and the table of one of its channels.
@@ -19,9 +23,12 @@ Sink = Callable[[Path, Table], None]
 
 @contextmanager
 def open_sink(
-    output: str | None, form: str | None, inputs: Sequence[Path], shared: dict[str, Any] | None
+    output: str | None, form: str | None, inputs: Sequence[Path], shared: dict[str, Any] | None, ragged: bool
 ) -> Iterator[Sink]:
-    """`shared` is the record of the settings when several tables are expected, and None when there is just one."""
+    """`shared` is the record of the settings when several tables are expected, and None when there is just one.
+
+    `ragged` tables may differ in their columns.
+    """
     taken = {_identity(path) for path in inputs if path.exists()}
     path = None if output in (None, "-") else Path(output).expanduser()
     if path and _is_folder(path, str(output), several=bool(shared)):
@@ -33,11 +40,17 @@ def open_sink(
         raise InputError(f"{path} is one of the inputs, and would be overwritten; give -o another name.")
     if path and not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}; create it, or give -o another place.")
-    with ExitStack() as stack:
+    with ExitStack() as files:
         # Opened only once there is something to write, so that a failed run leaves an earlier result alone.
-        file = cache(lambda: stack.enter_context(path.open("wb")) if path else sys.stdout.buffer)
-        yield _combined_sink(file, shared) if shared else lambda _, table: WRITERS[form](table, file())
-        sys.stdout.flush()
+        file = cache(lambda: files.enter_context(path.open("wb")) if path else sys.stdout.buffer)
+        if not shared:
+            yield lambda _, table: WRITERS[form](table, file())
+        elif ragged:
+            with _with_common_columns(_combined_sink(file, shared)) as sink:
+                yield sink
+        else:
+            yield _combined_sink(file, shared)
+    sys.stdout.flush()
 
 
 def _is_folder(path: Path, as_typed: str, several: bool) -> bool:
@@ -76,6 +89,26 @@ def _folder_sink(folder: Path, form: str, taken: set[tuple[int, int]]) -> Sink:
         taken.add(_identity(path))
 
     return write
+
+
+@contextmanager
+def _with_common_columns(sink: Sink) -> Iterator[Sink]:
+    """Hold the tables on disk until every column is known, then pass them on with blanks in those that they lack."""
+    names: dict[str, None] = {}
+    sources: list[Path] = []
+    with TemporaryFile() as held:
+
+        def hold(source: Path, table: Table) -> None:
+            names.update(dict.fromkeys(table.columns))
+            sources.append(source)
+            pickle.dump(table, held)
+
+        yield hold
+        held.seek(0)
+        for source in sources:
+            table: Table = pickle.load(held)
+            blank = np.full(len(table.columns["time"]), np.nan)
+            sink(source, Table({name: table.columns.get(name, blank) for name in in_table_order(names)}, table.about))
 
 
 def _combined_sink(file: Callable[[], IO[bytes]], shared: dict[str, Any]) -> Sink:

@@ -18,6 +18,7 @@ from phasetrack.tracking.methods import METHODS
 
 MOST_SYNTHESIZED = 500_000
 MOST_PARTICLE_STEPS = 2e9
+MOST_INTERFERENCE_SAMPLES = 4_000_000  # of all the channels together
 # The default filter's work follows band width x duration, here called cycles, and its memory follows the samples.
 # Until the user selects a span, the first limits apply, which keep the first view quick.
 FIRST_SAMPLES, MOST_SAMPLES = 2**18, 1_000_000
@@ -62,12 +63,13 @@ def long_span_lock(settings: Settings, source: Source) -> Iterator[None]:
 def bounded(settings: Settings, source: Source) -> Settings:
     """The settings with their bands chosen, and with a shorter span if theirs is too much work."""
     most_samples, most_cycles = _allowance(settings, source)
-    bands = chosen_bands(settings, searched(settings, source))
+    bands = chosen_bands(settings, source, searched(settings, source))
     cycles_per_sample = sum(high - low for low, high in bands) / source.fs
     method = METHODS[settings.method]
     steps_per_sample = len(bands) if method.full_rate else STEPS_PER_CYCLE * cycles_per_sample
     particles = settings.particles or method.particles or 1
     samples = min(most_samples, most_cycles / cycles_per_sample, MOST_PARTICLE_STEPS / (particles * steps_per_sample))
+    samples = min(samples, MOST_INTERFERENCE_SAMPLES / max(len(settings.interference), 1))
     return _shortened(settings, source, int(samples)).replace(bands=bands)
 
 

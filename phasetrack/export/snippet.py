@@ -4,24 +4,31 @@ from dataclasses import asdict
 from typing import Any
 
 from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.modes import TRIALS, decomposed
 from phasetrack.release import __version__
+from phasetrack.settings.model import HINTS
 
 # Each name is imported only by a script that uses it.
 IMPORTS = {
     "decimated": "phasetrack.pipeline.modes",
     "EXAMPLES": "phasetrack.signals.examples",
+    "resampled": "phasetrack.signals.resampling",
     "add_noise": "phasetrack.signals.synthesis",
 }
 
 
 def python_snippet(analysis: Analysis) -> str:
     """The script leaves the signal in `x` and one Track for each band in `tracks`."""
-    steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _tracking(analysis)]
+    steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _hints(analysis), _tracking(analysis)]
     body = "\n\n".join("\n".join(lines) for lines in steps if lines)
-    imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if f"= {name}" in body)
+    imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if _uses(body, name))
     title = f'"""Repeats an analysis made with phasetrack {__version__}."""'
     return f"{title}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
+
+
+def _uses(body: str, name: str) -> bool:
+    return f"= {name}" in body or f"    {name}(" in body
 
 
 def _arguments(*positional: str, **named: Any) -> str:
@@ -90,14 +97,25 @@ def _modes(analysis: Analysis) -> list[str]:
     return lines
 
 
+def _hints(analysis: Analysis) -> list[str]:
+    settings, lines = analysis.settings, []
+    if analysis.guide:
+        lines.append(f"guide = {list(analysis.guide)}  # times count from the start of x")
+    if channels := interference_channels(settings, analysis.source.recording):
+        times = _arguments("fs", repr(analysis.observed.start), "len(x)", causal=settings.causal or None)
+        lines += ["interference = [", *(f"    resampled(recording[{each.name!r}], {times})," for each in channels), "]"]
+    return lines
+
+
 def _tracking(analysis: Analysis) -> list[str]:
     settings, bands = analysis.settings, list(analysis.bands)
     options = settings.model_dump(include={"model", "causal", "particles", "seed"})
+    hints = "".join(f", {hint}={hint}" for hint in HINTS if getattr(settings, hint))
     if settings.joint:
-        calls = [f"tracks = pt.track_many({_arguments('x, fs', bands=bands, **options)})"]
+        calls = [f"tracks = pt.track_many({_arguments('x, fs', bands=bands, **options)}{hints})"]
     else:
         each = (_arguments("x, fs", band=band, method=settings.method, **options) for band in bands)
-        calls = ["tracks = [", *(f"    pt.track({arguments})," for arguments in each), "]"]
+        calls = ["tracks = [", *(f"    pt.track({arguments}{hints})," for arguments in each), "]"]
     return [
         *calls,
         "for track in tracks:",

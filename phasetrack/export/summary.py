@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasetrack.analysis.accuracy import errors, truth_in_band
-from phasetrack.arrays import Band
+from phasetrack.arrays import Band, rms
 from phasetrack.signals.synthesis import Truth
 from phasetrack.tracking.result import Track
 
@@ -34,6 +34,13 @@ def summarize(track: Track, truths: Sequence[Truth] = ()) -> Summary:
     error = float(np.degrees(errors(track, truth).phase)) if truth else None
     frequency, amplitude = typical_frequency(track), float(track.amplitude.mean())
     return Summary(track.band, float(present.mean()), frequency, amplitude, margin, error, track.explanation)
+
+
+def overtone_shares(track: Track) -> dict[int, float]:
+    """The RMS amplitude of each order above the first, as a share of the fundamental's."""
+    if track.overtones is None or not (fundamental := rms(track.amplitude)):
+        return {}
+    return {order: rms(row) / fundamental for order, row in enumerate(track.overtones.amplitude, 2)}
 
 
 def typical_frequency(track: Track) -> float:

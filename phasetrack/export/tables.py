@@ -1,5 +1,7 @@
 """An analysis as columns of numbers, one row for each sample analysed, with a record of how it was made."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,13 +10,14 @@ import numpy as np
 from phasetrack.arrays import Floats
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.modes import Decomposition, decomposed, fully_decomposed
 from phasetrack.pipeline.source import Excerpt
 from phasetrack.release import __version__
 from phasetrack.settings.links import FORMAT_VERSION
 from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
-from phasetrack.tracking.result import SERIES
+from phasetrack.tracking.result import SERIES, Track
 
 
 @dataclass(frozen=True)
@@ -25,13 +28,36 @@ class Table:
     about: dict[str, Any]
 
 
-def track_table(analysis: Analysis) -> Table:
-    """Time, the signal observed, and each series of each track. Those of a second band end in _2, and so on."""
+def track_table(analysis: Analysis, harmonics: bool = False, others: bool = False) -> Table:
+    """Time, the signal observed, and each series of each track. Those of a second band end in _2, and so on.
+
+    If asked for, the amplitude of each order (harmonic1, ...) and the other oscillations (other1_phase, ...) follow.
+    """
     columns = _signal_columns(analysis, analysis.observed)
     for number, track in enumerate(analysis.tracks, 1):
+        series = _series(track)
+        for order, amplitude in enumerate(track.harmonics if harmonics else (), 1):
+            series[f"harmonic{order}"] = amplitude
+        for rank, other in enumerate(track.others if others else (), 1):
+            series |= {f"other{rank}_{name}": values for name, values in _series(other).items()}
         ending = f"_{number}" if number > 1 else ""
-        columns |= {name + ending: getattr(track, name) for name in SERIES if name != "time"}
-    return Table(columns, provenance(analysis, analysis.observed))
+        columns |= {name + ending: values for name, values in series.items()}
+    ordered = {name: columns[name] for name in in_table_order(columns)}
+    return Table(ordered, provenance(analysis, analysis.observed))
+
+
+def in_table_order(names: Iterable[str]) -> list[str]:
+    """The columns that every table has, then the harmonics by order, then the other oscillations by rank."""
+
+    def place(name: str) -> tuple[str, int]:
+        extra = re.match(r"(harmonic|other)(\d+)", name)
+        return (extra[1], int(extra[2])) if extra else ("", 0)
+
+    return sorted(names, key=place)
+
+
+def _series(track: Track) -> dict[str, Floats]:
+    return {name: getattr(track, name) for name in SERIES if name != "time"}
 
 
 def mode_table(analysis: Analysis) -> Table:
@@ -52,7 +78,8 @@ def exported_modes(analysis: Analysis) -> Decomposition:
 def provenance(analysis: Analysis, excerpt: Excerpt) -> dict[str, Any]:
     """What was analysed, in which units, and with which settings."""
     source = analysis.source
-    settings = analysis.settings.replace(bands=analysis.bands, channel=source.channel.name)
+    ignored = [channel.name for channel in interference_channels(analysis.settings, source.recording)]
+    settings = analysis.settings.replace(bands=analysis.bands, channel=source.channel.name, interference=ignored)
     facts = {"file": source.recording.name, "unit": source.channel.unit, "time_unit": source.recording.time_unit}
     record = settings_record(settings) | facts | {"fs": excerpt.fs}
     if source.truths:

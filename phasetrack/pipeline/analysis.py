@@ -6,24 +6,27 @@ from dataclasses import dataclass, replace
 
 from phasetrack.arrays import Band, Floats, checked_band
 from phasetrack.pipeline.cache import stage
+from phasetrack.pipeline.hints import guide_over, interference_over
 from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
-from phasetrack.settings.model import Settings
+from phasetrack.settings.model import Guide, Settings
 from phasetrack.tracking.api import track, track_many
 from phasetrack.tracking.bands import clearest_band, suggest_bands
+from phasetrack.tracking.options import band_around, checked_guide
 from phasetrack.tracking.result import Track
 
 # Told the share done and the next stage. It may raise, to abandon the work.
 Report = Callable[[float, str], None]
 
-suggestions, clearest = stage(suggest_bands), stage(clearest_band)
+suggestions, _clearest = stage(suggest_bands), stage(clearest_band)
 
 
 @dataclass(frozen=True)
 class Analysis:
     """`tracks` has one entry per band, with a value for each sample of `observed` and times counted from its start.
 
-    `observed` is `excerpt` itself, or the sum of the IMFs numbered in `imfs`. `seconds` is how long tracking took.
+    `observed` is `excerpt` itself, or the sum of the IMFs numbered in `imfs`. `guide` is the part of the
+    settings' guide that the tracker was given, on the tracks' times. `seconds` is how long tracking took.
     """
 
     settings: Settings
@@ -31,6 +34,7 @@ class Analysis:
     excerpt: Excerpt
     observed: Excerpt
     imfs: tuple[int, ...]
+    guide: Guide
     tracks: tuple[Track, ...]
     seconds: float
 
@@ -43,7 +47,7 @@ def analyse(settings: Settings, source: Source, report: Report = lambda fraction
     """Track the span that the settings select, however long. EMD runs only if the tracker is to observe IMFs."""
     report(0.1, "Reading the signal")
     observed = excerpt = source.excerpt(settings)
-    bands = chosen_bands(settings, excerpt)
+    bands = chosen_bands(settings, source, excerpt)
     imfs: tuple[int, ...] = ()
     if settings.observed != "all":
         report(0.2, "Sifting the modes")
@@ -51,23 +55,32 @@ def analyse(settings: Settings, source: Source, report: Report = lambda fraction
         imfs = observed_modes(modes, settings, bands)
         observed = replace(modes.excerpt, data=modes.imfs[[number - 1 for number in imfs]].sum(axis=0))
     report(0.4, "Tracking")
-    tracker = Settings(**settings.model_dump(include={"method", "model", "causal", "particles", "seed"}), bands=bands)
-    return Analysis(settings, source, excerpt, observed, imfs, *_tracked(observed.data, observed.fs, tracker))
+    guide, interference = guide_over(settings, source, observed), interference_over(settings, source, observed)
+    options = settings.model_dump(include={"method", "model", "causal", "particles", "seed"})
+    tracked = _tracked(observed.data, observed.fs, Settings(**options, bands=bands, guide=guide), interference)
+    return Analysis(settings, source, excerpt, observed, imfs, guide, *tracked)
 
 
-def chosen_bands(settings: Settings, excerpt: Excerpt) -> tuple[Band, ...]:
+def chosen_bands(settings: Settings, source: Source, excerpt: Excerpt) -> tuple[Band, ...]:
     if settings.bands:
         return tuple(checked_band(band, excerpt.fs) for band in settings.bands)
-    band, _ = clearest(excerpt.data, excerpt.fs)
+    band, _ = automatic_band(settings, source, excerpt)
     return (band,)
 
 
+def automatic_band(settings: Settings, source: Source, excerpt: Excerpt) -> tuple[Band, str]:
+    """The band for settings that give none, and a sentence on why."""
+    guide = checked_guide(settings.guide, source.fs, source.duration)
+    return _clearest(excerpt.data, excerpt.fs) if guide is None else band_around(guide, excerpt.fs)
+
+
 @stage
-def _tracked(x: Floats, fs: float, tracker: Settings) -> tuple[tuple[Track, ...], float]:
+def _tracked(x: Floats, fs: float, tracker: Settings, interference: Floats | None) -> tuple[tuple[Track, ...], float]:
     began = time.perf_counter()
     options = tracker.model_dump(include={"causal", "particles", "seed", "model"})
+    options["interference"] = interference
     if tracker.joint:
         tracks = track_many(x, fs, tracker.bands, **options)
     else:
-        tracks = [track(x, fs, band, tracker.method, **options) for band in tracker.bands]
+        tracks = [track(x, fs, band, tracker.method, guide=tracker.guide, **options) for band in tracker.bands]
     return tuple(tracks), time.perf_counter() - began

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from phasetrack.errors import InputError
 from phasetrack.settings.links import FORMAT_VERSION, check_version, from_text, query_string
-from phasetrack.settings.model import MOST_BANDS, Settings
+from phasetrack.settings.model import HINTS, MOST_BANDS, Settings
 from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
@@ -34,6 +34,8 @@ OFFERED_BY = {
 }
 _SYNTHESIS_KEYS = {"fs": "fs", "duration": "duration", "snr_db": "snr", "noise": "noise", "seed": "noise_seed"}
 _PLAIN_KEYS = ("example", "channel", "start", "stop", "decomposition", "observed", "imfs", "method", "seed")
+# Each hint travels as a JSON object with this one key, since commas could neither nest points nor separate names.
+_HINT_KEYS = dict(zip(HINTS, ("points", "channels"), strict=True))
 
 
 class _File(Validated):
@@ -64,6 +66,8 @@ def to_flat(settings: Settings) -> dict[str, Any]:
         "components": len(synthesis.components),
         "bands": max(len(settings.bands), 1),
     }
+    listed = settings.model_dump(mode="json", include=set(HINTS))
+    flat |= {hint: {key: listed[hint]} if listed[hint] else None for hint, key in _HINT_KEYS.items()}
     for method, key in PARTICLE_KEYS.items():
         flat[key] = (method == settings.method and settings.particles) or METHODS[method].particles
     for number, component in enumerate(synthesis.components + SPARE_COMPONENTS[len(synthesis.components) :], 1):
@@ -85,6 +89,7 @@ def from_flat(flat: Mapping[str, Any]) -> Settings:
         "synthesis": {"components": components} | {name: flat[key] for name, key in _SYNTHESIS_KEYS.items()},
         "added_snr_db": flat["added_snr"] if shape.add_noise else None,
         "bands": _bands(flat, shape.bands),
+        **{hint: _hint(flat, hint) for hint in HINTS},
         "particles": flat[PARTICLE_KEYS[shape.method]] if shape.method in PARTICLE_KEYS else None,
     }
     try:
@@ -113,8 +118,17 @@ def _bands(flat: Mapping[str, Any], count: int) -> list[tuple[Any, Any]]:
     return bands
 
 
+def _hint(flat: Mapping[str, Any], hint: str) -> object:
+    value, key = flat[hint], _HINT_KEYS[hint]
+    if value is not None and not (isinstance(value, dict) and list(value) == [key]):
+        raise InputError(f'The {hint} is damaged; it should read {{"{key}": [...]}}.', hint)
+    return value[key] if value else ()
+
+
 def _flat_key(setting: str) -> str:
     """The control behind the dotted path of a field."""
     if match := re.fullmatch(r"synthesis\.components\.(\d)\.(\w+)", setting):
         return f"{match[2]}{int(match[1]) + 1}"
+    if (field := setting.partition(".")[0]) in HINTS:
+        return field
     return _SYNTHESIS_KEYS.get(setting.removeprefix("synthesis."), setting) if "." in setting else setting

@@ -14,13 +14,17 @@ from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
-from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS
+from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, check_takes_hint
 from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]
+Guide = tuple[tuple[float, float], ...]
 
 # The page has controls for this many; `track_many` takes more.
 MOST_BANDS = 4
+# Few enough to fit in a link.
+MOST_GUIDE_POINTS, MOST_INTERFERENCE = 64, 32
+HINTS = ("guide", "interference")
 
 
 def _one_of(names: Collection[str]) -> AfterValidator:
@@ -38,8 +42,9 @@ class Settings(Validated):
 
     `start` and `stop` select a span. `added_snr_db` adds noise to it, of the colour and seed that `synthesis` names.
     The tracker observes "all" modes, which is the signal itself, or the sum of some IMFs: those with energy "in_band",
-    the "strongest" there, or those "ticked" in `imfs`, counted from 1. With no `bands`, the clearest is chosen.
-    `seed` drives the particles and the ensembles.
+    the "strongest" there, or those "ticked" in `imfs`, counted from 1. With no `bands`, the clearest is chosen,
+    unless there is a `guide`: (time, frequency) points, with times counted like `start`. `interference` names other
+    channels of the recording. `seed` drives the particles and the ensembles.
     """
 
     synthesis: Synthesis = Synthesis()
@@ -56,6 +61,8 @@ class Settings(Validated):
     imfs: tuple[Annotated[int, Field(ge=1)], ...] = Field(default=(), max_length=64, title="list of IMFs")
 
     bands: tuple[Band, ...] = Field(default=(), max_length=MOST_BANDS, title="list of bands")
+    guide: Guide = Field(default=(), max_length=MOST_GUIDE_POINTS)
+    interference: tuple[Annotated[str, Field(max_length=500)], ...] = Field(default=(), max_length=MOST_INTERFERENCE)
     method: Annotated[str, _one_of(METHODS)] = DEFAULT_METHOD
     model: Annotated[str, _one_of(MODELS)] = "auto"
     causal: bool = False
@@ -68,13 +75,23 @@ class Settings(Validated):
             raise InputError(f"The span ends at {self.stop:g}; it must end after its start, {self.start:g}.", "stop")
         return self
 
+    @model_validator(mode="after")
+    def _hints_can_be_used(self) -> Self:
+        for hint in HINTS:
+            if getattr(self, hint):
+                check_takes_hint(self.method, hint)
+        if self.guide and len(self.bands) > 1:
+            raise InputError("A guide follows one oscillation; give one band or none, or leave the guide out.", "guide")
+        return self
+
     @property
     def joint(self) -> bool:
         """Whether several bands are tracked together, by `track_many`."""
         return len(self.bands) > 1 and METHODS[self.method].joint
 
     def to_json(self) -> str:
-        return json.dumps({"version": FORMAT_VERSION, **self.model_dump(mode="json")}, indent=2)
+        fields = self.model_dump(mode="json", exclude={hint for hint in HINTS if not getattr(self, hint)})
+        return json.dumps({"version": FORMAT_VERSION, **fields}, indent=2)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:

@@ -256,3 +256,25 @@ def test_a_link_to_refused_bands_leaves_a_way_out(site):
     expect(site.page.locator("[data-error-for=band]")).to_contain_text("overlap")
     press(site, "Remove the last")
     assert state(site) == "current"
+
+
+def test_a_linked_guide_stays_until_it_is_dropped_or_the_signal_changes(site, tmp_path):
+    link = '/?v=1&guide={"points":[[1,10]]}'
+    drop = site.page.get_by_role("button", name="Drop the guide")
+    site.open(link)
+    site.slide("snr")
+    assert "guide=" in site.page.url
+    expect(site.page.locator("#notes")).to_contain_text("The guide passes through")
+    site.choose("method", "Band-pass + Hilbert")
+    expect(site.page.locator("[data-error-for=guide]")).to_contain_text("cannot use the guide")
+    press(site, "Drop the guide")
+    assert (state(site), "guide" in site.page.url, drop.count()) == ("current", False, 0)
+
+    site.open(link)
+    site.choose("preset", "Bursts")
+    expect(drop).to_be_hidden()
+
+    site.open(link)
+    soundfile.write(tmp_path / "tone.wav", np.cos(TAU * 50 * np.arange(2000) / 1000) / 2, 1000)
+    site.upload(tmp_path / "tone.wav")
+    expect(drop).to_be_hidden()

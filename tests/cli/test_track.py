@@ -1,7 +1,9 @@
 import io
 import os
+import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,11 @@ from scipy.io import savemat
 
 import phasetrack as pt
 from phasetrack.cli import main
-from phasetrack.pipeline import modes
+from phasetrack.pipeline import cache, modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.result import SERIES, Overtones
 
 QUICK = "--band 8 13 --method hilbert"
 COMMAND = [sys.executable, "-m", "phasetrack"]
@@ -198,3 +201,74 @@ def test_a_pipe_is_refused_without_waiting(run):
     status, _, err = run("pipe")
     assert status == 1
     assert "It is a pipe" in err
+
+
+@pytest.fixture
+def handed(monkeypatch):
+    """The problems that the default method is handed. A tone over 11 Hz gets two overtones and a neighbour."""
+    problems = []
+
+    def stand_in(problem):
+        problems.append(problem)
+        track = pt.track(problem.samples, problem.fs, problem.bands[0], "hilbert")
+        if np.median(track.frequency) < 11:
+            return [track]
+        overtones = Overtones(np.array([0.0, 4.0]), np.array([[0.5, 0.5], [0.25, 0.25]]))
+        other = replace(track, frequency=np.full(len(track.time), 9.0))
+        return [replace(track, overtones=overtones, coarse_others=(other,))]
+
+    monkeypatch.setitem(METHODS, "rbpf", replace(METHODS["rbpf"], offline=stand_in, causal=stand_in))
+    cache._results.clear()
+    yield problems
+    cache._results.clear()
+
+
+@pytest.mark.parametrize("mode", ["", "--causal"])
+def test_guide_times_count_from_the_recordings_first_sample(run, handed, mode):
+    status, out, err = run(f"eeg.csv --start 1 --stop 3 --guide 2 11 --guide 0 9 {mode}")
+    assert (status, len(table_of(out))) == (0, 200)
+    assert handed[0].guide.tolist() == [[0, 10], [1, 11]]
+    assert "along the guide" in err
+
+
+def test_interference_is_found_by_name_or_position_and_never_tracked(run, handed):
+    for choice in ("--all-channels", ""):
+        status, _, err = run(f"eeg.csv {choice} --band 8 13 --start 1 --interference oz --interference 2")
+        assert (status, err.count("samples at")) == (0, 1)
+        assert "channel '=1+1'" in err
+    recording = pt.read("eeg.csv")
+    np.testing.assert_array_equal(handed[0].interference, [recording[0].data[100:], recording[2].data[100:]])
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "cause"),
+    [
+        ("--guide 9 10", 1, "outside the record; its times run from 0 to 4. [--guide]"),
+        ("--guide 1 10 --start 2", 1, "a span that the guide reaches"),
+        ("--guide 1 20 --band 8 13", 1, "outside the band"),
+        ("--guide 1 10 --band 8 13 --band 20 30", 2, "one oscillation"),
+        ("--guide 1 10 --method hilbert", 2, "cannot use the guide"),
+        ("--interference eog", 1, "no channel 'eog'; choose from Oz, =1+1, flat. [--interference]"),
+        ("-c Oz --interference 0", 1, "both the signal and its interference"),
+    ],
+)
+def test_a_hint_that_cannot_be_used_is_explained(run, options, status, cause):
+    returned, out, err = run(f"eeg.csv {options}")
+    assert (returned, out) == (status, b"")
+    assert cause in err
+
+
+def test_harmonics_and_others_are_reported_but_take_no_columns_unasked(run, handed):
+    _, out, err = run("eeg.csv -c 1 --band 8 13")
+    assert list(table_of(out))[:-1] == ["time", "signal", *SERIES[1:]]
+    assert re.search(r"overtones of order 2 \(5\d%\) and 3 \(2\d%\), another oscillation at 9 Hz", err)
+
+
+def test_a_long_table_is_blank_where_a_channel_has_fewer_orders_or_others(run, handed):
+    assert run("eeg.csv --all-channels --band 8 13 --harmonics --others -o all.csv")[0] == 0
+    table = pd.read_csv("all.csv")
+    extras = ["harmonic1", "harmonic2", "harmonic3", *(f"other1_{name}" for name in SERIES[1:])]
+    assert list(table)[:-1] == ["file", "channel", "time", "signal", *SERIES[1:], *extras]
+    assert table.harmonic1.equals(table.amplitude)
+    assert table[:400][extras[1:]].isna().all(axis=None)
+    assert (table[400:][["harmonic2", "harmonic3", "other1_frequency"]] == [0.5, 0.25, 9]).all(axis=None)

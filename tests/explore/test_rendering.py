@@ -226,3 +226,21 @@ def test_a_zoom_or_the_whole_signal_can_be_analysed():
 )
 def test_quantities_read_naturally(value, unit, words):
     assert quantity(value, unit) == words
+
+
+def test_a_guide_from_a_link_sets_the_band_and_is_stated():
+    outputs = shown(guide={"points": [[1, 10], [7, 11]]}, low1=None, high1=None)
+    assert "10 Hz at 1 s, 11 Hz at 7 s" in outputs["notes"].children.replace("\xa0", " ")
+    assert outputs["automatic_high"] == "auto 15.4"
+
+
+def test_interference_of_another_recording_is_refused():
+    with pytest.raises(InputError, match="no channel 'acc_x'") as raised:
+        shown(interference={"channels": ["acc_x"]})
+    assert raised.value.setting == "interference"
+
+
+def test_the_axes_hold_a_frequency_a_little_beyond_the_band():
+    outputs = shown(frequency1=12, fm_depth1=3, snr=20)
+    assert outputs["timeline"]["layout"]["yaxis3"]["range"][1] > 15
+    assert outputs["frames"]["range"][1] > 15

@@ -25,7 +25,9 @@ UPLOADED = Settings(
     causal=True,
     particles=1234,
 )
-CASES = {name: preset.settings for name, preset in PRESETS.items()} | {"upload": UPLOADED, "default": Settings()}
+HINTED = UPLOADED.replace(bands=(), guide=((0, 9), (1 / 3, 11.5)), interference=("acc, x", '{"EOG"}', "2"))
+CASES = {name: preset.settings for name, preset in PRESETS.items()}
+CASES |= {"upload": UPLOADED, "hinted": HINTED, "default": Settings()}
 
 
 def through_link(settings):
@@ -56,6 +58,10 @@ def test_a_link_holds_only_what_differs_from_the_opening_example():
         ({"method": "magic"}, "method"),
         ({"start": "5", "stop": "2"}, "stop"),
         ({"duration": "nan"}, "duration"),
+        ({"guide": "1,10"}, "guide"),
+        ({"guide": '{"points":[[1]]}'}, "guide"),
+        ({"guide": '{"points":[[1,10]]}', "method": "hilbert"}, "guide"),
+        ({"interference": '{"channels":[3]}'}, "interference"),
     ],
 )
 def test_a_bad_value_names_its_control(query, control):

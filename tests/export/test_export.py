@@ -156,3 +156,23 @@ def test_imfs_of_a_long_span_are_exported_at_full_resolution():
     assert len(time) == 300_000
     np.testing.assert_array_equal(signal, analysis.excerpt.data)
     np.testing.assert_allclose(sum(parts), signal, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"guide": [(0, 9), (2, 10), (6, 11)], "start": 1, "stop": 5},
+        {"guide": [(2, 10)], "causal": True, "particles": 50},
+        {"bands": [(8, 13), (20, 30)], "start": 0.5},
+        {"guide": [(2, 10)], "observed": "in_band"},
+    ],
+)
+def test_the_script_and_the_record_carry_the_hints(fields, recording, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    analysis = analysed(recording, corrections={"fs": 100}, channel="1", interference=["0"], **fields)
+    assert_snippet_repeats(analysis)
+    script, about = python_snippet(analysis), track_table(analysis).about
+    assert "interference=interference" in script
+    assert ("guide=guide" in script) == ("guide" in fields)
+    assert about["interference"] == ["other"]
+    assert about.get("guide", []) == [list(point) for point in fields.get("guide", [])]

@@ -69,7 +69,7 @@ def _elsewhere(view: ViewModel, peaks: Survey) -> list[Component]:
     for found, name in sorted(others, key=lambda other: -other[0].prominence_db):
         if not any(_holds(band, found) for band in known):
             known.append(found.band)
-            values = {"channel": name, **_edges(found.band, view.focus + 1)}
+            values = {"channel": name, "guide": None, **_edges(found.band, view.focus + 1)}
             chips.append(action(f"{_peak(found, view.frequency_unit)} in {name}", values, class_name="chip"))
     return chips[:MOST_OFFERED]
 
@@ -124,7 +124,7 @@ def band_suggestions(view: ViewModel) -> Component:
 
 def add_band(view: ViewModel) -> Component | None:
     bands = view.analysis.bands
-    if len(bands) == MOST_BANDS:
+    if len(bands) == MOST_BANDS or view.asked.guide:
         return None
     values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(_next_band(view), len(bands) + 1)}
     return action("Add a band", values, class_name="inline")

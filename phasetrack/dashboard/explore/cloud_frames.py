@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Floats, Integers, wrap
-from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
+from phasetrack.arrays import TAU, Band, Floats, Integers, wrap
+from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel, reach
 from phasetrack.dashboard.figures import packed
 from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
 
 CLOSE_UP_CYCLES = 2.5
 POINTS_PER_CYCLE = 16
+MARKER_ROOM = 0.04
 PHASE_LIMITS = (15, 30, 60, 90, 180)
 # Phases travel as 16-bit whole numbers, in hundredths of a degree.
 STEPS_PER_RADIAN = 18_000 / np.pi
@@ -19,7 +21,7 @@ STEPS_PER_RADIAN = 18_000 / np.pi
 def frames(view: ViewModel) -> dict[str, Any]:
     score, fs = view.focused, view.analysis.observed.fs
     track, truth = score.track, score.truth
-    cloud = track.forward and track.forward.cloud
+    cloud = track.forward.cloud if track.forward else None
     time = cloud.time if cloud else np.linspace(0, track.time[-1], min(CLOUD_FRAMES, len(track.time)))
     nearest = np.clip(np.rint(time * fs).astype(int), 0, len(track.time) - 1)
     period = fs / np.mean(track.band)
@@ -27,11 +29,12 @@ def frames(view: ViewModel) -> dict[str, Any]:
     phases = ({"truth": truth.phase} if truth else {}) | {"baseline": score.baseline.phase, "estimate": track.phase}
     # A filter step may fall between two samples.
     estimate = track.phase[nearest] + TAU * track.frequency[nearest] * (time - track.time[nearest])
+    limits = _frequency_limits(score, cloud)
     return {
         "start": view.span[0],
         "stop": view.span[1],
         "units": {"time": view.time_unit, "frequency": view.frequency_unit},
-        "band": track.band,
+        "range": limits,
         "time": packed(time, "f8"),
         "frequency": packed(track.frequency[nearest], "f8"),
         "truth": truth
@@ -39,7 +42,7 @@ def frames(view: ViewModel) -> dict[str, Any]:
             "phase": _phases(truth.phase[nearest] - track.phase[nearest]),
             "frequency": packed(truth.frequency[nearest], "f8"),
         },
-        "cloud": cloud and _cloud(cloud, track, estimate, track.presence[nearest]),
+        "cloud": cloud and _cloud(cloud, track, estimate, track.presence[nearest], limits),
         "closeUp": {
             "width": CLOSE_UP_CYCLES * period / fs,
             "fs": fs,
@@ -49,20 +52,26 @@ def frames(view: ViewModel) -> dict[str, Any]:
     }
 
 
+def _frequency_limits(score: Scored, cloud: Cloud | None) -> Band:
+    """With room for a marker at either end."""
+    low, high = reach(score, cloud.frequency.ravel()) if cloud else reach(score)
+    return low - MARKER_ROOM * (high - low), high + MARKER_ROOM * (high - low)
+
+
 def _samples_near(centres: Integers, period: float, length: int) -> Integers:
     """Enough samples to draw a few cycles around each centre."""
     step = max(int(period / POINTS_PER_CYCLE), 1)
-    reach = int(CLOSE_UP_CYCLES * period / step / 2) + 2
-    near = np.unique(step * (centres[:, None] // step + np.arange(-reach, reach + 1)))
+    half = int(CLOSE_UP_CYCLES * period / step / 2) + 2
+    near = np.unique(step * (centres[:, None] // step + np.arange(-half, half + 1)))
     return near[(near >= 0) & (near < length)]
 
 
-def _cloud(cloud: Cloud, track: Track, estimate: Floats, presence: Floats) -> dict[str, Any]:
+def _cloud(cloud: Cloud, track: Track, estimate: Floats, presence: Floats, limits: Band) -> dict[str, Any]:
     """Phase is drawn relative to the estimate, or the cloud would leap round the circle from one frame to the next."""
     ahead = wrap(cloud.phase - estimate[:, None])
     spreads = np.degrees(np.sum(cloud.weight * np.abs(ahead), axis=1))
     spread = np.quantile(spreads[presence >= min(PRESENT, presence.max())], 0.75)
-    low, high = track.band
+    low, high = limits
     return {
         "particles": track.forward and track.forward.particles,
         "shown": cloud.phase.shape[1],

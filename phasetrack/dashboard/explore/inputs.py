@@ -55,6 +55,8 @@ _TRACK = [
         for n in BANDS
         for edge in ("low", "high")
     ),
+    setting(Stored, "guide", "Guide", dict[str, Any] | None),
+    setting(Stored, "interference", "Interference", dict[str, Any] | None),
     setting(Choice, "method", "Method", {name: method.title for name, method in METHODS.items()}, menu=True),
     *PARTICLE_CONTROLS.values(),
     setting(Choice, "causal", "Samples used", {False: "All (smoothed)", True: "Past (causal)"}),

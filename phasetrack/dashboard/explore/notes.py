@@ -6,16 +6,19 @@ from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
 from phasetrack.dashboard.limits import searched
 from phasetrack.dashboard.quantities import quantity, rounded, stretch
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
-from phasetrack.pipeline.analysis import clearest
+from phasetrack.pipeline.analysis import automatic_band
+from phasetrack.pipeline.hints import interference_channels
+from phasetrack.signals.recording import listed
 from phasetrack.tracking.methods import METHODS
 
 MOST_EPISODES = 5
+MOST_POINTS = 5
 # A pause shorter than this share of the span does not end an episode.
 BRIEF_PAUSE = 0.02
 
 
 def notes(view: ViewModel) -> list[str]:
-    topics = _presence, _span, _sifting, _band, _causality
+    topics = _presence, _span, _sifting, _band, _hints, _causality
     return [*(sentence for topic in topics for sentence in topic(view)), *view.focused.track.explanation]
 
 
@@ -35,10 +38,10 @@ def _presence(view: ViewModel) -> list[str]:
     # Rounded outwards, to between a hundredth and a thousandth of the span.
     step = 10 ** (np.floor(np.log10(track.time[-1])) - 2)
     steps = [(view.span[0] + track.time[episode[[0, -1]]]) / step for episode in longest]
-    listed = ", ".join(stretch(step * np.floor(a), step * np.ceil(b), view.time_unit, 7) for a, b in steps)
+    times = ", ".join(stretch(step * np.floor(a), step * np.ceil(b), view.time_unit, 7) for a, b in steps)
     broken = sum(episode[-1] - episode[0] for episode in longest) > 1.2 * sum(map(len, longest))
     manner = " on and off" if broken else ""
-    return [f"Present{manner}{', mainly' if len(episodes) > len(longest) else ''} at {listed}."]
+    return [f"Present{manner}{', mainly' if len(episodes) > len(longest) else ''} at {times}."]
 
 
 def _span(view: ViewModel) -> list[str]:
@@ -74,10 +77,19 @@ def _sifting(view: ViewModel) -> list[str]:
 def _band(view: ViewModel) -> list[str]:
     band, sentences = stretch(*view.focused.track.band, view.frequency_unit), []
     if not view.asked.bands:
-        excerpt = searched(view.asked, view.source)
-        sentences.append(clearest(excerpt.data, excerpt.fs)[1])
+        sentences.append(automatic_band(view.asked, view.source, searched(view.asked, view.source))[1])
     if view.source.truths and not view.focused.truth:
         sentences.append(f"No component lies within {band}, so there is no error to measure.")
+    return sentences
+
+
+def _hints(view: ViewModel) -> list[str]:
+    sentences = []
+    if guide := sorted(view.asked.guide):
+        points = [f"{quantity(f, view.frequency_unit, 4)} at {quantity(t, view.time_unit, 4)}" for t, f in guide]
+        sentences.append(f"The guide passes through {listed(points, MOST_POINTS)}.")
+    if channels := interference_channels(view.asked, view.source.recording):
+        sentences.append(f"What is in {listed([channel.name for channel in channels])} counts as interference.")
     return sentences
 
 
@@ -87,5 +99,5 @@ def _causality(view: ViewModel) -> list[str]:
     later = "The IMFs, the backdrop and the Hilbert curves use later samples"
     if view.analysis.imfs:
         return [f"{later}, and so does the estimate, since it observes IMFs. Track all modes for a causal result."]
-    chosen = "" if view.asked.bands else ", as did the choice of band"
+    chosen = "" if view.asked.bands or view.asked.guide else ", as did the choice of band"
     return [f"Causal: the estimate uses no later sample. {later}{chosen}."]

@@ -76,11 +76,19 @@ def _bands(fields: Fields) -> list[Component]:
     return [*edges, error_line("band"), html.Div(id="suggestions"), buttons, fields["bands"]]
 
 
+def _hint(fields: Fields, key: str, notice: str) -> list[Component]:
+    """Only a link or a settings file brings one. The button needs no result, so it works when the hint is refused."""
+    drop = action(f"Drop the {key}", {key: None}, class_name="inline")
+    return [when({key: [None]}, html.P([notice, " ", drop], className="help"), otherwise=True), fields[key]]
+
+
 def _track(fields: Fields) -> Component:
     seeds = row(fields["noise_seed"], fields["seed"]), help_line("The same seeds give the same result.")
     return group(
         "Track",
         *_bands(fields),
+        *_hint(fields, "guide", "A guide steers the track."),
+        *_hint(fields, "interference", "What some other channels record is ignored."),
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": OFFERED_BY["causal"]}, fields["causal"]),

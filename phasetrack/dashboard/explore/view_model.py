@@ -26,6 +26,8 @@ DRIFT_CYCLES = 4
 OVERWHELMING_DRIFT = 3
 # A track that keeps to less than this share of its band looks flat.
 FLAT_SHARE = 0.1
+BULK = (0.005, 0.995)  # the quantiles that leave out a track's spikes
+FURTHEST_BEYOND = 0.5  # of the band's width
 
 
 @dataclass(frozen=True)
@@ -98,16 +100,30 @@ class ViewModel(Run):
 
     @cached_property
     def frequency_range(self) -> Band:
-        """The bands, with some room either side; or less, if a recording's track would look flat at that scale."""
-        low, high = float(np.min(self.analysis.bands)), float(np.max(self.analysis.bands))
+        """The `reach` of every band, with some room; or less, if a recording's track would look flat at that scale."""
+        reaches = [reach(score) for score in self.scores]
+        low, high = float(np.min(reaches)), float(np.max(reaches))
         if not self.source.truths and not self.pinned:
             frequencies = [track.frequency for track in self.analysis.tracks]
-            least, most = map(float, np.quantile(frequencies, [0.005, 0.995]))
+            least, most = map(float, np.quantile(frequencies, BULK))
             if (swing := most - least) < FLAT_SHARE * (high - low):
                 spare = max(swing / 4, (high - low) / 200)
                 low, high = least - spare, most + spare
         room = 0.2 * (high - low)
         return max(low - room, 0), min(high + room, self.analysis.observed.fs / 2)
+
+
+def reach(score: Scored, *also: Floats) -> Band:
+    """The band, widened to hold the estimate where an oscillation is present.
+
+    Its spikes, the truth and any frequencies given `also` may lie anywhere, so they widen it only a little.
+    """
+    track, truth = score.track, score.truth
+    estimate = track.frequency[track.presence >= PRESENT]
+    bulk = np.append(track.band, np.quantile(estimate, BULK) if len(estimate) else [])
+    extra = FURTHEST_BEYOND * np.ptp(track.band)
+    shown = np.concatenate([bulk, estimate, *also, *([truth.frequency[truth.amplitude > 0]] if truth else [])])
+    return float(max(shown.min(), bulk.min() - extra, 0)), float(min(shown.max(), bulk.max() + extra))
 
 
 def phase_interval(track: Track) -> Floats:

@@ -1,0 +1,45 @@
+"""Read a channel at the sample times of another."""
+
+import numpy as np
+from scipy.ndimage import map_coordinates
+
+from phasetrack.arrays import Floats, bridged
+from phasetrack.signals.recording import Channel
+
+# The filter against aliasing: its order, and its corner as a share of the new rate.
+ORDER, CORNER = 8, 0.4
+# Samples of the slower rate that are read beyond each end, in which the filter and the spline settle.
+SETTLING = 32
+
+
+def resampled(channel: Channel, fs: float, start: float, count: int, causal: bool = False) -> Floats:
+    """`count` samples at the rate `fs`, the first `start` after the channel's own first. NaN where it has none.
+
+    With `causal`, each holds the channel's latest sample, so that no later one is used.
+    """
+    ratio = (channel.fs or fs) / fs
+    position = (start * fs + np.arange(count)) * ratio
+    latest = np.floor(position + 1e-6).astype(int)  # rounding must not move a sample that falls exactly on one
+    spare = round(SETTLING * max(ratio, 1))
+    first = max(int(latest[0]) - spare, 0)
+    samples = channel.span(first, int(latest[-1]) + 1 + spare)
+    position, latest = position - first, latest - first
+    held: Floats = np.append(samples, np.nan)[np.minimum(latest, len(samples))]
+    if ratio == 1 or np.isnan(held).all():
+        return held
+    level = samples[~np.isnan(samples)][0]  # taken out, so that a constant stays exactly constant
+    smooth = bridged(samples) - level
+    if ratio > 1:
+        smooth = _low_passed(smooth, CORNER / ratio, causal)
+    values = smooth.take(latest, mode="clip") if causal else map_coordinates(smooth, [position], mode="nearest")
+    return np.where(np.isnan(held), np.nan, level + values)
+
+
+def _low_passed(x: Floats, corner: float, causal: bool) -> Floats:
+    """`corner` is in cycles per sample."""
+    from scipy.signal import butter, sosfilt, sosfiltfilt  # slow to import, and only mixed rates need it
+
+    sections = butter(ORDER, corner, fs=1, output="sos")
+    if causal:
+        return np.asarray(sosfilt(sections, x))
+    return np.asarray(sosfiltfilt(sections, x, padlen=min(round(ORDER / corner), len(x) - 1)))
