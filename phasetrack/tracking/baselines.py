@@ -5,33 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Band, Booleans, Floats, wrap
+from phasetrack.arrays import TAU, Band, Booleans, Floats, bridged, wrap
 from phasetrack.compiled import kernel
-from phasetrack.tracking.baseline_noise import (
-    LOOKS,
-    UNIFORM_PHASE_SD,
-    centred,
-    local_mean,
-    noise_density,
-    phase_spread,
-    presence,
-)
-from phasetrack.tracking.result import Track
+from phasetrack.tracking import priors
+from phasetrack.tracking.noise import fit_background
+from phasetrack.tracking.preprocess import despiked
+from phasetrack.tracking.presence import stands_out
+from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE, Track
+
+UNIFORM_PHASE_SD = math.sqrt(UNIFORM_PHASE_VARIANCE)
 
 _BUTTERWORTH_ORDER = 4
-# The band-pass rings where a signal stops; power this far below the record's mean is that, not an oscillation.
-_RINGING = 1e-3
-
 _DAMPING = math.sqrt(0.5)
 _PREFILTER_WIDTHS = 3
-# The loop ignores up to two samples in a row that leap by this many times the largest step before them.
-_GLITCH_STEPS = 20
 
 
 def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     """The analytic signal after a Butterworth band-pass of order 4, run forwards and backwards."""
     low, high = band
-    padded = _padded(samples)
+    calm = centred(samples)
+    padded = _padded(calm)
     frequency = np.fft.rfftfreq(len(padded), 1 / fs)
     gain = _butterworth_gain(frequency, fs, band)
     analytic = np.fft.ifft(2 * gain * np.fft.rfft(padded), len(padded))[: len(samples)]
@@ -41,9 +34,9 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     # Missing samples, and those beyond the ends, leave this share of the filter's response unobserved.
     present = ~np.isnan(samples)
     unseen = np.clip(1 - local_mean(1.0 * present, fs / (high - low)), 0, 1) ** 2
-    variance = noise_density(samples, fs, band) * np.sum(gain**2) * frequency[1]
-    power = local_mean(amplitude**2, LOOKS * fs / (high - low))
-    phase_sd = np.hypot(phase_spread(variance, amplitude), UNIFORM_PHASE_SD * unseen).clip(max=UNIFORM_PHASE_SD)
+    variance = _noise_density(calm, present, fs, band) * np.sum(gain**2) * frequency[1]
+    power = local_mean(amplitude**2, priors.BASELINE_LOOKS * fs / (high - low))
+    phase_sd = np.hypot(_phase_spread(variance, amplitude), UNIFORM_PHASE_SD * unseen).clip(max=UNIFORM_PHASE_SD)
     return Track(
         time=np.arange(len(samples)) / fs,
         phase=phase,
@@ -52,7 +45,7 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
         phase_sd=phase_sd,
         frequency_sd=phase_sd * (high - low) / np.sqrt(12),
         amplitude_sd=np.sqrt(variance + unseen * np.mean(amplitude[present] ** 2)),
-        presence=presence(power, 2 * variance + _RINGING * power.mean()),
+        presence=stands_out(np.sqrt(power), np.full(len(power), variance), math.sqrt(power.mean())),
         band=band,
         explanation=(f"Band-passed from {low:g} to {high:g} Hz in both directions, then Hilbert transformed.",),
     )
@@ -60,12 +53,12 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
 
 def plain_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     """The analytic signal of the samples as they are. The band only says what counts as noise, for the intervals."""
-    padded = _padded(samples)
+    padded = _padded(centred(samples))
     analytic = np.fft.ifft(2 * np.fft.rfft(padded), len(padded))[: len(samples)]
     phase = np.angle(analytic)
     in_band = track_hilbert(samples, fs, band)
     outside = float(np.mean((analytic.real - in_band.reconstruction)[~np.isnan(samples)] ** 2))
-    outside_sd = phase_spread(outside, in_band.amplitude)
+    outside_sd = _phase_spread(outside, in_band.amplitude)
     return replace(
         in_band,
         phase=phase,
@@ -87,14 +80,16 @@ def track_pll(samples: Floats, fs: float, band: Band) -> Track:
     resonance = math.cos((low + high) / 2) / math.cos((high - low) / 2)
     present = ~np.isnan(samples)
     states = np.empty((7, len(samples)))
-    _run_loop(np.nan_to_num(samples), present, low, high, natural, math.tan(width / 2), resonance, states)
+    _run_loop(
+        np.nan_to_num(samples), present, low, high, natural, math.tan(width / 2), resonance, priors.GLITCH_STEPS, states
+    )
     phase, step, amplitude, residual, power, unlocked, slip = states
 
     # Undo what the band-pass does at the frequency that the loop has found.
     response = 1 / (1 + 1j * (resonance - np.cos(step)) / (math.tan(width / 2) * np.sin(step)))
     density = residual / (np.pi / 2 * width)
     variance = density * natural * TAU * (_DAMPING + 1 / (4 * _DAMPING))
-    phase_sd = np.sqrt(phase_spread(variance, amplitude) ** 2 + slip**2 + (UNIFORM_PHASE_SD * unlocked) ** 2)
+    phase_sd = np.sqrt(_phase_spread(variance, amplitude) ** 2 + slip**2 + (UNIFORM_PHASE_SD * unlocked) ** 2)
     phase_sd = phase_sd.clip(max=UNIFORM_PHASE_SD)
     return Track(
         time=np.arange(len(samples)) / fs,
@@ -104,16 +99,54 @@ def track_pll(samples: Floats, fs: float, band: Band) -> Track:
         phase_sd=phase_sd,
         frequency_sd=phase_sd * natural * fs / TAU,
         amplitude_sd=np.sqrt(variance + unlocked**2 * power) / np.abs(response),
-        presence=presence(amplitude**2, 2 * variance + _RINGING * np.maximum.accumulate(power)),
+        presence=stands_out(amplitude, variance, np.sqrt(np.maximum.accumulate(power))),
         band=band,
         explanation=(f"A second-order loop with a natural frequency of {natural * fs / TAU:.3g} Hz.",),
     )
 
 
+def centred(samples: Floats) -> Floats:
+    """The samples less any huge glitches and their straight-line trend, and 0 where they are missing.
+
+    Lesser spikes stay in, so that the estimates are the textbook's on any ordinary signal.
+    """
+    present = ~np.isnan(samples)
+    filled = bridged(samples)
+    calm = despiked(filled, len(filled))
+    is_glitch = np.abs(filled - calm) > priors.GLITCH_RANGES * (np.ptp(calm) or np.inf)
+    values = np.where(is_glitch, calm, filled)[present]
+    values -= values.mean()
+    index = np.flatnonzero(present) - np.flatnonzero(present).mean()
+    result = np.zeros(len(samples))
+    result[present] = values - index * (index @ values) / (index @ index)
+    return result
+
+
+def local_mean(values: Floats, width: float) -> Floats:
+    """The mean over `width` samples around each one, counting zeros beyond the ends."""
+    half = min(round(width / 2), len(values))
+    sums = np.cumsum(np.pad(values, (half + 1, half)))
+    return np.asarray((sums[2 * half + 1 :] - sums[: len(values)]) / (2 * half + 1))
+
+
+def _noise_density(calm: Floats, present: Booleans, fs: float, band: Band) -> float:
+    """The background's mean one-sided power per Hz in the band."""
+    if not (unit := np.abs(calm).max()):
+        return 0.0
+    low, high = band[0] / fs, band[1] / fs
+    power = fit_background(calm / unit, (low, high), priors.GREATEST_BOOST).power_at(np.linspace(low, high, 16))
+    return float(2 * unit**2 * power.mean() / (fs * present.mean()))
+
+
+def _phase_spread(variance: Floats | float, amplitude: Floats) -> Floats:
+    """The standard deviation of a phase, given the noise variance across the phasor; at most a uniform phase's."""
+    return np.minimum(np.sqrt(variance) / np.maximum(amplitude, 1e-150), UNIFORM_PHASE_SD)
+
+
 def _padded(samples: Floats) -> Floats:
-    """The samples, centred and followed by zeros, so that the end cannot wrap round to the start."""
+    """The samples followed by zeros, so that the end cannot wrap round to the start."""
     length = 2 ** math.ceil(math.log2(1.5 * len(samples)))
-    return np.pad(centred(samples), (0, length - len(samples)))
+    return np.pad(samples, (0, length - len(samples)))
 
 
 def _butterworth_gain(frequency: Floats, fs: float, band: Band) -> Floats:
@@ -137,11 +170,13 @@ def _run_loop(
     natural: float,
     half_width: float,
     resonance: float,
+    glitch_steps: float,
     states: Floats,
 ) -> None:
     """The loop compares its own tone with the input, so it has no ripple at twice the carrier once it is locked.
 
-    Frequencies are in radians per sample. Across a gap it coasts, and `unlocked` rises towards 1.
+    Frequencies are in radians per sample. Across a gap it coasts, and `unlocked` rises towards 1. It ignores up to two
+    glitches in a row by a rule of its own, because `despiked` looks at later samples.
     """
     phase, step, amplitude = 0.0, (low + high) / 2, 0.0
     x1 = x2 = y1 = y2 = residual = power = slip = seen = largest_step = ignored = 0.0
@@ -153,7 +188,7 @@ def _run_loop(
                 x1 = x2 = x[t]
             seen += 1
             leap = abs(x[t] - x1)
-            ignored = ignored + 1 if leap > _GLITCH_STEPS * largest_step and seen > 4 and ignored < 2 else 0.0
+            ignored = ignored + 1 if leap > glitch_steps * largest_step and seen > 4 and ignored < 2 else 0.0
             sample, largest_step = (x1, largest_step) if ignored else (x[t], max(largest_step, leap))
             y = (half_width * (sample - x2) + 2 * resonance * y1 - (1 - half_width) * y2) / (1 + half_width)
             x1, x2, y1, y2 = sample, x1, y, y1

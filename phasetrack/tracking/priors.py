@@ -12,6 +12,12 @@ SPIKE_LIMIT = 4.5  # in local standard deviations
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
 FEWEST_KEPT = 256
 
+# --- Comparison methods ---
+
+BASELINE_LOOKS = 4  # cycles of the band's width, over which power and errors are averaged
+GLITCH_RANGES = 10.0  # a spike is removed only if it stands out by this many times the range of the other samples
+GLITCH_STEPS = 20.0  # the phase-locked loop ignores a leap of this many times the largest step before it
+
 # --- Guide ---
 
 GUIDE_TOLERANCE = 1.12  # the factor by which a point may lie outside a given band: a point 10% out still passes

@@ -11,10 +11,10 @@ from numpy import float32
 
 from phasetrack.arrays import TAU, Band, Booleans, Floats, rms, wrap
 from phasetrack.errors import InputError
-from phasetrack.tracking.baseline_noise import LOOKS, UNIFORM_PHASE_SD, centred, local_mean
-from phasetrack.tracking.baselines import track_hilbert
+from phasetrack.tracking import priors
+from phasetrack.tracking.baselines import UNIFORM_PHASE_SD, centred, local_mean, track_hilbert
 from phasetrack.tracking.published_kernel import Estimates, Model, Moves, Particles, run_filter
-from phasetrack.tracking.result import CLOUD_FRAMES, CLOUD_PARTICLES, Cloud, ForwardPass, Track
+from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, Track, cloud_frames
 
 MOST_PARTICLE_STEPS = 20_000_000_000
 
@@ -59,7 +59,7 @@ def track_published(samples: Floats, fs: float, band: Band, particles: int, seed
     amplitude_variance = _at_least(
         run.scale**2 * estimates.amplitude_variance, amplitude - reference.amplitude, reference.amplitude_sd, width
     )
-    drift = local_mean(frequency - reference.frequency, LOOKS * width)
+    drift = local_mean(frequency - reference.frequency, priors.BASELINE_LOOKS * width)
     frequency_variance = _at_least(estimates.frequency_variance * (fs / TAU) ** 2, drift, reference.frequency_sd, width)
     return Track(
         time=time,
@@ -118,15 +118,15 @@ class _Run:
         new = Particles(*np.zeros((len(Particles._fields), particles), float32))
         self.moves = Moves(*np.zeros((len(Moves._fields), particles), float32))
         self.estimates = Estimates(*np.zeros((len(Estimates._fields), steps), float32))
-        self._every = math.ceil(steps / CLOUD_FRAMES)
-        self._frames = np.zeros((math.ceil(steps / self._every), 3, min(particles, CLOUD_PARTICLES)), float32)
+        self._frame_steps = cloud_frames(steps)
+        self._frames = np.zeros((len(self._frame_steps), 3, min(particles, CLOUD_PARTICLES)), float32)
         observed = (y[:steps] / self.scale).astype(float32)
         arrays = (self.old, self.moves, new, self.estimates, self._frames)
-        self.weights = run_filter(observed, present, self.model, seed % 2**63, *arrays, self._every)
+        self.weights = run_filter(observed, present, self.model, seed % 2**63, *arrays, self._frame_steps)
 
     def cloud(self, fs: float) -> Cloud:
         phase, frequency, weight = self._frames.transpose(1, 0, 2)
-        time = np.arange(len(phase)) * self._every / fs
+        time = self._frame_steps / fs
         return Cloud(time, wrap(phase), frequency * fs / TAU, weight / weight.sum(axis=1, keepdims=True))
 
 
@@ -135,7 +135,7 @@ def _at_least(cloud_variance: Floats, departure: Floats, reference_sd: Floats, w
 
     With few particles or small steps, resampling narrows the cloud faster than the data do.
     """
-    return np.maximum(cloud_variance, local_mean(departure**2, LOOKS * width) + reference_sd**2 / 2)
+    return np.maximum(cloud_variance, local_mean(departure**2, priors.BASELINE_LOOKS * width) + reference_sd**2 / 2)
 
 
 def _model(fs: float, band: Band, noise: float) -> Model:

@@ -212,12 +212,12 @@ def run_filter(
     new: Particles,
     estimates: Estimates,
     cloud: Floats,
-    frame_every: int,
+    frame_steps: Integers,
 ) -> Floats:
     """Filter `y`, starting from `old`. `old`, `moves` and the valid moves' weights, returned, are the last step's."""
     count = len(old.phase)
     indices, all_weights = np.empty(count, int32), np.empty(count, float32)
-    weights, effective_size = all_weights, _ZERO
+    weights, effective_size, frame = all_weights, _ZERO, 0
     for t in range(len(y)):
         if t:
             _select(new, old, weights, indices, bool(effective_size < count / 2), stream_key(seed, 2 * t + 1))
@@ -231,6 +231,7 @@ def run_filter(
         effective_size = _normalise(new.log_weight, weights)
         estimates.effective_size[t] = effective_size if valid else _ZERO
         _summarise(new, weights, _HALF * (model.low + model.high), estimates, t)
-        if t % frame_every == 0:
-            _record(new, weights, cloud[t // frame_every])
+        if frame < len(frame_steps) and t == frame_steps[frame]:
+            _record(new, weights, cloud[frame])
+            frame += 1
     return weights

@@ -87,3 +87,9 @@ def test_the_loop_uses_no_later_sample():
 def test_the_loop_follows_a_chirp():
     chirp = synthesize(Component(frequency=10.5, fm="chirp", fm_depth=2), snr_db=20)
     assert errors(track_pll(chirp.data, FS, BAND), chirp.truths[0]).phase < 0.06
+
+
+def test_band_pass_and_hilbert_stay_linear_on_a_signal_with_ordinary_spikes():
+    spikes = np.random.default_rng(0).standard_t(3, len(NOISY.data))
+    both, tone, noise = (track_hilbert(x, FS, BAND).reconstruction for x in (NOISY.data + spikes, NOISY.data, spikes))
+    assert both == pytest.approx(tone + noise, abs=1e-9)

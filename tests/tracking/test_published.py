@@ -79,12 +79,13 @@ def test_the_second_candidate_carries_the_phase_across_pi(steps_of_one_cycle):
 
 
 def test_the_step_and_the_cloud_are_the_filter_s_own():
-    track, step = published(NOISY.data, 300), published_step(NOISY.data, FS, BAND, 300, 0, 400)
+    track, frame = published(NOISY.data, 300), 100
     cloud = track.forward.cloud
-    (frame,) = np.flatnonzero(cloud.time == 400 / FS)
+    index = round(cloud.time[frame] * FS)
+    step = published_step(NOISY.data, FS, BAND, 300, 0, index)
     assert cloud.phase[frame, cloud.weight[frame] > 0] == pytest.approx(step.phase[step.valid], abs=1e-6)
-    assert track.phase[400] == pytest.approx(np.angle(step.weight @ np.exp(1j * step.phase)), abs=1e-4)
-    assert track.forward.effective_size[400] == pytest.approx(1 / np.sum(step.weight**2), rel=1e-4)
+    assert track.phase[index] == pytest.approx(np.angle(step.weight @ np.exp(1j * step.phase)), abs=1e-4)
+    assert track.forward.effective_size[index] == pytest.approx(1 / np.sum(step.weight**2), rel=1e-4)
 
 
 def test_the_cloud_is_bounded():
