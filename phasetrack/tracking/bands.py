@@ -1,17 +1,23 @@
-"""Find the oscillations that stand above a signal's background, and propose a band for each."""
+"""Find the oscillations that stand above a signal's background, and propose a band for each.
+
+The spectrum of the whole record says which there are. A spectrogram then follows the clearest, to learn how far it
+swings, and whether it is an overtone of something fainter.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import ndimage
+from scipy import fft, ndimage, special
 
-from phasetrack.arrays import Band, Floats, Integers, bridged, checked_rate, checked_signal
+from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, checked_rate, checked_signal
 from phasetrack.tracking import priors
 from phasetrack.tracking.preprocess import despiked, detrended, periodogram
 
 MAINS_HZ = np.outer((50, 60), (1, 2, 3)).ravel()
+PADDING = 4  # points of a frame's spectrum in each bin
 
 
 @dataclass(frozen=True)
@@ -25,49 +31,187 @@ class Suggestion:
 
 
 @dataclass(frozen=True)
-class _Spectrum:
-    """A periodogram, gathered between `edges` into cells of even width in log frequency, each of at least one bin."""
+class _Peak:
+    """Power above the background, nearly all of it from `low` to `high` Hz, and the mean of its frequency."""
 
-    frequency: Floats
-    power: Floats
-    edges: Integers
-    background: Floats
-    ratio: Floats  # of each cell's mean power to the background
+    power: float
+    low: float
+    centre: float
+    high: float
+    prominence_db: float
+
+
+# --- Peaks of the spectrum ---
 
 
 def _background(octave: Floats, level: Floats) -> Floats:
-    """A running median of log power. Windows shrink at the low end, so that a steep slope there is not a peak."""
+    """A running median of log power, over flanks of equal length so that a steep slope is not a peak."""
     knots = np.linspace(0, len(octave) - 1, min(len(octave), round(4 * np.ptp(octave)) + 8)).round().astype(int)
     medians = []
     for knot in knots:
         reach = min(max(knot - np.searchsorted(octave, octave[knot] - priors.FLANK_OCTAVES), 12), knot)
         medians.append(np.median(level[knot - reach : knot + reach + 1]))
-    return np.asarray(np.interp(octave, octave[knots], medians))
+    background = np.interp(octave, octave[knots], medians)
+    if slow := priors.SLOW_BINS:
+        x, y = octave[: 2 * slow], level[: 2 * slow]
+        first, second = np.triu_indices(len(x), 1)
+        slope = np.median((y[second] - y[first]) / (x[second] - x[first]))  # Theil and Sen's estimate
+        # A slow rhythm leaks into the bins above it, so a steep fall is believed only if the very lowest share in it.
+        from_lowest = (np.median(y) - y[:2].max()) / (np.median(x) - x[1])
+        slope = np.clip(slope, min(from_lowest, -priors.STEEPEST_NOISE * np.log(2)), 0)
+        background[:slow] = np.median(y - slope * x) + slope * x[:slow]
+    return np.asarray(background)
 
 
-def _spectrum(samples: Floats, fs: float) -> _Spectrum:
-    frequency, power = periodogram(detrended(samples))
-    power += power.max() * 1e-14 + 1e-300
-    cells = round(priors.CELLS_PER_OCTAVE * np.log2(len(power))) + 2
-    edges = np.unique(np.geomspace(1, len(power), cells).round().astype(int))
-    bins = np.diff(edges)
-    mean = np.add.reduceat(power, edges[:-1]) / bins
-    unbiased = np.log(mean) - 3 * np.log(1 - 1 / (9 * bins))  # the median of a gamma variable is below its mean
-    background = np.exp(_background(np.log2(edges[:-1] + (bins - 1) / 2), unbiased))
-    return _Spectrum(frequency * fs, power, edges, background, mean / background)
-
-
-def _strength(spectrum: _Spectrum) -> Floats:
-    """For each cell, the z-score of the best peak centred on it."""
-    bins, scores = np.diff(spectrum.edges).astype(float), []
+def _significant(ratio: Floats, edges: Integers) -> Booleans:
+    """The cells on which a peak of some width is centred, by an F test of its power over the background's."""
+    bins, found = np.diff(edges).astype(float), np.zeros(len(ratio), bool)
+    rows = np.array([bins, ratio * bins, np.diff(np.log2(edges))])
+    background_bins = np.clip(edges[:-1], 10, priors.BACKGROUND_BINS)
     for width in priors.PEAK_WIDTHS:
-        count, total = (
-            ndimage.uniform_filter1d(row, width, mode="constant") * width for row in (bins, spectrum.ratio * bins)
-        )
-        # The cube root makes a gamma variable normal. The background is uncertain too, most where bins are few.
-        doubt = 0.05**2 + 0.3 / (9 * np.maximum(spectrum.edges[:-1], 12))
-        scores.append((np.cbrt(total / count) - 1) / np.sqrt(1 / (9 * count) + 8 * doubt / 3))
-    return np.where(spectrum.edges[:-1] >= priors.FEWEST_CYCLES, np.max(scores, axis=0), 0)
+        count, total, octaves = ndimage.convolve1d(rows, np.ones(width), mode="constant")
+        # Every octave has an equal chance of a false peak, so the few bins of slow rhythms need less than the rest.
+        found |= special.fdtrc(2 * count, 2 * background_bins, total / count) < priors.FALSE_PEAKS * octaves
+    return found & (ratio > 1) & (edges[:-1] >= priors.FEWEST_CYCLES)
+
+
+def _peaks(frequency: Floats, power: Floats) -> Iterator[_Peak]:
+    """Those of a periodogram, gathered into cells of even width in log frequency. A peak's shoulders do not count."""
+    power = power + power.max() * 1e-14 + 1e-300
+    cell_count = round(priors.CELLS_PER_OCTAVE * np.log2(len(power))) + 2
+    edges = np.unique(np.geomspace(1, len(power), cell_count).round().astype(int))
+    bins = np.diff(edges)
+    octave, mean = np.log2(edges[:-1] + (bins - 1) / 2), np.add.reduceat(power, edges[:-1]) / bins
+    # The median of a gamma variable is below its mean.
+    background = np.exp(_background(octave, np.log(mean) - 3 * np.log(1 - 1 / (9 * bins))))
+    ratio = mean / background
+    smoothed = ndimage.uniform_filter1d(ratio, 5)
+    untried, claimed = _significant(ratio, edges), np.zeros(len(ratio), bool)
+    while untried.any():
+        top = int(np.argmax(untried * ratio))
+        regions, _ = ndimage.label(smoothed >= min(1 + priors.PEAK_FOOT * (smoothed[top] - 1), smoothed[top]))
+        cells = np.flatnonzero(regions == regions[top])
+        # A slow rhythm's harmonics are only a few bins away, with no valley between.
+        cells = cells[np.abs(octave[cells] - octave[top]) < (0.4 if edges[top] < priors.SLOW_BINS else 1.5)]
+        if not claimed[cells].any():
+            inside, floor = slice(edges[cells[0]], edges[cells[-1] + 1]), np.repeat(background[cells], bins[cells])
+            excess = np.maximum(power[inside] - 2 * floor, 1e-9 * floor)
+            total = np.cumsum(excess)
+            low, high = frequency[inside][np.searchsorted(total, total[-1] * np.array([0.02, 0.98]))]
+            centre = float(np.average(frequency[inside], weights=excess))
+            yield _Peak(total[-1], low, centre, high, float(10 * np.log10(smoothed[cells].max())))
+        claimed[cells], untried[cells] = True, False
+
+
+def _is_mains(peak: _Peak, resolution: float) -> bool:
+    tolerance = max(priors.MAINS_TOLERANCE * peak.centre, resolution)
+    return bool(max(np.abs(MAINS_HZ - peak.centre).min(), (peak.high - peak.low) / 8) < tolerance < 0.05 * peak.centre)
+
+
+def _row_of_lines(first: _Peak, others: list[_Peak]) -> list[_Peak]:
+    """Fast modulation splits a tone into a row of lines, so gather those that lead on from `first`."""
+    row, rest = [first], [line for line in others if line.power > priors.LEAST_SIDEBAND * first.power]
+    for line in row:
+        reach = line.low / priors.SIDEBAND_GAP, line.high * priors.SIDEBAND_GAP
+        row += [other for other in rest if other not in row and reach[0] < other.centre < reach[1]]
+    return row
+
+
+def _leader(ranked: list[_Peak], hum: list[_Peak], resolution: float) -> _Peak:
+    """The clearest peak with its sidebands; but if those are the multiples of another peak, the lowest such."""
+    # A sideband may happen to fall on the mains frequency.
+    row = _row_of_lines(ranked[0], ranked[1:] + [line for line in hum if line.power < ranked[0].power])
+    centres, powers = np.transpose([(line.centre, line.power) for line in row])
+    for other in sorted(ranked, key=lambda peak: peak.centre):
+        orders = np.maximum(np.round(centres / other.centre), 1)
+        fits = np.abs(centres / orders - other.centre) < max(priors.OVERTONE_TOLERANCE * other.centre, resolution / 4)
+        if 1 < orders[0] <= priors.HIGHEST_OVERTONE and fits[0] and np.average(fits, weights=powers) > 2 / 3:
+            return other
+    low, high = min(line.low for line in row), max(line.high for line in row)
+    return _Peak(powers.sum(), low, float(np.average(centres, weights=powers)), high, row[0].prominence_db)
+
+
+# --- The clearest oscillation through time ---
+
+
+def _log_spectrogram(samples: Floats, window: int, bins: int) -> Floats:
+    """Shape (frames, points), with `PADDING` points for each of the first `bins`."""
+    hop = max(window // 4, len(samples) // priors.SURVEY_FRAMES)
+    frames = sliding_window_view(samples, window)[::hop]
+    tapered = ((frames - frames.mean(axis=1, keepdims=True)) * np.hanning(window)).astype(np.float32)
+    power = np.abs(fft.rfft(tapered, PADDING * window)[:, : PADDING * bins]).astype(float) ** 2
+    return np.asarray(np.log(power + 1e-6 * power.max(axis=1, keepdims=True) + 1e-300))
+
+
+def _ridge(level: Floats) -> tuple[Integers, Floats, Floats]:
+    """The frames that hold a line, the point of the strongest in each, and its log power over its surroundings."""
+    # The higher side counts, so that the edge of a filter is not a line.
+    side = 12 * PADDING
+    below, above = (ndimage.uniform_filter1d(level, side + 1, axis=1, origin=end * side // 2) for end in (1, -1))
+    contrast = level - np.maximum(below, above)
+    is_line = (contrast > priors.SURVEY_CONTRAST) & (level == ndimage.maximum_filter1d(level, 3, axis=1))
+    is_line[:, : 2 * PADDING] = False
+    frames = np.flatnonzero(is_line.any(axis=1))
+    points = np.where(is_line, level, -np.inf)[frames].argmax(axis=1)
+    return frames, points.astype(float), contrast[frames, points]
+
+
+def _orders(level: Floats, ridge: Floats) -> Integers:
+    """For each frame, h if there is a line at 1/h of the ridge, and else 1."""
+    orders = np.arange(1, priors.HIGHEST_OVERTONE + 1)
+    places = ridge[:, None] / orders
+
+    def at(points: Floats) -> Floats:
+        return np.take_along_axis(level, np.minimum(points.round().astype(int), level.shape[1] - 1), axis=1)
+
+    contrast = at(places) - (at(0.5 * places) + at(1.5 * places)) / 2
+    on_a_slope = at(places) < np.maximum(at(places - PADDING / 2), at(places + PADDING / 2))
+    contrast[on_a_slope] = 0
+    contrast = ndimage.uniform_filter1d(np.minimum(contrast, 3 * priors.FUNDAMENTAL_CONTRAST), 7, axis=0)
+    contrast[places < priors.FEWEST_CYCLES * PADDING] = 0
+    contrast[:, 0] = priors.FUNDAMENTAL_CONTRAST
+    return np.asarray(orders[contrast.argmax(axis=1)])
+
+
+def _linked(values: Floats, seeds: Booleans) -> Floats:
+    """Those `values` that small steps link to the median of the `seeds` among them."""
+    ordered = np.sort(values)
+    cluster = np.append(0, np.cumsum(np.diff(np.log(ordered)) > priors.SURVEY_GAP))
+    middle = np.searchsorted(ordered, np.quantile(values[seeds], 0.5, method="lower"))
+    return np.asarray(ordered[cluster == cluster[middle]])
+
+
+def _inside(values: Floats | float, band: Band) -> Booleans:
+    return np.asarray((values >= band[0]) & (values <= band[1]))
+
+
+def _followed(samples: Floats, fs: float, found: Suggestion, cycles: int) -> Suggestion | None:
+    """The fundamental of what `found` is part of, over its whole range; None if frames of `cycles` do not show it."""
+    window = fft.prev_fast_len(round(min(cycles * fs / found.frequency, len(samples) / 4)), real=True)
+    if window * found.frequency / fs <= priors.FEWEST_CYCLES:
+        return None
+    level, step = _log_spectrogram(samples, window, 6 * cycles), fs / window / PADDING
+    frames, ridge, contrast = _ridge(level)
+    if len(frames) < (enough := priors.SURVEY_SHARE * len(level)):
+        return None
+    seeds = _inside(step * ridge, found.band)
+    orders = _orders(level[frames], ridge)
+    if np.mean(orders > 1) > priors.SURVEY_SHARE:
+        ridge, seeds = ridge / orders, orders > 1
+    hz = step * _linked(ridge, seeds if seeds.any() else ~seeds)
+    harmonic = hz * np.maximum(np.round(found.frequency / hz), 1)
+    related = _inside(hz, found.band) | (np.abs(harmonic / found.frequency - 1) < priors.OVERTONE_TOLERANCE)
+    if len(hz) < enough or related.mean() < 0.02:
+        return None
+    low, centre, high = np.quantile(hz, (0.01, 0.5, 0.99))
+    if found.prominence_db and _inside(centre, found.band):
+        band = _band(low, found.frequency, high, 0, fs)
+        return replace(found, band=(min(band[0], found.band[0]), max(band[1], found.band[1])))
+    prominence_db = found.prominence_db or float(10 / np.log(10) * np.median(contrast))
+    return Suggestion(_band(low, centre, high, priors.BAND_MARGIN * centre, fs), float(centre), prominence_db, False)
+
+
+# --- Suggestions ---
 
 
 def _rounded(low: float, high: float, fs: float) -> Band:
@@ -76,81 +220,67 @@ def _rounded(low: float, high: float, fs: float) -> Band:
     return max(round(low, digits), 10.0**-digits), min(round(high, digits), 0.499 * fs)
 
 
-def _peak_cells(spectrum: _Spectrum, smoothed: Floats) -> Iterator[Integers]:
-    """The cells of each significant peak, the most prominent first. The shoulders of a peak do not count."""
-    untried, claimed = _strength(spectrum) > priors.PEAK_SIGNIFICANCE, np.zeros(len(smoothed), bool)
-    octave, bridging = np.log2(spectrum.edges[:-1]), ndimage.maximum_filter1d(smoothed, 5)
-    while untried.any():
-        peak = int(np.argmax(untried * smoothed * np.sqrt(spectrum.ratio)))
-        regions, _ = ndimage.label(bridging >= min(1 + 0.12 * (smoothed[peak] - 1), smoothed[peak]))
-        cells = np.flatnonzero((regions == regions[peak]) & (np.abs(octave - octave[peak]) < 1.5))
-        if not claimed[cells].any():
-            yield cells
-        claimed[cells], untried[cells] = True, False
+def _band(low: float, centre: float, high: float, margin: float, fs: float) -> Band:
+    """It reaches at least `margin` from the centre, and a little beyond the swing from `low` to `high`."""
+    beyond = (high / low) ** priors.SWING_MARGIN
+    return _rounded(min(low / beyond, centre - margin), max(high * beyond, centre + margin), fs)
 
 
-def _peaks(spectrum: _Spectrum, fs: float) -> Iterator[tuple[float, Suggestion]]:
-    """Each peak's power above the background, and a band around it."""
-    edges, resolution, smoothed = spectrum.edges, spectrum.frequency[1], ndimage.uniform_filter1d(spectrum.ratio, 5)
-    for cells in _peak_cells(spectrum, smoothed):
-        bins = slice(edges[cells[0]], edges[cells[-1] + 1])
-        floor = np.repeat(spectrum.background[cells], np.diff(edges)[cells])
-        excess = np.maximum(spectrum.power[bins] - 2 * floor, 1e-9 * floor)
-        centre = float(np.average(spectrum.frequency[bins], weights=excess))
-        spread = float(np.sqrt(np.average((spectrum.frequency[bins] - centre) ** 2, weights=excess)))
-        tolerance = max(0.006 * centre, resolution)
-        is_mains = bool(max(np.abs(MAINS_HZ - centre).min(), spread / 2) < tolerance < 0.05 * centre)
-        half_width = max(2.5 * spread, (0.02 if is_mains else 0.2) * centre, 2 * resolution)
-        band = _rounded(max(centre - half_width, 0.3 * centre), centre + half_width, fs)
-        prominence = float(10 * np.log10(smoothed[cells].max()))
-        if prominence > priors.LEAST_PROMINENCE_DB and band[0] < band[1]:
-            yield float(excess.sum()), Suggestion(band, centre, prominence, is_mains)
+def _suggestion(peak: _Peak, fs: float, resolution: float, is_mains: bool) -> Suggestion:
+    margin = max(priors.BAND_MARGIN / (10 if is_mains else 1) * peak.centre, 1.5 * resolution)
+    band = _band(peak.low, peak.centre, peak.high, margin, fs)
+    return Suggestion(band, peak.centre, peak.prominence_db, is_mains)
 
 
-def _fundamental_first(ranked: list[Suggestion]) -> list[Suggestion]:
-    """If the clearest peak is an overtone of another that is nearly as clear, that one leads."""
-    for other in sorted(ranked, key=lambda found: found.frequency):
-        order = ranked[0].frequency / other.frequency
-        if (
-            1.5 < order < 7.5
-            and abs(order / round(order) - 1) < 0.01
-            and other.prominence_db > 0.6 * ranked[0].prominence_db
-        ):
-            return [other, *(found for found in ranked if found is not other)]
-    return ranked
+def _guess(frequency: Floats, power: Floats, fs: float) -> Suggestion:
+    """The octave around the middle of the spectrum, once a 1/f slope is discounted."""
+    cumulative = np.cumsum(power * frequency)
+    middle = frequency[np.searchsorted(cumulative, cumulative[-1] / 2)]
+    centre = float(min(max(middle, priors.FEWEST_CYCLES * frequency[1]), 0.2 * fs))
+    return Suggestion(_rounded(centre / np.sqrt(2), centre * np.sqrt(2), fs), centre, 0.0, is_mains=False)
+
+
+def _survey(x: Floats, fs: float) -> tuple[list[Suggestion], Band]:
+    """The suggestions, and a band to fall back on."""
+    samples = despiked(bridged(x), 64)
+    samples = detrended(samples / (np.abs(samples).max() or 1))
+    frequency, power = periodogram(samples)
+    frequency, resolution = frequency * fs, frequency[1] * fs
+    peaks = list(_peaks(frequency, power))
+    peaks = [peak for peak in peaks if peak.power > priors.FAINTEST * max(peak.power for peak in peaks)]
+    hum = sorted((peak for peak in peaks if _is_mains(peak, resolution)), key=lambda peak: -peak.power)
+    ranked = sorted(
+        (peak for peak in peaks if peak not in hum),
+        key=lambda peak: -peak.prominence_db - priors.POWER_RANK * 10 * np.log10(peak.power),
+    )
+    ranked = [_leader(ranked, hum, resolution), *ranked] if ranked else []
+    found = [_suggestion(peak, fs, resolution, False) for peak in ranked]
+    guess = _guess(frequency, power, fs)
+    # A sweep over octaves makes no peak in the spectrum, so the guess is followed if there is nothing else.
+    for cycles in priors.SURVEY_CYCLES if found or not hum else ():
+        start = found[0] if found else guess
+        if leader := _followed(samples, fs, start, cycles):
+            found.insert(0, leader)
+            if leader.frequency < start.band[0]:  # shorter frames would blur it with its overtones
+                break
+    kept: list[Suggestion] = []
+    for each in found:
+        if each.band[0] < each.band[1] and not any(_inside(each.frequency, other.band) for other in kept):
+            kept.append(each)
+    last = [_suggestion(peak, fs, resolution, True) for peak in hum[:1]]
+    return kept[: priors.MOST_SUGGESTIONS - len(last)] + last, guess.band
 
 
 def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     """The oscillations in `x`, clearest first, with mains hum last. The list is empty for noise."""
-    samples, fs = despiked(bridged(checked_signal(x)), 64), checked_rate(fs)
-    peaks = list(_peaks(_spectrum(samples / (np.abs(samples).max() or 1), fs), fs))
-    faintest = priors.FAINTEST * max((power for power, _ in peaks), default=0)
-    peaks.sort(key=lambda peak: -peak[1].prominence_db - 3 * np.log10(peak[0]))  # power counts for a little too
-    kept: list[Suggestion] = []
-    for power, found in peaks:
-        if power > faintest and not any(other.band[0] <= found.frequency <= other.band[1] for other in kept):
-            kept.append(found)
-    hum = [found for found in kept if found.is_mains][:1]
-    return (
-        _fundamental_first([found for found in kept if not found.is_mains])[: priors.MOST_SUGGESTIONS - len(hum)] + hum
-    )
-
-
-def _fallback_band(samples: Floats, fs: float) -> Band:
-    """The octave around the middle of the spectrum, once a 1/f slope is discounted."""
-    known = bridged(samples)
-    frequency, power = periodogram(detrended(known / np.abs(known).max()))
-    cumulative = np.cumsum(power * frequency)
-    centre = min(
-        max(frequency[np.searchsorted(cumulative, cumulative[-1] / 2)], priors.FEWEST_CYCLES * frequency[1]), 0.2
-    )
-    return _rounded(centre * fs / np.sqrt(2), centre * fs * np.sqrt(2), fs)
+    return _survey(checked_signal(x), checked_rate(fs))[0]
 
 
 def clearest_band(samples: Floats, fs: float) -> tuple[Band, str]:
     """The band to track when none is given, and a sentence that says why."""
-    if not (suggestions := suggest_bands(samples, fs)):
-        return _fallback_band(samples, fs), "No peak stands above the background, so the band is only a guess."
+    suggestions, guess = _survey(samples, fs)
+    if not suggestions:
+        return guess, "No peak stands above the background, so the band is only a guess."
     best = suggestions[0]
     what = "mains hum, as nothing else stands out" if best.is_mains else "the clearest oscillation"
     return best.band, f"The band was set around {what}, {best.prominence_db:.0f} dB above the background."

@@ -42,13 +42,30 @@ GREATEST_BOOST = 8.0  # more would make the Gauss-Newton steps overshoot
 # --- Suggested bands ---
 
 MOST_SUGGESTIONS = 5
-FEWEST_CYCLES = 4
+FEWEST_CYCLES = 4  # of a rhythm, in the record or in a frame
 CELLS_PER_OCTAVE = 48
 FLANK_OCTAVES = 1.25  # the background under a peak is judged from this far either side
-PEAK_WIDTHS = (1, 3, 9, 25, 61)  # in cells
-PEAK_SIGNIFICANCE = 5.2  # standard deviations; several hundred places are tried
-LEAST_PROMINENCE_DB = 4.0
+SLOW_BINS = 12  # below this bin a flank is too short for a median, and the background is a fitted power law
+STEEPEST_NOISE = 2.0  # that law's greatest exponent, unless the lowest bins bear out a greater
+BACKGROUND_BINS = 15.0  # no background is trusted more than a mean of this many bins, as real ones are uneven
+PEAK_WIDTHS = (1, 2, 9)  # in cells
+FALSE_PEAKS = 1e-3  # the chance, for each octave and width, that noise passes for a peak
 FAINTEST = 1e-6  # of the strongest peak's power; below this lie the artefacts of recording it
+PEAK_FOOT = 0.12  # of its height, down to which a peak extends
+POWER_RANK = 0.3  # dB of prominence that one dB of power is worth in the ranking
+SIDEBAND_GAP = 1.33  # a ratio of frequencies; lines this close are one modulated tone
+LEAST_SIDEBAND = 0.06  # of the clearest line's power
+BAND_MARGIN = 0.2  # of the frequency, the least that a band reaches either side
+SWING_MARGIN = 0.2  # of a swing's width in octaves, by which its band reaches beyond each end
+MAINS_TOLERANCE = 0.006  # of the frequency, by which mains hum may be off
+HIGHEST_OVERTONE = 6  # the highest order that is traced back to its fundamental
+OVERTONE_TOLERANCE = 0.01  # of the frequency, for one peak to be a multiple of another
+SURVEY_CYCLES = (40, 16, 7)  # in a frame: long frames show a fundamental, and short ones a quick swing
+SURVEY_FRAMES = 400  # at most, spread over the record
+SURVEY_CONTRAST = 2.4  # log power over that of the nearby bins, for a frame's peak to count
+SURVEY_GAP = 0.1  # in log frequency; peaks of different frames that are this close belong to one sweep
+SURVEY_SHARE = 0.33  # of the frames, in which a line must be found to count
+FUNDAMENTAL_CONTRAST = 2.0  # log power at a fraction of the ridge's frequency, over that between harmonics
 
 # --- Curves ---
 
