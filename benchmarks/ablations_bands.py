@@ -7,6 +7,7 @@ import phasetrack as pt
 from benchmarks.accuracy import sources
 from benchmarks.accuracy.scenarios import TAU, clock, drift, noise
 from benchmarks.accuracy.sources import phasor, with_harmonics
+from phasetrack.tracking.bands import clearest_band
 
 FS = 250
 T = clock(FS, 20)
@@ -37,6 +38,11 @@ def finds_daily_rhythms():
 
 def finds_a_strong_rhythm_of_four_cycles():
     return all(_suggested(cycles / 20) for cycles in (4.2, 4.4, 4.6))
+
+
+def guesses_a_doubtful_rhythm():
+    draws = (0.09 * np.cos(TAU * 0.35 * T) + noise(np.random.default_rng(seed), len(T)) for seed in range(20))
+    return sum(low < 0.35 < high for low, high in (clearest_band(x, FS)[0] for x in draws)) >= 9
 
 
 def ignores_an_uneven_background():
@@ -122,6 +128,7 @@ def keeps_apart_tones_that_take_turns():
 ABLATIONS = {
     "a power law under slow rhythms": ({"SLOW_BINS": 0}, finds_daily_rhythms),
     "leakage is not steep noise": ({"STEEPEST_NOISE": np.inf}, finds_a_strong_rhythm_of_four_cycles),
+    "a doubtful peak is the best guess": ({"DOUBTFUL_PEAKS": 0}, guesses_a_doubtful_rhythm),
     "limited trust in the background": ({"BACKGROUND_BINS": 1e9}, ignores_an_uneven_background),
     "tests for broad peaks": ({"PEAK_WIDTHS": (1,)}, finds_faint_broad_rhythms),
     "no peaks far below the strongest": ({"FAINTEST": 0}, ignores_rounding),

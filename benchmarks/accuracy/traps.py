@@ -68,6 +68,12 @@ class Setting:
         in_band = band_hilbert(drawn, self.fs, self.band).real.std()
         return drawn / in_band * np.sqrt(0.5) * 10 ** (-self.rng.uniform(least_db, most_db) / 20)
 
+    def resonator(self, hz: float, damping: float) -> np.ndarray:
+        """A rhythm driven by noise, as strong as a tone of amplitude 1. `damping` is in widths."""
+        pole = np.exp((TAU * 1j * hz - damping * self.width) / self.fs)
+        rhythm = signal.lfilter([1], [1, -pole], self.rng.normal(size=(len(self.t), 2)) @ [1, 1j]).real
+        return rhythm / rhythm.std() * np.sqrt(0.5)
+
     def track(self, x: np.ndarray, **options) -> pt.Track:
         return pt.track(x, self.fs, **{"band": self.band} | options)
 
@@ -328,9 +334,7 @@ def amplitude_when_off(rng):
 def seed_changes_the_answer(rng):
     """A noise-driven rhythm at the edge of detection."""
     s = setting(rng, 150, 350, (0.05, 0.12))
-    pole = np.exp((TAU * 1j * s.near_centre() - rng.uniform(0.4, 1) * s.width) / s.fs)
-    rhythm = signal.lfilter([1], [1, -pole], rng.normal(size=(len(s.t), 2)) @ [1, 1j]).real
-    x = rhythm / rhythm.std() * np.sqrt(0.5) + s.noise(-5, 5)
+    x = s.resonator(s.near_centre(), rng.uniform(0.4, 1)) + s.noise(-5, 5)
     tracks = [s.track(x, seed=seed) for seed in range(3)]
     amplitudes, presences = np.transpose([(track.amplitude.mean(), track.presence.mean()) for track in tracks])
     return np.ptp(amplitudes) > 0.1 * s.envelope(x).mean() or np.ptp(presences) > 0.1
@@ -344,12 +348,15 @@ def frequency_known_in_noise(rng):
 
 @trap
 def event_locked_burst(rng):
-    """A cycle or two after each event make no spectral peak, but their coherence over events must survive."""
+    """A cycle or two after each event make no spectral peak, but their coherence over events must survive.
+
+    An ongoing rhythm lies above the band, as alpha does above theta.
+    """
     s = setting(rng, 500, 700, (0.04, 0.1))
     onsets = np.searchsorted(s.u, np.cumsum(rng.uniform(6, 10, 120)))
     cycles = np.arange(round(2.5 * s.fs / s.centre)) * s.centre / s.fs
     after = onsets[onsets < len(s.t) - len(cycles), None] + np.arange(len(cycles))
-    x = s.noise(0, 0)
+    x = s.noise(0, 0) + rng.uniform(0.7, 2) * s.resonator(s.centre + rng.uniform(0.8, 1.1) * s.width, 0.7)
     x[after] += rng.uniform(0.9, 1.6) * np.hanning(len(cycles)) * np.cos(TAU * (cycles + rng.random()))
     phases = s.track(x).phase, np.angle(band_hilbert(x, s.fs, s.band))
     ours, hilbert = (np.abs(np.exp(1j * phase[after]).mean(axis=0)).max() for phase in phases)

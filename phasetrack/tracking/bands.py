@@ -63,19 +63,19 @@ def _background(octave: Floats, level: Floats) -> Floats:
     return np.asarray(background)
 
 
-def _significant(ratio: Floats, edges: Integers) -> Booleans:
+def _significant(ratio: Floats, edges: Integers, chance: float) -> Booleans:
     """The cells on which a peak of some width is centred, by an F test of its power over the background's."""
     bins, found = np.diff(edges).astype(float), np.zeros(len(ratio), bool)
     rows = np.array([bins, ratio * bins, np.diff(np.log2(edges))])
-    background_bins = np.clip(edges[:-1], 10, priors.BACKGROUND_BINS)
     for width in priors.PEAK_WIDTHS:
         count, total, octaves = ndimage.convolve1d(rows, np.ones(width), mode="constant")
         # Every octave has an equal chance of a false peak, so the few bins of slow rhythms need less than the rest.
-        found |= special.fdtrc(2 * count, 2 * background_bins, total / count) < priors.FALSE_PEAKS * octaves
-    return found & (ratio > 1) & (edges[:-1] >= priors.FEWEST_CYCLES)
+        is_high = special.fdtrc(2 * count, 2 * priors.BACKGROUND_BINS, total / count) < chance * octaves
+        found |= is_high & (ratio > 0.99 * total / count)  # a cell beside a peak is not one itself
+    return found & (edges[:-1] >= priors.FEWEST_CYCLES)
 
 
-def _peaks(frequency: Floats, power: Floats) -> Iterator[_Peak]:
+def _peaks(frequency: Floats, power: Floats, chance: float) -> Iterator[_Peak]:
     """Those of a periodogram, gathered into cells of even width in log frequency. A peak's shoulders do not count."""
     power = power + power.max() * 1e-14 + 1e-300
     cell_count = round(priors.CELLS_PER_OCTAVE * np.log2(len(power))) + 2
@@ -86,7 +86,7 @@ def _peaks(frequency: Floats, power: Floats) -> Iterator[_Peak]:
     background = np.exp(_background(octave, np.log(mean) - 3 * np.log(1 - 1 / (9 * bins))))
     ratio = mean / background
     smoothed = ndimage.uniform_filter1d(ratio, 5)
-    untried, claimed = _significant(ratio, edges), np.zeros(len(ratio), bool)
+    untried, claimed = _significant(ratio, edges, chance), np.zeros(len(ratio), bool)
     while untried.any():
         top = int(np.argmax(untried * ratio))
         regions, _ = ndimage.label(smoothed >= min(1 + priors.PEAK_FOOT * (smoothed[top] - 1), smoothed[top]))
@@ -246,7 +246,7 @@ def _survey(x: Floats, fs: float) -> tuple[list[Suggestion], Band]:
     samples = detrended(samples / (np.abs(samples).max() or 1))
     frequency, power = periodogram(samples)
     frequency, resolution = frequency * fs, frequency[1] * fs
-    peaks = list(_peaks(frequency, power))
+    peaks = list(_peaks(frequency, power, priors.FALSE_PEAKS))
     peaks = [peak for peak in peaks if peak.power > priors.FAINTEST * max(peak.power for peak in peaks)]
     hum = sorted((peak for peak in peaks if _is_mains(peak, resolution)), key=lambda peak: -peak.power)
     ranked = sorted(
@@ -267,6 +267,8 @@ def _survey(x: Floats, fs: float) -> tuple[list[Suggestion], Band]:
     for each in found:
         if each.band[0] < each.band[1] and not any(_inside(each.frequency, other.band) for other in kept):
             kept.append(each)
+    if not (kept or hum) and (doubtful := next(_peaks(frequency, power, priors.DOUBTFUL_PEAKS), None)):
+        guess = _suggestion(doubtful, fs, resolution, False)
     last = [_suggestion(peak, fs, resolution, True) for peak in hum[:1]]
     return kept[: priors.MOST_SUGGESTIONS - len(last)] + last, guess.band
 
