@@ -125,12 +125,85 @@ LOG_ODDS_AT_ZERO = -2.5
 RECORD_COST = 4.0  # for a record to hold one at all
 
 # --- Causal ---
-# Times are in cycles of the band's width, and rates are per such cycle.
+# A cycle is 1 / band width. Times are in cycles, rates are per cycle, and costs are in nats per cycle.
 
-CAUSAL_STEPS = 20  # of the filter, per cycle
+# The working signal.
+SUDDEN_STEP = 6.0  # a transient is this many mean absolute steps from the last sample
+LONGEST_SPIKE = 3  # samples; a transient that lasts longer is a step in the baseline
+STEP_SHARE = 1.0  # of such a step that is taken out
+HABITUATION = 1.3  # each transient raises the size that counts as one by this factor
+WORKING_SAMPLES = 48  # per cycle, or up to twice as many
+NARROW_BAND = 6.0  # a band whose top lies more than this many widths up is shifted down, and has no overtones
+CANCELLER_LAGS = 8  # of each interference channel, a quarter of the band's shortest period apart
+CANCELLER_MEMORY = 14.0
+CANCELLER_RIDGE = 3e-4  # of each regressor's power
+
+# Whitening.
 CAUSAL_HISTORY = 64  # from which the background is measured
 CAUSAL_BOOST = 300.0  # the most that whitening amplifies power, relative to the band
-WHITENING_CYCLES = 6  # the whitening filter's length
-LONGEST_WAIT = 8192  # samples between measurements of the background, or half the history if that is more
+WHITENING_CYCLES = 6  # the filter's length
+NOTCH_SLACK = 10.0  # a peak that may be an overtone is left this much more power
+LOUDEST_OVERTONE = 1e3  # times the noise; a peak far louder is notched in full
+EARLY_RESPONSE = 1.0  # how far a step's own drive is seen through the filter's first taps alone
 BACKGROUND_CYCLES = 8  # in less, the oscillation leaks into the background
 LEAST_NOISE_SHARE = 0.6  # of the background measured in the band
+
+# The particle filter.
+CAUSAL_STEPS = 19  # per cycle
+STEPS_PER_PERIOD = 6  # at least, in the band's shortest period, so that overtones are seen
+CAUSAL_ORDERS = 6  # the fundamental and its overtones; no more than the filter has rows for
+NEIGHBOURHOOD = 0.7  # band widths beyond each edge in which oscillations are followed; the whitening notches the rest
+STRAYING_MARGIN = 0.1  # of the band's width, or of its low edge if that is less; beyond this a rhythm has left
+STRAYING_COST = 1.0  # at that distance from the band or the guide; it grows as the square
+GUIDE_LATITUDE = 0.12  # of the band's width, or of the frequency if that is less: how rough a guide may be for free
+SHORTEST_GUIDE = 16.0  # a single point holds for this long
+OTHER_COST = 0.2  # of having another oscillation
+OTHER_SWELL = 3e-4  # the most that its amplitude and phase may diffuse, in relative variance per radian of a cycle
+OTHER_DISTANCE = 0.4  # in the unit of the margin; nearer than this, two oscillations are one
+CROWDING_COST = 50.0  # for two at one frequency
+PROVING_TIME = 28.0  # until another oscillation in the band counts as distinct
+PROVING_COST = 4.0  # until then
+PROVING_OUTSIDE = 6.0  # times faster, for one outside the band
+WEAKER_COST = 1.5  # for following the weaker of two in the band, or the further from the guide
+WAVE_AGILITY = 0.5  # of its frequency: the largest scale of the dynamics of a wave with overtones
+FAINTEST_FUNDAMENTAL = 0.003  # of the overtones' power; with less, they are left to the background
+PERIOD_MEMORY = 1.5  # in the band's longest periods, for proposing a fundamental
+NOISE_MEMORY = 16.0  # how long each particle averages its noise level
+OUTLIER_GAIN = 4.0  # an error moves the estimate less once its square exceeds 15 (this - 1) variances
+OUTLIER_SHARE = 1e-4  # the height of a Cauchy density under the Student-t's tails
+LINGERING_JUMP = 0.5  # of a reset's variance that is left for the next step, since the filters smear it
+ONSET_RATE, FADE_RATE = 3e-4, 0.1  # at which the oscillation begins and ends
+CAUTIOUS_CYCLES = 8.0  # presence needs twice the evidence after this long, and more before
+# For each move type: its share of the particles, its prior rate, and its usual grace period.
+MOVES = {
+    "reset": (1.0, 8e-4, 2.0),
+    "step": (1.0, 1.5e-3, 4.0),
+    "restart": (1.0, 3e-4, 4.0),
+    "fresh": (0.8, 2e-4, 8.0),
+    "retune": (3.0, 2e-2, 14.0),
+    "redraw": (4.0, 1e-2, 24.0),
+    "noise": (0.7, 4e-3, 1.5),
+    "waveform": (0.7, 3e-4, 10.0),
+    "other": (1.7, 3e-4, 6.0),
+    "swap": (0.2, 2e-4, 6.0),
+    "period": (0.5, 1e-4, 16.0),
+}
+RATE_MEMORY, PRIOR_EXPOSURE = 200.0, 25.0  # how long moves are counted, and how long the prior rates count for
+HOPELESS_WEIGHT = 1e-9  # ends a grace period early
+
+# The linear experts, and their share of the answer.
+AUTOREGRESSION_CYCLES = 2.5  # its order
+HIGHEST_AUTOREGRESSION = 128  # in samples
+AUTOREGRESSION_MEMORY = 150.0
+AUTOREGRESSION_RIDGE = 3.0  # the prior precision of a coefficient, for each sample of its lag
+LEVEL_MEMORY = 4.0  # each sample counts in inverse proportion to the squared forecast errors over this long
+BAND_PASS_ORDER, BAND_PASS_CYCLES = 4, 3  # of the zero-phase Butterworth filter, and its reach either side
+FREE_BIN_COST = 0.9  # nats for each bin of a free spectrum, against which the resonator is judged
+RESONATOR_LEASH = 2.0  # it loses half its weight when it departs from the band by this many times the variance due
+FORECAST_LEAD, HINDSIGHT_LAG = 0.55, 1.5  # how far ahead the band is forecast, and how much later it is taken as known
+SCORE_MEMORY = 16.0
+# The log odds of the linear experts: a constant, and factors on the logs of the ratio of squared forecast errors, of
+# the particles' phase variance and of their own. Fitted to synthetic signals and to EEG.
+LINEAR_LOG_ODDS = (0.3, 3.4, 0.75, -0.25)
+AMPLITUDE_HEADROOM = 0.25  # standard deviations by which the amplitude may exceed the linear expert's for the band
+DISTURBANCE = 4.0  # while the squared residual is this many times its usual size, the amplitude does not rise

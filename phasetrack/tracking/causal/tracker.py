@@ -5,66 +5,184 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasetrack.arrays import TAU, Band, Floats, as_samples, checked_band, checked_rate, wrap
+from phasetrack.arrays import TAU, Band, Floats, Integers, as_samples, checked_band, checked_rate, wrap
+from phasetrack.errors import InputError
 from phasetrack.tracking import priors
-from phasetrack.tracking.causal import ekf
-from phasetrack.tracking.causal.filter import advance
-from phasetrack.tracking.causal.state import ESTIMATE, Records, State, initial_state
-from phasetrack.tracking.causal.whitening import first_whitening, fitted_whitening
-from phasetrack.tracking.options import checked_particles, checked_seed
+from phasetrack.tracking.causal import averaging, ekf
+from phasetrack.tracking.causal.conditioning import Canceller, Decimator, Rate, Transients
+from phasetrack.tracking.causal.filter import ParticleFilter
+from phasetrack.tracking.causal.linear import BAND_ESTIMATE, LinearExpert
+from phasetrack.tracking.causal.resonator import ResonatorExpert
+from phasetrack.tracking.options import checked_interference, checked_particles, checked_seed
 from phasetrack.tracking.presence import stands_out
-from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, Track, cloud_frames
+from phasetrack.tracking.result import (
+    CLOUD_PARTICLES,
+    SERIES,
+    UNIFORM_PHASE_VARIANCE,
+    Cloud,
+    ForwardPass,
+    Overtones,
+    Track,
+    cloud_frames,
+)
 
 
 class Stream:
-    def __init__(self, fs: float, band: Band, particles: int, seed: int) -> None:
-        self.fs, self.band, self.seen = fs, band, 0
-        self._band, self._cycle = (band[0] / fs, band[1] / fs), fs / (band[1] - band[0])
-        self.state = initial_state(self._band, particles, seed)
-        self._whitening = first_whitening(self._band, self.state.step_length)
-        self._next_measurement = max(round(self._cycle), 32)
-        self._offset: float | None = None
+    """The stages in order. Each keeps its own state, and all that is fitted is fitted at fixed points in the stream."""
 
-    def advance(self, samples: Floats) -> Records:
-        """An `ESTIMATE` for each of the next samples."""
-        missing, estimates = np.isnan(samples), np.empty(len(samples), ESTIMATE)
-        if self._offset is None and not missing.all():  # the filter starts from a history of zeros
-            self._offset = float(samples[np.argmin(missing)])
-        samples, done = np.where(missing, 0, samples - (self._offset or 0)), 0
-        while done < len(samples):
-            part = slice(done, min(done + self._next_measurement - self.seen, len(samples)))
-            advance(self.state, self._whitening, samples[part], missing[part], self.seen, estimates[part])
-            self.seen, done = self.seen + part.stop - done, part.stop
-            if self.seen == self._next_measurement:
-                self._measure_background()
-        return estimates
+    def __init__(self, fs: float, band: Band, particles: int, seed: int, guide: Floats | None = None) -> None:
+        self.fs, self.band, self.seen, self._guide = fs, band, 0, guide
+        self._band = (band[0] / fs, band[1] / fs)
+        self.rate = rate = Rate.for_band(self._band)
+        self._transients, self._decimator = Transients(self._band, priors.SUDDEN_STEP), Decimator(rate)
+        self._canceller: Canceller | None = None
+        self.filter = ParticleFilter(rate, particles, seed, guide is not None)
+        length = self.filter.step_length
+        self.step = rate.stride * length  # input samples in a step of the particle filter
+        self._cycle = 1 / (rate.band[1] - rate.band[0])  # working samples in a cycle of the band's width
+        lead, lag = (
+            max(round(cycles * self._cycle / length), 1) for cycles in (priors.FORECAST_LEAD, priors.HINDSIGHT_LAG)
+        )
+        self._linear = LinearExpert(rate.band, (rate.span - 1) / rate.stride, lead * length, lag * length)
+        self._resonator, self.averaging = ResonatorExpert(rate), averaging.initial_state(rate, length, lead, lag)
+        self._next_fit = max(round(self._cycle), 32)
+        self._last_band, self._last_estimates = np.zeros(1, BAND_ESTIMATE), np.tile(self.filter.state.latest, 2)
 
-    def _measure_background(self) -> None:
-        ring = len(self.state.history) // 2
-        end = (self.seen - 1) % ring + ring + 1
-        recent = self.state.history[end - min(self.seen, ring) : end]
-        length = min(max(round(priors.WHITENING_CYCLES * self._cycle), 64), len(recent) // 2)
-        self._whitening = fitted_whitening(recent, self._band, length, self.state.step_length)
-        self._next_measurement += min(self.seen // 2, max(priors.LONGEST_WAIT, ring // 2))
+    def update(self, samples: Floats, interference: Floats | None = None) -> tuple[Track, np.ndarray]:
+        """The track of the next samples, and the particle filter's own estimate for each step that ends in them."""
+        interference = self._expected(interference, len(samples))
+        first, series, estimates = self.seen, np.empty((len(SERIES) - 1, len(samples))), [self._last_estimates]
+        while (done := self.seen - first) < len(samples):
+            part = slice(done, min(self._next_fit * self.rate.stride - first, len(samples)))
+            series[:, part], new = self._advance(samples[part], None if interference is None else interference[:, part])
+            estimates.append(new)
+            if self.seen == self._next_fit * self.rate.stride:
+                recent = self.filter.refit()
+                self._resonator.refit(recent)
+                self._next_fit += len(recent) // 2
+        steps = _joined(estimates)
+        self._last_estimates = steps[-2:].copy()
+        return self._to_track(first, series, steps), steps[2:]
 
-    def to_track(self, estimates: Records) -> Track:
-        """The track of the latest samples."""
-        amplitude = estimates["amplitude"].copy()
-        index = np.arange(self.seen - len(estimates), self.seen)
-        # While the background is still little known.
-        caution = 1 + (priors.BACKGROUND_CYCLES * self._cycle / (index + 1)) ** 2
+    def _expected(self, interference: Floats | None, count: int) -> Floats | None:
+        """Channels may first come at any time. From then on, they count as missing from a chunk without them."""
+        if interference is None:
+            return None if self._canceller is None else np.full((self._canceller.channels, count), np.nan)
+        self._canceller = self._canceller or Canceller(len(interference), self.rate, self._band, self.seen)
+        if len(interference) != self._canceller.channels:
+            change = f"from {self._canceller.channels} to {len(interference)}"
+            raise InputError(f"The number of interference channels changed {change}; keep it the same.", "interference")
+        return interference
+
+    def _advance(self, samples: Floats, interference: Floats | None) -> tuple[Floats, np.ndarray]:
+        before = self.filter.state.latest.copy()
+        samples, dropped = self._transients(samples)
+        working, missing = self._decimator(samples, dropped)
+        if self._canceller and interference is not None:
+            working = self._canceller(working, missing, interference)
+        steps = np.arange(self.seen // self.step, (self.seen + len(samples)) // self.step)
+        new, intruders = self.filter.advance(working, missing, self._aims(steps))
+        estimates, bands = (
+            _joined([before, new]),
+            _joined([self._last_band, self._linear.advance(working - intruders, missing)]),
+        )
+        mean, variance = self._resonator.advance(samples, dropped)
+        caution = self._caution(np.arange(self.seen + 1, self.seen + len(samples) + 1) / self.step)
+        weight = 0.0 if self._canceller else self._resonator.weight  # it sees the input, interference and all
+        resonance = averaging.Resonance(
+            mean, variance, stands_out(np.hypot(mean.real, mean.imag), caution * variance / 2, 0.0), weight
+        )
+        series = np.empty((len(SERIES) - 1, len(samples)))
+        averaging.average(self.averaging, self.seen, estimates, self._presence(estimates), bands, resonance, series)
+        self.seen, self._last_band = self.seen + len(samples), bands[-1:].copy()
+        return series, new
+
+    def _aims(self, steps: np.ndarray) -> Floats:
+        """The guide's frequency at each step, in radians per step, or 0 where it says nothing."""
+        if self._guide is None:
+            return np.zeros(len(steps))
+        times, hz = self._guide.T
+        now, shortest = (steps + 1) * self.step / self.fs, priors.SHORTEST_GUIDE / (self.band[1] - self.band[0])
+        guided = np.abs(now - (times[0] + times[-1]) / 2) <= max(times[-1] - times[0], shortest) / 2
+        return np.asarray(guided * (np.interp(now, times, hz) / self.fs - self.rate.shift) * TAU * self.step)
+
+    def _caution(self, steps: Floats) -> Floats:
+        """A factor on the amplitude's variance, which is understated while the background is little known."""
+        return 1 + (priors.CAUTIOUS_CYCLES * self._cycle / self.filter.step_length / steps) ** 2
+
+    def _presence(self, estimates: np.ndarray) -> Floats:
+        variance = estimates["sought"]["amplitude_variance"] * self._caution(estimates["steps"] + 1)
+        clear = stands_out(estimates["sought"]["amplitude"], variance, estimates["level"])
+        return np.asarray(estimates["locked"] * np.minimum(estimates["sought"]["in_band"], 1) * clear)
+
+    def hertz(self, frequency: Floats) -> Floats:
+        """From radians per step."""
+        return (frequency / (TAU * self.step) + self.rate.shift) * self.fs
+
+    def phase_at(self, sample: np.ndarray | int, ended: np.ndarray | int, phase: Floats, frequency: Floats) -> Floats:
+        """The phase at an input sample, from that of the step which `ended` at another."""
+        return wrap(
+            phase
+            + frequency * ((sample - ended + self.rate.span - 1) / self.step)
+            + TAU * (self.rate.shift * sample % 1)
+        )
+
+    def _to_track(self, first: int, series: Floats, steps: np.ndarray) -> Track:
+        """From what `averaging.average` gave, and the estimates from the second step before sample `first` on."""
+        phase, frequency, amplitude, phase_sd, frequency_sd, amplitude_sd, presence = series
+        unit, rate = self._transients.unit, self.rate
+        # A step's values are dated to just before the next step ends, so that interpolating between them is causal.
+        dated = (first // self.step + np.arange(len(steps))) * self.step - 2
         return Track(
-            time=index / self.fs,
-            phase=np.clip(estimates["phase"], -np.pi, np.pi),
-            frequency=np.clip(estimates["frequency"] * (self.fs / TAU), *self.band),
-            amplitude=amplitude,
-            phase_sd=np.sqrt(estimates["phase_variance"]),
-            frequency_sd=np.sqrt(estimates["frequency_variance"]) * (self.fs / TAU),
-            amplitude_sd=np.sqrt(estimates["amplitude_variance"]),
-            presence=estimates["locked"]
-            * stands_out(amplitude, caution * estimates["usual_variance"], estimates["typical"]),
+            time=np.arange(first, self.seen) / self.fs,
+            phase=phase,
+            frequency=frequency * self.fs,
+            amplitude=amplitude * unit / rate.gain((frequency - rate.shift) * rate.stride),
+            phase_sd=phase_sd,
+            frequency_sd=frequency_sd * self.fs,
+            amplitude_sd=amplitude_sd * unit,
+            presence=presence,
+            band=self.band,
+            overtones=self._overtones(dated, steps),
+            coarse_others=self._others(dated, steps),
+        )
+
+    def _input_units(self, frequency: Floats) -> Floats:
+        """What a unit of the working signal stands for, at frequencies in radians per step."""
+        return self._transients.unit / self.rate.gain(np.minimum(frequency / (TAU * self.filter.step_length), 0.5))
+
+    def _overtones(self, dated: Integers, steps: np.ndarray) -> Overtones | None:
+        orders = np.arange(2, self.filter.orders + 1)[:, None]
+        scale = self._input_units(orders * steps["sought"]["frequency"]) * np.minimum(2 * self._presence(steps), 1)
+        return Overtones(dated / self.fs, steps["overtones"].T[: len(orders)] * scale) if len(orders) else None
+
+    def _others(self, dated: Integers, steps: np.ndarray) -> tuple[Track, ...]:
+        other = steps["other"]
+        presence = np.minimum(other["share"], 1) * steps["distinct"]
+        if presence.max() <= 0.5:
+            return ()
+        presence *= stands_out(other["amplitude"], other["amplitude_variance"], steps["level"])
+        absence, units, width = 1 - presence, self._input_units(other["frequency"]), self.filter.state.tuning.width
+        found = Track(
+            time=dated / self.fs,
+            phase=self.phase_at(dated, dated - self.step + 1, other["phase"], other["frequency"]),
+            frequency=self.hertz(other["frequency"]),
+            amplitude=presence * other["amplitude"] * units,
+            phase_sd=np.sqrt(presence * other["phase_variance"] + absence * UNIFORM_PHASE_VARIANCE),
+            frequency_sd=np.sqrt(presence * other["frequency_variance"] + absence * width**2)
+            * self.fs
+            / TAU
+            / self.step,
+            amplitude_sd=np.sqrt(other["amplitude_variance"] + absence * other["amplitude"] ** 2) * units,
+            presence=presence,
             band=self.band,
         )
+        return (found,)
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    """Concatenated records. As bytes, since numpy is slow to compare their types."""
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 class Tracker:
@@ -79,39 +197,58 @@ class Tracker:
         self._stream = Stream(self.fs, self.band, checked_particles(particles), checked_seed(seed))
 
     def update(self, chunk: ArrayLike, interference: ArrayLike | None = None) -> Track:
-        """The estimates for the next samples of the stream, where NaN marks a missing one."""
-        return self._stream.to_track(self._stream.advance(as_samples(np.atleast_1d(chunk))))
+        """The estimates for the next samples of the stream, where NaN marks a missing one.
+
+        `interference` has shape (channels, samples), and holds the same samples of channels that record what to ignore.
+        """
+        samples = as_samples(np.atleast_1d(chunk))
+        return self._stream.update(samples, checked_interference(interference, len(samples)))[0]
 
 
-def _row(state: State, row: int) -> Floats:
-    """One quantity of every particle."""
-    return state.tiles[:, row * ekf.TILE : (row + 1) * ekf.TILE].ravel()[: len(state.grace)]
-
-
-def _cloud(stream: Stream) -> tuple[Floats, Floats, Floats]:
+def _cloud(stream: Stream, step: int) -> tuple[Floats, Floats, Floats]:
     """Phase, frequency and weight at the end of a step: the heaviest particle of each small group, for the group."""
-    state, count = stream.state, len(stream.state.grace)
-    group = -(-count // CLOUD_PARTICLES)
-    weights = np.append(_row(state, ekf.WEIGHT) + 1e-30, np.zeros(-count % group)).reshape(-1, group)
+    row = stream.filter.row
+    weights = row(ekf.WEIGHT) + 1e-30
+    count, group = len(weights), -(-len(weights) // CLOUD_PARTICLES)
+    weights = np.append(weights, np.zeros(-count % group)).reshape(-1, group)
     shown = np.arange(0, count, group) + weights.argmax(axis=1)
-    sine, cosine, mean, swing = (_row(state, row)[shown] for row in (ekf.SINE, ekf.COSINE, ekf.MEAN, ekf.SWING))
-    phase = wrap(state.centre * (stream.seen - 1) + np.arctan2(sine, cosine))
-    frequency = (state.centre + (mean + swing) / state.step_length) * stream.fs / TAU
-    return phase, frequency, weights.sum(axis=1) / weights.sum()
+    fundamental = (row(ekf.COSINE) + 1j * row(ekf.SINE)) * (row(ekf.WAVEFORM) + 1j * row(ekf.WAVEFORM + 1))
+    frequency, ended = (row(ekf.MEAN) + row(ekf.SWING))[shown], (step + 1) * stream.step - 1
+    phase = stream.phase_at(ended, ended, np.angle(fundamental[shown]), frequency)
+    return phase, stream.hertz(frequency), weights.sum(axis=1) / weights.sum()
 
 
-def _explanation(state: State) -> str:
-    weight, stiffness = _row(state, ekf.WEIGHT), _row(state, ekf.STIFFNESS)
-    swing_energy = _row(state, ekf.SWING) ** 2 * stiffness + _row(state, ekf.SPEED) ** 2
-    rings = (_row(state, ekf.FRICTION) ** 2 < 0.09 * stiffness) & (swing_energy > 1e-3 * state.width**2 * stiffness)
-    rings &= stiffness * state.progress["steps"] ** 2 > (1.5 * TAU) ** 2
-    if state.estimate["locked"] < 0.5:
+def _departure(track: Track) -> float | None:
+    """When a rhythm that had lasted was first lost beyond an edge of the band, and stayed lost."""
+    (low, high), present = track.band, track.presence > 0.5
+    span = round(4 / (high - low) / track.time[1])
+    beyond = present & ((track.frequency < low) | (track.frequency > high))
+    for last in np.flatnonzero(present[:-1] & ~present[1:]):
+        before, after = slice(max(last - span, 0), last + 1), slice(last + 1, last + span)
+        if beyond[before].any() and present[before].mean() > 0.5 and not present[after].any():
+            return float(track.time[last])
+    return None
+
+
+def _explanation(stream: Stream, track: Track) -> tuple[str, ...]:
+    row, width = stream.filter.row, stream.filter.state.tuning.width
+    weight, stiffness = row(ekf.WEIGHT), row(ekf.STIFFNESS)
+    swing_energy = row(ekf.SWING) ** 2 * stiffness + row(ekf.SPEED) ** 2
+    rings = (row(ekf.FRICTION) ** 2 < 0.09 * stiffness) & (swing_energy > 1e-3 * width**2 * stiffness)
+    rings &= stiffness * (stream.seen / stream.step) ** 2 > (1.5 * TAU) ** 2
+    if track.presence[-1] < 0.5:
         model = "no oscillation"
-    elif weight @ (_row(state, ekf.LEAK) > 0) > 0.5:
+    elif weight @ (row(ekf.LEAK) > 0) > 0.5:
         model = "an oscillator driven by noise"
     else:
         model = f"a tone whose frequency {'swings regularly' if weight @ rings > 0.5 else 'changes smoothly'}"
-    return f"The filter tunes itself as it goes; at the end it favours {model}."
+    if track.presence[-1] >= 0.5 and np.linalg.norm(track.harmonics[1:, -1]) > 0.1 * track.amplitude[-1]:
+        model += ", with overtones"
+    linear = f"linear forecasts give {stream.averaging.score['weight'][0]:.0%} of the answer"
+    said = [f"The filter tunes itself as it goes; at the end it favours {model}, and {linear}."]
+    if (left := _departure(track)) is not None:
+        said.append(f"The rhythm left the band at about {left:.3g} s; widen the band to follow it.")
+    return tuple(said)
 
 
 def track_causally(
@@ -123,20 +260,26 @@ def track_causally(
     guide: Floats | None = None,
     interference: Floats | None = None,
 ) -> Track:
-    stream = Stream(fs, band, particles, seed)
-    step_length = min(stream.state.step_length, len(samples))
-    steps = np.arange(step_length - 1, len(samples), step_length)
-    frames = steps[cloud_frames(len(steps))]
-    *chunks, rest = np.split(samples, frames + 1)
-    parts, clouds = zip(*((stream.advance(chunk), _cloud(stream)) for chunk in chunks), strict=True)
-    estimates = np.concatenate([*parts, stream.advance(rest)])
-    track, advance = stream.to_track(estimates), np.cumsum(estimates["frequency"])[steps]
+    """Run the stream over a whole record, keeping its particles and saying what it learned."""
+    stream = Stream(fs, band, particles, seed, guide)
+    clouds: list[tuple[Floats, Floats, Floats]] = []
+    frames = cloud_frames(len(samples) // stream.step)
+    stream.filter.watch(frames, lambda step: clouds.append(_cloud(stream, step)))
+    track, estimates = stream.update(samples, interference)
+    ended = np.arange(1, len(estimates) + 1) * stream.step - 1
+    if not len(estimates):  # shorter than a step
+        estimates, ended, frames = stream.filter.state.latest, np.array([len(samples) - 1]), np.zeros(1, int)
+        clouds.append(_cloud(stream, 0))
+    sought = estimates["sought"]
+    frequency = stream.hertz(sought["frequency"])
+    phase = stream.phase_at(ended, ended, sought["phase"], sought["frequency"])
+    advance = TAU * np.cumsum(frequency) * stream.step / fs
     forward = ForwardPass(
         particles,
-        track.time[steps],
-        advance + np.unwrap(track.phase[steps] - advance),
-        track.frequency[steps],
-        estimates["effective_size"][steps],
-        Cloud(track.time[frames], *map(np.array, zip(*clouds, strict=True))),
+        track.time[ended],
+        advance + np.unwrap(phase - advance),
+        frequency,
+        estimates["effective_size"],
+        Cloud(track.time[ended[frames]], *map(np.array, zip(*clouds, strict=True))),
     )
-    return replace(track, forward=forward, explanation=(_explanation(stream.state),))
+    return replace(track, forward=forward, explanation=_explanation(stream, track))
