@@ -167,6 +167,7 @@ PROVING_OUTSIDE = 6.0  # times faster, for one outside the band
 WEAKER_COST = 1.5  # for following the weaker of two in the band, or the further from the guide
 WAVE_AGILITY = 0.5  # of its frequency: the largest scale of the dynamics of a wave with overtones
 FAINTEST_FUNDAMENTAL = 0.003  # of the overtones' power; with less, they are left to the background
+HOLLOW_COST = 100.0  # for a wave with less, such as mains hum taken for an overtone
 PERIOD_MEMORY = 1.5  # in the band's longest periods, for proposing a fundamental
 NOISE_MEMORY = 16.0  # how long each particle averages its noise level
 OUTLIER_GAIN = 4.0  # an error moves the estimate less once its square exceeds 15 (this - 1) variances

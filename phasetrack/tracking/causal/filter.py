@@ -112,6 +112,7 @@ class Tuning(NamedTuple):
     weaker_cost: float
     wave_agility: float
     faintest_fundamental: float
+    hollow_cost: float
     period_memory: float
     noise_memory: float
     least_noise_share: float
@@ -140,7 +141,7 @@ class State(NamedTuple):
 
 @helper
 def _weigh_by_prior(tile: Floats, tuning: Tuning, low: float, high: float, aim: float) -> None:
-    """Charge for a frequency beyond `low` and `high`, and for another oscillation.
+    """Charge for a frequency beyond `low` and `high`, for overtones without a fundamental, and for another oscillation.
 
     Of two oscillations in the band, the one sought is the louder, or with a guide the nearer to `aim`. Where the guide
     says nothing that is the latest estimate, so the filter keeps to what it was shown.
@@ -157,6 +158,10 @@ def _weigh_by_prior(tile: Floats, tuning: Tuning, low: float, high: float, aim: 
         rivalry += inside * (tuning.proving_cost * (age < tuning.proving_time) + tuning.weaker_cost * preferred)
         cost = tuning.straying_cost * (max(low - pace, pace - high, 0.0) / tuning.margin) ** 2
         cost += rivalry if other[ORDERS * TILE + lane] > 0 else 0.0
+        overtones = 0.0
+        for order in range(1, MOST_ORDERS):
+            overtones += squared(pair(tile, WAVEFORM + 3 * order, lane))
+        cost += tuning.hollow_cost * (squared(pair(tile, WAVEFORM, lane)) < tuning.faintest_fundamental * overtones)
         factor = 1 / (1 + cost * cycles / 4)  # its fourth power stands for exp(-cost * cycles), and never reaches 0
         tile[WEIGHT * TILE + lane] *= (factor * factor) ** 2
         tile[AGE * TILE + lane] = age
@@ -402,6 +407,7 @@ def _tuning(band: Band, step_length: int, guided: bool) -> Tuning:
         weaker_cost=priors.WEAKER_COST,
         wave_agility=priors.WAVE_AGILITY,
         faintest_fundamental=priors.FAINTEST_FUNDAMENTAL,
+        hollow_cost=priors.HOLLOW_COST,
         period_memory=priors.PERIOD_MEMORY,
         noise_memory=priors.NOISE_MEMORY,
         least_noise_share=priors.LEAST_NOISE_SHARE,
