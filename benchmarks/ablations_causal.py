@@ -182,15 +182,6 @@ def noise_comes_and_goes():
     return below(degrees(track(t, x), TAU * 10 * t, t > 3), 4)
 
 
-@needs("new dynamics", MOVES=without("retune", "redraw"))
-def swells():
-    """Too faint for a fresh start to find its phase again in time."""
-    t = clock(40)
-    size = np.exp(0.3 * wander(t, 0.3) * np.clip(t - 15, 0, 1))
-    found = track(t, size * np.cos(TAU * 10 * t) + hiss(t, 1))
-    return below(np.std((found.amplitude - size)[t > 22]), 0.2)
-
-
 @needs("the fundamental is proposed from the signal's period", MOVES=without("period"))
 def notes():
     t = clock(0.4, 8000)

@@ -174,6 +174,7 @@ OUTLIER_GAIN = 4.0  # an error moves the estimate less once its square exceeds 1
 OUTLIER_SHARE = 1e-4  # the height of a Cauchy density under the Student-t's tails
 LINGERING_JUMP = 0.5  # of a reset's variance that is left for the next step, since the filters smear it
 ONSET_RATE, FADE_RATE = 3e-4, 0.1  # at which the oscillation begins and ends
+LEAKAGE = 0.2  # of all else in the signal counts in judging what is negligible, even if it is notched
 CAUTIOUS_CYCLES = 8.0  # presence needs twice the evidence after this long, and more before
 # For each move type: its share of the particles, its prior rate, and its usual grace period.
 MOVES = {
@@ -193,10 +194,10 @@ RATE_MEMORY, PRIOR_EXPOSURE = 200.0, 25.0  # how long moves are counted, and how
 HOPELESS_WEIGHT = 1e-9  # ends a grace period early
 
 # The linear experts, and their share of the answer.
-AUTOREGRESSION_CYCLES = 2.5  # its order
+AUTOREGRESSION_CYCLES = 2.25  # its order
 HIGHEST_AUTOREGRESSION = 128  # in samples
 AUTOREGRESSION_MEMORY = 150.0
-AUTOREGRESSION_RIDGE = 3.0  # the prior precision of a coefficient, for each sample of its lag
+AUTOREGRESSION_RIDGE = 1.5  # the prior precision of a coefficient, for each sample of its lag
 LEVEL_MEMORY = 4.0  # each sample counts in inverse proportion to the squared forecast errors over this long
 BAND_PASS_ORDER, BAND_PASS_CYCLES = 4, 3  # of the zero-phase Butterworth filter, and its reach either side
 FREE_BIN_COST = 0.9  # nats for each bin of a free spectrum, against which the resonator is judged
@@ -205,6 +206,6 @@ FORECAST_LEAD, HINDSIGHT_LAG = 0.55, 1.5  # how far ahead the band is forecast, 
 SCORE_MEMORY = 16.0
 # The log odds of the linear experts: a constant, and factors on the logs of the ratio of squared forecast errors, of
 # the particles' phase variance and of their own. Fitted to synthetic signals and to EEG.
-LINEAR_LOG_ODDS = (0.3, 3.4, 0.75, -0.25)
+LINEAR_LOG_ODDS = (0.4, 4.2, 0.75, -0.25)
 AMPLITUDE_HEADROOM = 0.25  # standard deviations by which the amplitude may exceed the linear expert's for the band
 DISTURBANCE = 4.0  # while the squared residual is this many times its usual size, the amplitude does not rise

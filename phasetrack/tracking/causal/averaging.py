@@ -174,6 +174,8 @@ def average(
         # The band holds what the linear experts say, give or take their error and whatever the particles do better.
         slack = state.headroom * np.sqrt(spread) + np.sqrt(max(score["linear"] - score["particles"], 0.0))
         most = (max(abs(band), abs(linear)) + slack) / max(_gain(state, sought), 0.1)
+        if abs(own) > 4 * most:  # the particles are following something that is not in the band
+            presence = series[6, index] = presence * 4 * most / abs(own)
         if size > most:
             size, variance = most, variance + (size - most) ** 2
         series[2, index] = min(2 * presence, 1.0) * size

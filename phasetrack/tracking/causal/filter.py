@@ -24,6 +24,7 @@ from phasetrack.tracking.causal.ekf import (
     OSCILLATION,
     OTHER,
     POWER,
+    RESHAPE,
     ROWS,
     SPREAD,
     SWING,
@@ -239,6 +240,10 @@ def _summarise(state: State, slot: int, moments: np.ndarray, low: float, high: f
             size, direction, pace = amplitude * norm, phasor(rows, lane) * first * (1 / norm), frequency(rows, lane)
             across = abs(rows[cell(ACROSS, ACROSS) * TILE + lane]) * norm**2 + loose
             pace_variance = rows[cell(MEAN, MEAN) * TILE + lane] + rows[cell(SWING, SWING) * TILE + lane]
+            # The fundamental's own coefficient may turn as it drifts, which adds to its frequency.
+            pace_variance += rows[RESHAPE * TILE + lane] ** 2 / (
+                rows[(WAVEFORM + VARIANCE) * TILE + lane] * norm**2 + 1e-290
+            )
             total += weight
             cosine += weight * direction.real
             sine += weight * direction.imag

@@ -87,11 +87,11 @@ class Stream:
             _joined([self._last_band, self._linear.advance(working - intruders, missing)]),
         )
         mean, variance = self._resonator.advance(samples, dropped)
-        caution = self._caution(np.arange(self.seen + 1, self.seen + len(samples) + 1) / self.step)
+        counts = np.arange(self.seen + 1, self.seen + len(samples) + 1)
+        level = _level(estimates)[counts // self.step - self.seen // self.step]
+        clear = stands_out(np.hypot(mean.real, mean.imag), self._caution(counts / self.step) * variance / 2, level)
         weight = 0.0 if self._canceller else self._resonator.weight  # it sees the input, interference and all
-        resonance = averaging.Resonance(
-            mean, variance, stands_out(np.hypot(mean.real, mean.imag), caution * variance / 2, 0.0), weight
-        )
+        resonance = averaging.Resonance(mean, variance, clear, weight)
         series = np.empty((len(SERIES) - 1, len(samples)))
         averaging.average(self.averaging, self.seen, estimates, self._presence(estimates), bands, resonance, series)
         self.seen, self._last_band = self.seen + len(samples), bands[-1:].copy()
@@ -112,7 +112,7 @@ class Stream:
 
     def _presence(self, estimates: np.ndarray) -> Floats:
         variance = estimates["sought"]["amplitude_variance"] * self._caution(estimates["steps"] + 1)
-        clear = stands_out(estimates["sought"]["amplitude"], variance, estimates["level"])
+        clear = stands_out(estimates["sought"]["amplitude"], variance, _level(estimates))
         return np.asarray(estimates["locked"] * np.minimum(estimates["sought"]["in_band"], 1) * clear)
 
     def hertz(self, frequency: Floats) -> Floats:
@@ -178,6 +178,14 @@ class Stream:
             band=self.band,
         )
         return (found,)
+
+
+def _level(estimates: np.ndarray) -> Floats:
+    """Beside which an amplitude may be negligible: the observations, or a share of all else, even if it is notched."""
+    beside = estimates["other"]["amplitude"] * estimates["other"]["share"] + np.sqrt(estimates["usual_misfit"])
+    for overtone in estimates["overtones"].T:
+        beside += overtone
+    return np.asarray(np.maximum(estimates["level"], priors.LEAKAGE * beside))
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
