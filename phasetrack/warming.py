@@ -40,6 +40,7 @@ def exercises() -> list[Callable[[], object]]:
     x, fs, band = signal.data, signal.fs, (8.0, 13.0)
     return [
         partial(pt.track, x, fs, band),
+        partial(pt.track, x + 0.5 * x**2, fs, band),
         partial(pt.track_many, x, fs, [band, (20.0, 25.0)]),
         *(partial(pt.track, x, fs, band, name, particles=100) for name in METHODS if name != DEFAULT_METHOD),
         partial(pt.decompose, x, method="eemd", trials=2),

@@ -10,15 +10,18 @@ from benchmarks.speed.table import Row, faster
 from benchmarks.speed.timing import BAND, FS, best_time, one_core, signal
 from phasetrack.tracking.offline import paths
 from phasetrack.tracking.offline.rbpf import run_filter
+from phasetrack.tracking.ridges import Ridge
 
 
 def default_step(count: int, quick: bool) -> float:
     """The tuned filter's run with its ancestry and cloud, without the tuning before it and the smoothing after."""
     x = signal(40_000)
-    baseband = paths.to_baseband(x / x.std(), np.ones(len(x)), [(BAND[0] / FS, BAND[1] / FS)])
-    steps, dynamics = len(baseband.signal), paths.tune(baseband, 0)
-    work, record = paths.workspace(1, count), paths.empty_record(1, count, steps)
-    run = partial(run_filter, baseband.signal, baseband.seen, baseband.bands, dynamics, 0, work, record)
+    ridge, width = Ridge.across((BAND[0] / FS, BAND[1] / FS), len(x)), (BAND[1] - BAND[0]) / FS
+    baseband = paths.demodulate(x / x.std(), np.ones(len(x)), ridge, (1,), np.array([[-0.5, 0.5]]) * width).baseband
+    steps, settings = len(baseband.seen), paths.tune(baseband, 0)
+    run = partial(
+        run_filter, baseband, settings, 0, paths.workspace(baseband, count), paths.empty_record(1, count, steps)
+    )
     return best_time(run, quick) / (count * steps)
 
 

@@ -12,10 +12,11 @@ from phasetrack.tracking.noise import fit_background
 from phasetrack.tracking.preprocess import despiked
 from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE, Track
+from phasetrack.tracking.spectra import band_passed
 
 UNIFORM_PHASE_SD = math.sqrt(UNIFORM_PHASE_VARIANCE)
 
-_BUTTERWORTH_ORDER = 4
+_NOISE_WIDTHS = 0.898  # the noise band width of the band-pass, run both ways
 _DAMPING = math.sqrt(0.5)
 _PREFILTER_WIDTHS = 3
 
@@ -24,17 +25,14 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     """The analytic signal after a Butterworth band-pass of order 4, run forwards and backwards."""
     low, high = band
     calm = centred(samples)
-    padded = _padded(calm)
-    frequency = np.fft.rfftfreq(len(padded), 1 / fs)
-    gain = _butterworth_gain(frequency, fs, band)
-    analytic = np.fft.ifft(2 * gain * np.fft.rfft(padded), len(padded))[: len(samples)]
+    analytic = band_passed(calm, (low / fs, high / fs))
     amplitude = np.abs(analytic)
     phase = np.angle(analytic)
 
     # Missing samples, and those beyond the ends, leave this share of the filter's response unobserved.
     present = ~np.isnan(samples)
     unseen = np.clip(1 - local_mean(1.0 * present, fs / (high - low)), 0, 1) ** 2
-    variance = _noise_density(calm, present, fs, band) * np.sum(gain**2) * frequency[1]
+    variance = _noise_density(calm, present, fs, band) * _NOISE_WIDTHS * (high - low)
     power = local_mean(amplitude**2, priors.BASELINE_LOOKS * fs / (high - low))
     phase_sd = np.hypot(_phase_spread(variance, amplitude), UNIFORM_PHASE_SD * unseen).clip(max=UNIFORM_PHASE_SD)
     return Track(
@@ -53,8 +51,7 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
 
 def plain_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     """The analytic signal of the samples as they are. The band only says what counts as noise, for the intervals."""
-    padded = _padded(centred(samples))
-    analytic = np.fft.ifft(2 * np.fft.rfft(padded), len(padded))[: len(samples)]
+    analytic = band_passed(centred(samples), None)
     phase = np.angle(analytic)
     in_band = track_hilbert(samples, fs, band)
     outside = float(np.mean((analytic.real - in_band.reconstruction)[~np.isnan(samples)] ** 2))
@@ -134,26 +131,13 @@ def _noise_density(calm: Floats, present: Booleans, fs: float, band: Band) -> fl
     if not (unit := np.abs(calm).max()):
         return 0.0
     low, high = band[0] / fs, band[1] / fs
-    power = fit_background(calm / unit, (low, high), priors.GREATEST_BOOST).power_at(np.linspace(low, high, 16))
+    power = fit_background(calm / unit, (low, high), priors.WHITENING_RANGE).power_at(np.linspace(low, high, 16))
     return float(2 * unit**2 * power.mean() / (fs * present.mean()))
 
 
 def _phase_spread(variance: Floats | float, amplitude: Floats) -> Floats:
     """The standard deviation of a phase, given the noise variance across the phasor; at most a uniform phase's."""
     return np.minimum(np.sqrt(variance) / np.maximum(amplitude, 1e-150), UNIFORM_PHASE_SD)
-
-
-def _padded(samples: Floats) -> Floats:
-    """The samples followed by zeros, so that the end cannot wrap round to the start."""
-    length = 2 ** math.ceil(math.log2(1.5 * len(samples)))
-    return np.pad(samples, (0, length - len(samples)))
-
-
-def _butterworth_gain(frequency: Floats, fs: float, band: Band) -> Floats:
-    """The squared response of the digital filter, which is what one pass each way applies."""
-    low, high = np.tan(np.pi * np.array(band) / fs)
-    warped = np.tan(np.pi * frequency[1:] / fs)
-    return np.append(0, 1 / (1 + ((warped - low * high / warped) / (high - low)) ** (2 * _BUTTERWORTH_ORDER)))
 
 
 def _frequency_of(phase: Floats, fs: float) -> Floats:

@@ -6,34 +6,42 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, linalg, ndimage
 
-from phasetrack.arrays import TAU, Band, Booleans, Floats, bridged
+from phasetrack.arrays import TAU, Band, Booleans, Floats, bridged, dot
 from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
 from phasetrack.tracking.preprocess import loud_stretches, periodogram
+from phasetrack.tracking.spectra import band_passed
+from phasetrack.tracking.statespace.averaging import local_weights
 
 
 @dataclass(frozen=True)
 class Background:
-    """Noise power against frequency in cycles per sample. White noise of variance v has power v."""
+    """Noise power against frequency in cycles per sample. White noise of variance v has power v.
+
+    `power` includes the peaks outside the band, and `smooth` leaves them out.
+    """
 
     frequency: Floats
     power: Floats
+    smooth: Floats
 
     def power_at(self, frequency: Floats) -> Floats:
         return np.asarray(np.interp(frequency, self.frequency, self.power))
 
 
-def _usual_periodogram(samples: Floats, span: int) -> tuple[Floats, Floats]:
-    """The periodogram without rare, very loud stretches of `span` samples, which would pass for background."""
+def _usual_periodogram(samples: Floats, band: Band) -> tuple[Floats, Floats]:
+    """The periodogram without rare, very loud stretches, which would pass for background."""
+    span = max(round(1 / (band[1] - band[0])), 32)
     if not (loud := loud_stretches(samples, span, priors.LOUD)).any():
         return periodogram(samples)
     steps = np.diff(samples, prepend=samples[0])  # differences, because a hole cut in a drift is broadband
     gate = ndimage.minimum_filter1d(1.0 - loud, 3)
     frequency, power = periodogram(steps * np.interp(np.arange(len(steps)), (np.arange(len(gate)) + 0.5) * span, gate))
     differencing = (2 * np.sin(np.pi * np.maximum(frequency, frequency[1]))) ** 2
-    loudest = float(np.max(steps**2))
-    silent = np.median(power) < 1e-14 * loudest  # digital silence has no background to measure
-    return frequency, power / differencing / max(gate.mean(), 0.1) + silent * 1e-3 * loudest
+    # No model is exact, so beside what it leaves of a burst in the band, the faintest background does not matter.
+    burst = ndimage.uniform_filter1d(np.abs(band_passed(steps, band)) ** 2, span).max()
+    floor = priors.BURST_FLOOR * burst / (2 * np.sin(np.pi * np.mean(band))) ** 2
+    return frequency, power / differencing / max(gate.mean(), 0.1) + floor
 
 
 def _log_binned(log_power: Floats, first: int, last: int) -> tuple[Floats, Floats, Floats]:
@@ -75,13 +83,21 @@ def _consensus_line(points: _Points) -> Floats:
     return np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
 
 
-def _robust_curve(points: _Points, skirt: Floats) -> Floats:
-    """A quadratic or a level line through the points, ignoring peaks, with the best share of `skirt` on top."""
-    shares = np.tile(priors.SKIRT_SHARES, 2)
-    basis, skirts, votes = np.vander(points.x, 3), shares[:, None] * skirt, points.votes
-    is_white = np.arange(len(shares)) < len(priors.SKIRT_SHARES)
+def _robust_curve(points: _Points, shapes: Floats) -> tuple[Floats, Floats]:
+    """A quadratic or a level line through the points, ignoring peaks, and the skirt that fits best on top of it.
+
+    A broad skirt cannot be told from a coloured background, so a quadratic may have only the first of `shapes`.
+    """
+    shares = np.tile(priors.SKIRT_SHARES, len(shapes) + 1)
+    skirts = shares[:, None] * np.repeat([*shapes, shapes[0]], len(priors.SKIRT_SHARES), axis=0)
+    basis, votes, is_white = (
+        np.vander(points.x, 3),
+        points.votes,
+        np.arange(len(shares)) < shapes.shape[0] * len(priors.SKIRT_SHARES),
+    )
+    rest = np.median(np.log(np.maximum(np.exp(points.y) - skirts, 0.02 * np.exp(points.y.min()))), axis=1)
     stiffness = priors.BACKGROUND_STIFFNESS + 1e6 * is_white[:, None] * [1, 1, 0]
-    coefficients = np.where(is_white[:, None], np.array([0, 0, np.median(points.y)]), _consensus_line(points))
+    coefficients = np.where(is_white[:, None], np.outer(rest, [0, 0, 1]), _consensus_line(points))
     for _ in range(4):
         floor = np.exp(coefficients @ basis.T)
         error = points.y - np.log(floor + skirts)
@@ -97,15 +113,14 @@ def _robust_curve(points: _Points, skirt: Floats) -> Floats:
         + 3 * shares
         + ~is_white * priors.COLOUR_COST * (1 + (coefficients[:, 1] > 0))
     )
-    return np.asarray(coefficients[np.argmin(cost)])
+    best = int(np.argmin(cost))
+    return coefficients[best], skirts[best]
 
 
-def _smooth_power(power: Floats, low: int, high: int) -> Floats:
-    """The background under bins `low` to `high`, and around them."""
-    first, last = (
-        max(1, int(low / 2**priors.FIT_OCTAVES)),
-        min(len(power), max(round(high * 2**priors.FIT_OCTAVES), 6 * priors.FEWEST_BINS)),
-    )
+def _smooth_power(power: Floats, low: int, high: int) -> tuple[Floats, Floats]:
+    """The background under bins `low` to `high` and around them, and the oscillation's skirt."""
+    last = min(len(power), max(round(high * 2**priors.FIT_OCTAVES), 6 * priors.FEWEST_BINS))
+    first = max(1, int(low / 2 ** (2 * priors.FIT_OCTAVES)))
     centres, levels, errors = _log_binned(np.log(power[:last]), first, last)
     middle, width = np.sqrt(low * high), high - low
     near_edges = np.argsort(np.abs(np.abs(centres - (low + high) / 2) - width / 2))[:5]
@@ -113,8 +128,9 @@ def _smooth_power(power: Floats, low: int, high: int) -> Floats:
 
     # An oscillation whose phase diffuses has a skirt that falls as distance^-2, far beyond its band.
     line = low + np.average(np.arange(width + 1), weights=power[low : high + 1])
-    skirt = 1 / ((centres - line) ** 2 + (1 + width / 20) ** 2) + 1 / (centres + line) ** 2
-    skirt *= np.exp(np.median((levels - reference - np.log(skirt))[near_edges]))
+    broadening = (1 + width * priors.SKIRT_WIDTHS[:, None]) ** 2
+    skirts = 1 / ((centres - line) ** 2 + broadening) + 1 / ((centres + line) ** 2 + broadening)
+    skirts *= np.exp(np.mean((levels - reference - np.log(skirts))[:, near_edges], axis=1, keepdims=True))
 
     in_band = (centres >= low) & (centres < high)
     passed = levels > np.min(levels[in_band] if in_band.any() else reference) - priors.STOP_BAND
@@ -122,35 +138,84 @@ def _smooth_power(power: Floats, low: int, high: int) -> Floats:
         *(row[passed] for row in (np.log(centres / middle), levels - reference, np.hypot(errors, 0.15), in_band))
     )
     bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
-    return np.asarray(np.exp(reference + np.polyval(_robust_curve(points, skirt[passed]), np.log(bins / middle))))
+    coefficients, skirt = _robust_curve(points, skirts[:, passed])
+    place = np.log(bins / middle)
+    return np.exp(reference + np.polyval(coefficients, place)), np.exp(reference) * np.interp(place, points.x, skirt)
 
 
-def _peaks_outside(power: Floats, smooth: Floats, low: int, high: int) -> Floats:
-    """`smooth`, raised to the measured power at peaks that a valley separates from bins `low` to `high`."""
+def _with_neighbours(power: Floats, smooth: Floats, skirt: Floats, low: int, high: int) -> tuple[Floats, Floats]:
+    """The background raised to the peaks that a valley separates from bins `low` to `high`, and to their feet alone.
+
+    A foot is the part of such a peak's slope that lies inside the band, where it would otherwise pass for a rhythm.
+    """
     width = max(5, (high - low) // 8) | 1
     local = ndimage.uniform_filter1d(power, width) / smooth
-    skirt = np.full(len(power), np.inf)
+    valley = np.full(len(power), np.inf)
     inset = (high - low) // 8
-    skirt[high:] = np.minimum.accumulate(local[high - inset :])[inset:]
-    skirt[:low] = np.minimum.accumulate(local[: low + inset][::-1])[inset:][::-1]
-    is_peak = local > (1 + 6 / np.sqrt(width)) * np.maximum(skirt, 1)
-    excess = ndimage.maximum_filter1d(np.where(is_peak, local, 1), width)
-    excess[low:high] = 1
-    return np.asarray(smooth * np.exp(ndimage.uniform_filter1d(np.log(excess), width // 2 | 1)))
+    valley[high:] = np.minimum.accumulate(local[high - inset :])[inset:]
+    valley[:low] = np.minimum.accumulate(local[: low + inset][::-1])[inset:][::-1]
+    is_peak = local > (1 + priors.PEAK_DEVIATIONS / np.sqrt(width)) * np.maximum(valley, 1 + skirt / smooth)
+    excess, feet = ndimage.maximum_filter1d(np.where(is_peak, local, 1), width), np.ones(len(power))
+    for edge, inward in ((low, slice(low, high)), (high, slice(high - 1, low - 1, -1))):
+        near = slice(max(edge - 2 * width, 0), edge + 2 * width)
+        # A loud line on the edge is the rhythm itself, and not a neighbour's slope.
+        is_own = (
+            power[max(edge - width, low) : min(edge + width, high) + 1].max() > priors.EDGE_LINE * power[near].sum()
+        )
+        if is_peak[near].any() and not is_own:
+            tallest = priors.TALLEST_FOOT ** np.linspace(1, -0.4, high - low)
+            feet[inward] = np.maximum(feet[inward], np.minimum.accumulate(np.minimum(local[inward], tallest)))
+    excess[low:high] = feet[low:high]
+    # Outside the band a foot stays level, so that the whitening has no step at the edge.
+    feet[:low], feet[high:] = np.minimum(excess[:low], feet[low]), np.minimum(excess[high:], feet[max(high - 1, low)])
+    peaks, feet = np.exp(ndimage.uniform_filter1d(np.log([excess, feet]), width // 2 | 1))
+    return smooth * peaks, smooth * feet
 
 
-def fit_background(samples: Floats, band: Band, boost: float, floor: float = 1e-24) -> Background:
+def nearness(frequency: Floats, band: Band) -> Floats:
+    """1 in `band` and falling fast outside it, as leakage into the band does. Drift does not count."""
+    distance = (frequency - np.clip(frequency, *band)) / (band[1] - band[0])
+    falling = 1 / (1 + distance * distance)
+    return np.asarray(falling * falling * falling * (frequency > band[0] / 3))
+
+
+def fit_background(
+    samples: Floats, band: Band, boost: float, floor: float = 0, whole: Floats | None = None
+) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
 
     The noise is never put below `floor`, nor below that in the band by more than the factor `boost`,
-    which limits what whitening amplifies.
+    which limits what whitening amplifies. If `samples` are what a fit leaves, `whole` is the record.
     """
-    frequency, power = _usual_periodogram(samples, max(round(1 / (band[1] - band[0])), 32))
+    frequency, power = _usual_periodogram(samples, band)
+    if whole is not None:  # a fit spills into frequencies that a filter had emptied, and they would look like noise
+        original = periodogram(whole)[1]
+        power = np.where(ndimage.uniform_filter1d(power - priors.SPILL * original, 9) > 0, original, power)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
-    power += priors.NOISE_FLOOR * power[low : high + 1].sum() / len(power) + floor
-    smooth = _smooth_power(power, low, high)
-    smooth = np.maximum(smooth, smooth[low - 1 : high + 1].min() / boost)
-    return Background(frequency, _peaks_outside(power, smooth, low, high))
+    power += priors.NOISE_FLOOR * dot(power, nearness(frequency, band)) / len(power) + 1e-24
+    smooth, skirt = _smooth_power(power, low, high)
+    smooth = np.maximum(smooth, max(smooth[low - 1 : high + 1].min() / boost, floor))
+    return Background(frequency, *_with_neighbours(power, smooth, skirt, low, high))
+
+
+def noise_level(power: Floats) -> Floats:
+    """How many times its usual size the noise is at each step, from `power` that is exponential about that level.
+
+    The level is a hidden Markov chain on a ladder of values, so it may hold for long, or change for a moment.
+    """
+    heard = power > 0
+    if np.count_nonzero(heard) < 8:
+        return np.ones(len(power))
+    ordered = np.sort(power[heard])
+    median = ordered[len(ordered) // 2]
+    ratio = power * (np.log(2) / median)
+    rungs = np.log(np.array([ordered[len(ordered) // 8] * 5, ordered[-1]]) / median) / priors.LEVEL_STEP
+    levels = (
+        priors.LEVEL_STEP * np.arange(max(min(round(rungs[0]), -1), -8), min(max(round(rungs[1]), 1), 24) + 1)[:, None]
+    )
+    scores = -priors.LEVEL_INDEPENDENCE * heard * (levels + ratio * np.exp(-levels))
+    weights, _ = local_weights(scores, priors.LEVEL_SWITCH_COST, priors.LEVEL_SWITCH_COST / 2 * (levels[:, 0] != 0))
+    return np.asarray(np.exp((levels * weights).sum(axis=0)))
 
 
 @kernel
@@ -167,40 +232,60 @@ def _predict_gaps(samples: Floats, present: Floats, predictor: Floats, age: Floa
 class Whitener:
     """Fitted to the noise around `band` (cycles per sample) in `samples`, of which `present` marks the real ones.
 
-    Gaps and both ends are filled by linear prediction of the noise, so that a loud neighbour does not ring there.
+    It works in two zero-phase stages. `cleaned` takes drift and loud neighbours out of a record, once. Calling it then
+    whitens a residual, with a gain of limited range, so that a model cannot hide anything where the gain is low.
     """
 
-    def __init__(self, samples: Floats, present: Floats, band: Band, floor: float = 1e-24) -> None:
+    def __init__(
+        self, samples: Floats, present: Floats, band: Band, floor: float = 0, whole: Floats | None = None
+    ) -> None:
         filled = bridged(np.where(present > 0, samples, np.nan)) if present.any() else samples
-        self._background = fit_background(
-            filled / np.sqrt(max(present.mean(), 0.1)), band, priors.GREATEST_BOOST, floor
+        background = fit_background(
+            filled / np.sqrt(max(present.mean(), 0.1)), band, priors.WHITENING_RANGE, floor, whole
         )
-        reach = round(2 / (band[1] - band[0]))
-        size = fft.next_fast_len(len(samples) + min(4 * reach + 32, len(samples)), real=True)
-        power = self._background.power_at(fft.rfftfreq(size))
-        self._gain = np.append(0, power[1:] ** -0.5)
-        covariance = fft.irfft(power, size)[: min(max(reach, 16), priors.PREDICTOR_ORDER, len(samples) // 4) + 1]
+        self._band, self._present, self._reach = band, present, round(2 / (band[1] - band[0]))
+        self._size = fft.next_fast_len(len(samples) + min(4 * self._reach + 32, len(samples)), real=True)
+        self._frequency = fft.rfftfreq(self._size)
+        self._power = background.power_at(self._frequency)
+        smooth = np.interp(self._frequency, background.frequency, background.smooth)
+        self._in_band = np.interp(np.linspace(*band, 5), self._frequency, smooth)
+        self._gain = np.minimum(smooth, priors.WHITENING_RANGE * self._in_band.max()) ** -0.5
+
+    def __call__(self, residual: Floats) -> Floats:
+        whitened = fft.irfft(fft.rfft(residual * self._present, self._size) * self._gain, self._size)
+        return np.asarray(whitened[: len(residual)] * self._present)
+
+    def notches(self, spared: Band) -> Floats:
+        """The gain that takes out drift, and the peaks outside `spared`."""
+        notches = np.append(0, np.minimum(self._power**-0.5 / self._gain, 1)[1:])
+        return np.where((self._frequency >= spared[0]) & (self._frequency <= spared[1]), 1, notches)
+
+    def cleaned(self, samples: Floats, spared: Band) -> Floats:
+        lead, spectrum = (self._size - len(samples)) // 2, fft.rfft(self._continued(samples)) * self.notches(spared)
+        return np.asarray(fft.irfft(spectrum, self._size)[lead : lead + len(samples)] * self._present)
+
+    def _continued(self, samples: Floats) -> Floats:
+        """With gaps and both ends filled by linear prediction, so that a loud neighbour does not ring."""
+        order = min(max(self._reach, 16), priors.PREDICTOR_ORDER, len(samples) // 4)
+        # From the background alone, the predictor would amplify a clean tone in the band without bound.
+        power = np.maximum(self._power, np.interp(self._frequency, *periodogram(samples)))
+        covariance = fft.irfft(power, self._size)[: order + 1]
         covariance[0] *= 1 + 1e-9
-        self._predictor = linalg.solve_toeplitz(covariance[:-1], covariance[1:], check_finite=False)
-        self._present, self._lead = present, (size - len(samples)) // 2
-        self._known = np.pad(present, (self._lead, size - len(samples) - self._lead))
-
-    def __call__(self, samples: Floats) -> Floats:
-        inside = slice(self._lead, self._lead + len(samples))
-        onward, backward, since, until = np.zeros((4, len(self._known)))
-        onward[inside] = samples * self._present
-        backward[:] = onward[::-1]
+        predictor = linalg.solve_toeplitz(covariance[:-1], covariance[1:], check_finite=False)
+        lead = (self._size - len(samples)) // 2
+        known, onward, since, until = np.zeros((4, self._size))
+        known[lead : lead + len(samples)], onward[lead : lead + len(samples)] = self._present, samples * self._present
+        backward = onward[::-1].copy()
         since[0] = until[0] = 1e9
-        _predict_gaps(onward, self._known, self._predictor, since)
-        _predict_gaps(backward, self._known[::-1].copy(), self._predictor, until)
-        filled = onward + (backward[::-1] - onward) * (since / (since + until[::-1] + 1e-9))
-        return np.asarray(fft.irfft(fft.rfft(filled) * self._gain, len(filled))[inside] * self._present)
+        _predict_gaps(onward, known, predictor, since)
+        _predict_gaps(backward, known[::-1].copy(), predictor, until)
+        return np.asarray(onward + (backward[::-1] - onward) * (since / (since + until[::-1] + 1e-9)))
 
-    def refitted(self, residual: Floats, band: Band) -> "Whitener":
-        """Measure again without the oscillation. A fit that leaves almost nothing is believed only so far."""
-        return Whitener(
-            residual, self._present, band, priors.DEEPEST_DROP * self._background.power_at(np.array(band)).min()
-        )
+    @property
+    def deepest(self) -> float:
+        """How low a later measurement may put the noise. A fit that leaves almost nothing is believed only so far."""
+        return float(priors.DEEPEST_DROP * self._in_band.min())
 
     def gain_at(self, radians_per_sample: Floats) -> Floats:
-        return np.asarray(self._background.power_at(radians_per_sample / TAU) ** -0.5)
+        place = np.rint(np.abs(radians_per_sample) * (self._size / TAU)).astype(int)
+        return np.asarray(self._gain.take(place, mode="clip"))

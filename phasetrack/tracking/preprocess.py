@@ -1,4 +1,4 @@
-"""The record as the trackers work on it: without spikes or a trend, and at no higher a rate than they need."""
+"""The record as the trackers work on it: without transients or a trend, at an even gain and no higher a rate."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ from scipy import fft, ndimage
 
 from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, dot
 from phasetrack.tracking import priors
+from phasetrack.tracking.spectra import spectrogram
 
 
 def detrended(samples: Floats) -> Floats:
@@ -33,7 +34,10 @@ def _is_pulse_train(places: Integers) -> bool:
     """Whether outliers come so regularly that they are the signal, as a tachometer's are."""
     intervals = np.diff(places)
     intervals = np.sort(intervals[intervals > 2])
-    return len(intervals) >= 8 and intervals[len(intervals) * 3 // 4] < 1.25 * intervals[len(intervals) // 4]
+    return (
+        len(intervals) >= priors.PULSE_TRAIN
+        and intervals[len(intervals) * 3 // 4] < 1.25 * intervals[len(intervals) // 4]
+    )
 
 
 def despiked(samples: Floats, span: int) -> Floats:
@@ -48,8 +52,11 @@ def despiked(samples: Floats, span: int) -> Floats:
     rank = span * 3 // 4
     # The upper quartile of the size of a step between Gaussian samples is 1.63 standard deviations.
     spread = ndimage.maximum_filter1d(np.partition(stretches, rank, axis=1)[:, rank], 3) / 1.63
+    # In noise of less than a bit most steps are nil, yet a step of one bit is no spike.
+    moves = steps[steps > 0]
+    least = priors.LEAST_SPIKE * np.median(moves) if 16 < len(moves) < len(steps) / 2 else 0
     limit = priors.SPIKE_LIMIT * spread[np.minimum(np.arange(len(samples)) // span, len(spread) - 1)]
-    outlying = np.abs(samples - median) > limit
+    outlying = np.abs(samples - median) > np.maximum(limit, least)
     return samples if _is_pulse_train(np.flatnonzero(outlying)) else np.where(outlying, median, samples)
 
 
@@ -66,26 +73,72 @@ def loud_stretches(samples: Floats, span: int, factor: float) -> Booleans:
     return np.asarray(ndimage.maximum_filter1d(loudness > factor * np.sort(loudness)[len(loudness) * 7 // 8], 3))
 
 
-def artefacts(samples: Floats, band: Band) -> Booleans:
-    """The samples of rare, very loud events whose energy is not in `band`, in cycles per sample."""
-    span, found = max(round(0.25 / (band[1] - band[0])), 16), np.zeros(len(samples), bool)
-    for (stretches,) in ndimage.find_objects(ndimage.label(loud_stretches(samples, span, priors.ARTEFACT_POWER))[0]):
+def _transients(steps: Floats, band: Band) -> Booleans:
+    """Where the `steps` between samples hold a rare, brief and very loud event whose energy is not in `band`."""
+    span, found = max(round(0.25 / (band[1] - band[0])), 16), np.zeros(len(steps), bool)
+    events = ndimage.find_objects(ndimage.label(loud_stretches(np.cumsum(steps), span, priors.TRANSIENT_POWER))[0])
+    if _is_pulse_train(np.array([span * stretches.start for (stretches,) in events])):
+        return found
+    for (stretches,) in events:
         event = slice(stretches.start * span, stretches.stop * span)
-        power = np.abs(fft.rfft(samples[event] - samples[event].mean(), 4 * (event.stop - event.start))) ** 2
+        power = np.abs(fft.rfft(steps[event], 4 * (event.stop - event.start))) ** 2
         frequency = np.linspace(0, 0.5, len(power))
         inside = (frequency >= band[0]) & (frequency <= band[1])
-        found[event] = power[inside].sum() < min(3 * inside.mean(), 0.4) * power.sum()
+        is_brief = (event.stop - event.start - 2 * span) * np.sqrt(band[0] * band[1]) < priors.TRANSIENT_CYCLES
+        found[event] = is_brief and power[inside].sum() < min(3 * inside.mean(), 0.4) * power.sum()
     return found
+
+
+def _gain(steps: Floats, band: Band) -> Floats:
+    """The size of the background at each sample, where that is many times more or less than usual, and else 1."""
+    window = max(round(4 / band[0]), round(2 / (band[1] - band[0])), 48)
+    if len(steps) < 8 * window:
+        return np.ones(1)
+    power = spectrogram(steps, window, window // 2, window, min(6 * band[1], 0.5))[:, 2:]
+    loudness = power.mean(axis=1)
+    heard = np.flatnonzero(loudness > 1e-14 * loudness.max())  # a flat stretch has no background to measure
+    if len(heard) < 16:
+        return np.ones(1)
+    logs = np.log(power[heard] + 1e-4 * loudness[heard, None])
+    # Most bins hold no oscillation, so their median follows the background alone.
+    level = ndimage.median_filter(np.median(logs - logs.mean(axis=0), axis=1), priors.GAIN_FRAMES, mode="mirror")
+    level -= np.quantile(level, 0.5, method="lower")
+    level -= np.clip(level, -np.log(priors.EVEN_GAIN), np.log(priors.EVEN_GAIN))
+    if not level.any():
+        return np.ones(1)
+    level = ndimage.maximum_filter1d(level, 3)  # at a sudden change, never amplify the loud side
+    return np.asarray(np.exp(np.interp(np.arange(len(steps)), heard * (window // 2), level) / 2))
+
+
+def _mixture(samples: Floats, references: Floats, band: Band) -> Floats:
+    """The mixture of `references` that fits best in and below the band, as blinks are removed with an EOG."""
+    size = fft.next_fast_len(len(samples), real=True)
+    bins = np.arange(max(round(size * band[0] / 8), 1), max(round(size * band[1]), 2) + 1)
+    spectra = fft.rfft([samples, *references], size)[:, bins] * np.sqrt(bins)  # or drift would decide
+    target, *columns = np.ascontiguousarray(spectra).view(float)
+    return np.asarray(np.linalg.lstsq(np.transpose(columns), target, rcond=1e-6)[0] @ references)
+
+
+def _decimated(samples: Floats, stride: int) -> Floats:
+    if stride == 1:
+        return samples
+    from scipy.signal import resample_poly  # slow to import, and seldom needed
+
+    return np.asarray(resample_poly(samples, 1, stride, window=("kaiser", 9.0), padtype="antireflect"))
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """One of every `stride` of `length` samples, at `rate` Hz, in multiples of `unit`. `present` is 0 in gaps."""
+    """One of every `stride` of `length` samples, at `rate` Hz, in multiples of `unit`. `present` is 0 in gaps.
+
+    `unit` has a value for each sample. `interference` is (channels, samples), each channel of unit power.
+    """
 
     samples: Floats
     present: Floats
+    interference: Floats
     rate: float
-    unit: float
+    unit: Floats
     stride: int
     length: int
 
@@ -98,17 +151,29 @@ class Prepared:
         return full.ravel()[: self.length]
 
 
-def prepare(samples: Floats, fs: float, span: Band) -> Prepared:
-    """Remove spikes, artefacts and any trend, and decimate for frequencies within `span` Hz."""
-    present = np.isfinite(samples)
-    clean = detrended(despiked(bridged(samples), max(32, round(2 * fs / span[0]))))
+def prepare(samples: Floats, fs: float, span: Band, interference: Floats | None = None) -> Prepared:
+    """Make a record ready for following frequencies within `span` Hz."""
     stride = max(int(min(fs / (priors.SAMPLES_PER_CYCLE * span[1]), len(samples) / priors.FEWEST_KEPT)), 1)
-    if stride > 1:
-        from scipy.signal import resample_poly  # slow to import, and seldom needed
+    band = span[0] * stride / fs, span[1] * stride / fs
+    present = np.add.reduceat(np.isfinite(samples), np.arange(0, len(samples), stride), dtype=int) > 0.3 * stride
+    clean = _decimated(detrended(despiked(bridged(samples), max(32, round(2 * fs / span[0])))), stride)
+    size = float(np.abs(clean).max()) or 1.0
+    clean = clean / size
 
-        clean = resample_poly(clean, 1, stride, window=("kaiser", 9.0), padtype="antireflect")
-        present = np.add.reduceat(present, np.arange(0, len(present), stride), dtype=int) > 0.3 * stride
-    if (spoilt := artefacts(clean, (span[0] * stride / fs, span[1] * stride / fs))).any():
-        clean, present = detrended(bridged(np.where(spoilt, np.nan, clean))), present & ~spoilt
+    channels = [] if interference is None else list(interference)
+    references = np.reshape([_decimated(detrended(bridged(row)), stride) for row in channels], (-1, len(clean)))
+    if channels:
+        references /= references.std(axis=1, keepdims=True) + 1e-300
+        clean = clean - priors.REGRESSED * _mixture(clean, references, band)
+
+    # Cutting or scaling the differences leaves no step behind, as it would in the samples themselves.
+    steps = np.diff(clean, prepend=clean[0])
+    spoilt = _transients(steps, band)
+    if spoilt.any():
+        steps = np.where(spoilt, 0, steps - np.median(steps))
+    gain = _gain(steps, band)
+    if spoilt.any() or len(gain) > 1:
+        clean = detrended(np.cumsum(steps / gain))
     unit = float(np.abs(clean).max()) or 1.0
-    return Prepared(clean / unit, present.astype(float), fs / stride, unit, stride, len(samples))
+    units = np.broadcast_to(size * unit * gain, len(clean))
+    return Prepared(clean / unit, 1.0 * (present & ~spoilt), references, fs / stride, units, stride, len(samples))

@@ -4,11 +4,8 @@ import numpy as np
 from scipy import ndimage
 
 from phasetrack.arrays import Floats
-from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
-
-SWITCH_COST = 8.0  # nats for an oscillation to begin or end
-START_COST = 1.0  # for it to be there from the start
+from phasetrack.tracking.statespace.averaging import local_weights
 
 
 def probability(log_odds: Floats | float) -> Floats:
@@ -24,40 +21,23 @@ def stands_out(amplitude: Floats, variance: Floats, typical: Floats | float) -> 
 
 def steadily_stands_out(amplitude: Floats, variance: Floats, cycle: float) -> Floats:
     """The same for the power over two cycles of the band's width, so that an oscillator's troughs do not count."""
-    power = np.abs(ndimage.uniform_filter1d(amplitude**2, round(2 * cycle) + 1))
-    return stands_out(np.sqrt(power), variance, float(np.sqrt(power.mean())))
+    return stands_out(np.sqrt(recent_power(amplitude, cycle)), variance, 0)
 
 
-@kernel
-def _on_and_off(gains: Floats, log_odds: Floats) -> float:
-    """The forward-backward algorithm for two states, in log odds. Returns the evidence over being off throughout."""
-    total, ahead = 0.0, -START_COST
-    for step in range(len(gains)):
-        log_odds[step] = ahead + gains[step]
-        total += np.logaddexp(0, log_odds[step]) - np.logaddexp(0, ahead)
-        ahead = np.logaddexp(log_odds[step], -SWITCH_COST) - np.logaddexp(0, log_odds[step] - SWITCH_COST)
-    behind = 0.0
-    for step in range(len(gains) - 1, -1, -1):
-        log_odds[step] += behind
-        behind += gains[step]
-        behind = np.logaddexp(behind, -SWITCH_COST) - np.logaddexp(0, behind - SWITCH_COST)
-    return total
+def is_more_than_an_echo(amplitude: Floats, cycle: float) -> Floats:
+    """The probability that an amplitude is not just what a far louder stretch nearby leaves, such as breath or echo."""
+    power = recent_power(amplitude, cycle)
+    nearby = ndimage.maximum_filter1d(power, min(2 * round(priors.ECHO_CYCLES * cycle) + 1, 2 * len(power)))
+    return np.asarray(1 / (1 + np.minimum(priors.ECHO**2 * nearby / (power + 1e-300), 1e6) ** 4))
 
 
-def existence(energy: Floats, freedom: Floats, gain: float, dearest: float = np.inf) -> tuple[Floats, float]:
-    """Where a model beats the background alone, and its evidence over the background if it may come and go.
+def recent_power(amplitude: Floats, cycle: float) -> Floats:
+    """Over two cycles, each of this many steps."""
+    return np.asarray(np.abs(ndimage.uniform_filter1d(amplitude**2, round(2 * cycle) + 1)))
 
-    `gain` is its evidence over the whole record. That is shared out: each block earns the `energy` that is fitted
-    there, in units of the noise, and pays for the degrees of `freedom` that are spent there. In deciding where the
-    model holds, one of them costs at most `dearest` nats.
-    """
-    earned, spent = energy / 2, freedom + 0.1 * freedom.mean() + 1e-300
-    shortfall = earned.sum() - gain
-    # No degree of freedom costs this much: the rest of the shortfall is error in what the blocks earned.
-    price = np.clip(shortfall / spent.sum(), 0.5, 6)
-    earned *= max(gain + price * spent.sum(), 0) / (earned.sum() + 1e-9)
-    log_odds = np.empty(len(earned))
-    total = _on_and_off(earned - price * spent, log_odds)
-    if price > dearest:
-        _on_and_off(earned - dearest * spent, log_odds)
-    return probability(log_odds) * probability(total - priors.RECORD_COST), total
+
+def existence(gains: Floats) -> tuple[Floats, float]:
+    """Where a model holds, from each step's log likelihood ratio over the background, and its evidence over all."""
+    scores, start_costs = np.array([np.zeros(len(gains)), gains]), np.array([0, priors.START_COST])
+    weights, evidence = local_weights(scores, priors.SWITCH_COST, start_costs)
+    return weights[1], evidence

@@ -7,10 +7,16 @@ import numpy as np
 
 # --- Preprocessing ---
 
-ARTEFACT_POWER = 100.0  # times the usual power
 SPIKE_LIMIT = 4.5  # in local standard deviations
+LEAST_SPIKE = 4.5  # in usual steps between unequal samples, where most samples are equal
+PULSE_TRAIN = 8  # evenly spaced outliers that are a signal
+TRANSIENT_POWER = 100.0  # times the usual power of the steps between samples
+TRANSIENT_CYCLES = 12  # the longest event that is cut out, in cycles of the band's centre
+GAIN_FRAMES = 33  # of two cycles or more, over which the gain is judged
+EVEN_GAIN = 4.0  # the factor in power by which the background may change before the gain is evened out
+REGRESSED = 1.0  # the share taken out of the best mixture of the interference channels
 SAMPLES_PER_CYCLE = 24  # kept of the band's highest frequency: enough for its harmonics, and to place a reset
-FEWEST_KEPT = 256
+FEWEST_KEPT = 256  # samples
 
 # --- Comparison methods ---
 
@@ -25,19 +31,92 @@ GUIDE_MARGIN = 1.4  # the factor by which a band made from a guide reaches beyon
 
 # --- Background ---
 
-FIT_OCTAVES = 3.0  # the background is fitted this far either side of the band
+FIT_OCTAVES = 3.0  # the background is fitted this far above the band, and twice as far below
 POINTS_PER_OCTAVE = 6
-FEWEST_BINS = 8
+FEWEST_BINS = 8  # of the periodogram, in one point
 SLOPES = (-5.0, 2.5)  # of log power against log frequency; anything steeper is the edge of a filter or a peak
 BACKGROUND_STIFFNESS = np.array([1 / 0.12**2, 1 / 2.0**2, 1e-6])  # prior precision of curvature, slope and level
 STOP_BAND = np.log(1e3)  # power this far below all of the band was filtered out, and says nothing of the noise within
 COLOUR_COST = 8.0  # in squared errors, for a background that is not white; twice that for one that rises
 LOUD = 20.0  # times the power that most of the record stays under
-SKIRT_SHARES = np.array([0, 0.35, 0.55, 0.75, 0.95])  # of the power near the band's edges
-NOISE_FLOOR = 1e-7  # of the band's power, which keeps a noise-free signal from being infinitely precise
-DEEPEST_DROP = 1e-3
-PREDICTOR_ORDER = 200
-GREATEST_BOOST = 8.0  # more would make the Gauss-Newton steps overshoot
+SKIRT_SHARES = np.array([0, 0.35, 0.6, 0.8, 1.0, 1.25])  # of the power near the band's edges
+SKIRT_WIDTHS = np.array([0.05, 0.2, 0.45])  # half widths of the oscillation's line, in band widths
+PEAK_DEVIATIONS = 6.0  # standard deviations above the valley before it, for a peak outside the band to be notched
+TALLEST_FOOT = 6.0  # times the background, that a neighbour's slope may raise it at the band's edge
+EDGE_LINE = 0.2  # of the power around an edge, in one bin of the band
+NOISE_FLOOR = 1e-5  # of the power in and near the band, which keeps a noise-free signal from being infinitely precise
+BURST_FLOOR = 3e-4  # the same, of the power of the loudest burst in the band
+DEEPEST_DROP = 1e-3  # in power, from one measurement of the background to the next
+FAINT_FIT = 1.0  # of the noise's power in the band; it is not measured again without a weaker fit
+SPILL = 10.0  # times the record's own power, above which a residual's was put there by the fit
+PREDICTOR_ORDER = 200  # the most samples from which a gap or an end is continued
+WHITENING_RANGE = 8.0  # in power, beyond the band's own; more would make the Gauss-Newton steps overshoot
+LEVEL_STEP = 1.0  # in log power, between the values that the level of the noise may take
+LEVEL_SWITCH_COST = 8.0  # nats for that level to change
+LEVEL_INDEPENDENCE = 0.6  # independent measurements of it in each block
+LEAST_FLANKS = 0.8  # of the power in a block; flanks that usually hold less were filtered
+QUIETEST = 0.3  # of the background, the least that the flanks usually hold
+FLANK_BLOCKS = 65  # over which what they lack is averaged
+ALIASED = 1.0  # the share of what lies outside the blocks that counts as noise within them
+
+# --- Salience ---
+# Contrast is power over the floor, and a bin is 1 / window.
+
+MARGIN = 0.15  # of the band's width, or of its edge's frequency if less: how far beyond it a rhythm is followed
+MARGIN_WEIGHT = 0.6  # of the evidence of a peak in that margin
+COMB_REACH = 4.0  # overtones are scored up to this many times the band's top
+ORDER_CHANCE = 0.7  # order h is there with this probability to the power h
+LONE_RATIO = 3.0  # the greatest likelihood ratio of an overtone that lower orders do not support
+ORDER_CONTRAST = 0.15  # in mean log(1 + contrast), by which an order must exceed the gaps beside it
+COMB_ORDERS = 3  # orders that together are no coincidence
+FLOOR_BINS = 25  # over which a frame's floor is measured
+FLOOR_SIGNIFICANCE = 3.0  # standard deviations by which a floor must differ from the wider one
+LEAST_FLOOR = 0.8  # of the fitted background
+FLANK_SHARE = 0.6  # of the power two bins either side of a peak, which counts as its floor
+GREATEST_CONTRAST = 1e4
+INTERFERENCE_CONTRAST = 5.0  # the least of a peak in the interference channels
+INTERFERENCE_SHARE = 0.7  # of such a peak, scaled to fit the signal, that is added to the floor
+GUIDED_CONTRAST = 30.0  # above which peaks count alike when there is a guide
+GUIDE_SPREAD = 0.06  # the standard deviation of log frequency about a guide
+
+# --- Ridges ---
+# Evidence and gains are in nats, and steps in cells of a tenth of a bin.
+
+WINDOW_WIDTHS = 2.5  # the shortest window, in cycles of the band's width
+WINDOW_CYCLES = 3.0  # cycles of the fundamental that a window needs to part its harmonics
+WINDOW_GAIN = 1.3  # the factor by which a longer window must raise the evidence in each frame
+WINDOW_COST = 5.0  # of trying a window, so that a few long frames do not win by chance
+TUNING_CYCLES = 20_000  # of the band's width; a longer record chooses its window on its loudest stretch
+RIDGE_AGILITIES = (0.4, 1.2, 4.0)  # the usual steps between frames that are tried
+RIDGE_LEAP, RIDGE_LEAP_CHANCE = 5.0, 0.15  # a step this many times as long has this probability
+RIDGE_JUMP_CHANCE = 1e-4  # of a jump to anywhere, in each frame
+SECOND_LOOK = True  # whether a ridge that is no comb is followed again as a sinusoid
+LOWER_STILL = 1.5  # the factor by which a comb may go below its lowest frequency unseen
+CLEAR_EVIDENCE = 30.0  # for a ridge or a fit to be taken seriously
+CLEAR_RIDGE = 1.0  # evidence in each frame, for a ridge that is more than faint
+SURE_RIDGE = 4.0  # evidence in each frame, at which a ridge steers the particles with half its full force
+OWN_LINES = 4.0  # evidence in each frame, above which unexplained lines beside the band are the ridge's own
+RIDGE_SPREAD = 0.15  # bins by which the frequency departs from its ridge, at the least
+RIDGE_MISFIT = 0.5  # the share of the variance of its measured departure that is added to that
+MOVING_WIDTH = 0.7  # of the lowest fundamental: the widest band that moves with a ridge
+
+# --- Other oscillations ---
+
+OTHERS_REACH = 0.6  # band widths either side of the band, in which they are sought
+MOST_OTHERS = 3
+OTHER_DOUBLINGS = 2  # of the window, to find one close to the wanted ridge
+OTHER_GAIN = 1.1  # nats in each frame, above which one is there; a path through noise has about 0.7
+SUBTRACTED_GAIN = 1.8  # the same, for it to be subtracted as well as offered
+OTHER_EVIDENCE = 15.0  # nats in all, above those gains
+OTHER_SHARE = 0.04  # of the wanted ridge's evidence, which is needed too
+MIRROR_SHARE = 0.1  # of a line's power, that its image about the wanted ridge needs to make both side bands
+OTHER_WINDOW = 3.0  # bins to the nearest ridge, which sets the window of a term
+STEADYING = 0.8  # a term's ridge is smoothed over this many of its frames
+RECENTRINGS = 1  # times that a ridge is moved to where its term finds it
+BACKFITS = 3  # rounds
+RIVAL_REACH = 1.0  # band widths, within which a steady one is fitted jointly
+LEAK = 0.01  # of a removed neighbour's amplitude, which may be left in the band
+END_LEAK, END_CYCLES = 0.4, 0.8  # the same at the ends, and the cycles of the band's width over which it decays
 
 # --- Suggested bands ---
 
@@ -70,59 +149,98 @@ FUNDAMENTAL_CONTRAST = 2.0  # log power at a fraction of the ridge's frequency, 
 
 # --- Curves ---
 
-GENERATIONS = 6
+GENERATIONS = 6  # of the search for a curve's dynamics
+NOISE_TRUST = 30.0  # the background's estimate of the noise counts as this many observations
+LEAST_NOISE = 0.5  # of that estimate
+PART_COST = 1.5  # nats for each source of randomness that is switched on
 FITTED_SETTINGS = 1  # degrees of freedom that choosing the dynamics uses up
 PERIODIC_DAMPING = 0.15  # below this damping ratio a spring rings
-SUSPICIOUS = 3.0  # a z-score
-ROUNDS = 4
-REVIEW_PASSES = 8
+SUSPICIOUS = 3.0  # the z-score at which a jump is tried
+ROUNDS = 4  # of adding and reviewing jumps
+SLIP_ROUNDS = 4  # of adding whole cycles
+REVIEW_PASSES = 8  # of the smoother, in which all jumps are moved to their best places
 SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
 SEPARATION = 3  # steps between jumps, and from the ends
-OVERTONES = (2, 3, 4, 5)
-REGRESSOR_COST = 8.0  # nats for an overtone of the period; a sinusoid at any other rate also pays for the search
+OVERTONES = (2, 3, 4, 5)  # of a periodic curve, which are tried as regressors
+REGRESSOR_COST = 8.0  # nats for one of those; a sinusoid at any other rate also pays for the search
+RUNGS = 3  # suppler curves that a curve may give way to
+RUNG_PRICE = 1.5  # nats for each of their degrees of freedom
+RUNG_SWITCH_COST = 10.0  # nats for changing from one to another
+SLOPE_SWITCH_COST = 3.5  # the same, in judging how wrong the slope may be
 
 # --- Offline particle filter ---
 
 OVERSAMPLING = 1.4  # steps per second, in band widths
 FEWEST_STEPS = 8
+PARTICLE_REACH = 0.6  # widths of the moving band, either side of the ridge
+FILTER_ORDERS = 5  # harmonics in each particle's Kalman state, at most
+STEERING = 1.0  # bins from a sure ridge, at which a particle's weight is halved in each step
+EVENT_SPACING = 250  # one particle in this many has each kind of event in each step
+RESAMPLE_BELOW = 1 / 3  # of the particles, in effective size
 TUNING_PARTICLES = 64
-TUNING_STEPS = 4096  # a longer record is tuned on its strongest stretch
+TUNING_STEPS = 4096  # a longer record is tuned on its loudest stretch
+# The values that are tried for each of the filter's settings.
 AGILITIES = 0.1 * 0.4 ** np.arange(9)
+AGILITY_FACTORS = np.array([0.25, 0.55, 1.7])
+NOISE_FACTORS = (0.6, 1.5, 4.0, 16.0)
 DRIFTS = 0.3 * 0.2 ** np.arange(5)
+DAMPINGS = (0.9, 0.7, 0.99)
+REVERSED_AGILITIES = (0.7,)  # of the runs from the end, as multiples of the tuned one
 
 # --- Offline smoother ---
 
-BLOCKS_PER_WIDTH = 4  # blocks per second, in band widths; but long enough to tell the band from its mirror image
+BLOCKS_PER_WIDTH = 3  # blocks per second, in band widths
 FEWEST_BLOCKS = 8
-NARROW = 6.0  # a misfit this much denser in the band than outside it may be the oscillation itself
-MOST_EXCESS = 30.0  # times the usual noise; grosser artefacts were cut out beforehand
-LEAST_USUAL = 0.3  # of the background's power
-OUTLIER_POWER = 3.0  # a stretch whose misfit exceeds the usual by this factor counts for less
-HIGHEST_ORDER = 6
-STRETCHES = 16
-HARMONIC_SIGNIFICANCE = 12.0  # an F ratio that unlocked noise passes about once in 7,000 tries
-RESET_REACH = 2.0  # blocks searched either side
-FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
-RARE = 8.0  # a burst with more than this times the mean power may change its amplitude faster
-BELIEF = 5.0  # an amplitude is half believed when its square is this many times its variance
-LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
-SILENCE_COST = 0.25  # nats for each of the amplitude's degrees of freedom that falls in a silence
-TEMPER = 4.0  # the families' evidence is approximate, so its difference is divided by this
-# Nats for a degree of freedom. A strong oscillator pays more for its range, but its weaker stretches are not absent.
-OSCILLATOR_PRICE = 1.6
-MATERIAL_CHANGE = 0.15  # in the log of the whitening gain; less than this does not call for a new search
-NEAR = 0.12  # of the band's width
-MOST_MEETINGS = 6  # tried for each pair
-FREEDOM_COST = 2.0  # nats
-GAP_HAZARD = 0.005  # per cycle of the band's width
 STRETCH_BLOCKS = 4096  # a longer record is smoothed in stretches, each with its own model
 OVERLAP_BLOCKS = 96
+STRAIGHT_CROSSING = 0.85  # the coherence of a squared envelope that passes straight through zero
+COMMON_TURNING = 1.0  # the share of what a comb's orders turn in common that starts in its phase
+HIGHEST_ORDER = 6  # of an overtone that is found by keeping step alone
+LOCKING_PARTS = 16  # of a stretch, over which it must keep step
+HARMONIC_SIGNIFICANCE = 12.0  # an F ratio that unlocked noise passes about once in 7,000 tries; half of it in a comb
+RESET_REACH = 2.0  # blocks searched either side for the sample of a reset
+FASTEST_SWING = 0.35  # of the carrier; any faster modulation is the shape of the wave
+BELIEF = 5.0  # an amplitude is half believed when its square is this many times its variance
+LOOSEST = 1000.0  # the phase may wander this much faster where the tone is silent
+MATERIAL_CHANGE = 0.15  # in the log of the whitening gain; less than this does not call for a new search
+MOST_LINES = 10  # either side of the strongest, in the spectrum of periodic FM
+LINE_POWER = 3.0  # times the noise, above which such a line counts
+PERIODIC_EVIDENCE = 25.0  # nats, for a tone to be tried along those lines
+PEAK_ORDERS = np.array([1, 2, 6])  # of the spectral peak that a Wiener filter assumes
+PEAK_COST = 4.0  # nats for that peak's parameters
+NEAR = 0.12  # of the band's width, within which two oscillations may have been mistaken for each other
+MOST_MEETINGS = 6  # tried for each pair
+FREEDOM_COST = 2.0  # nats for each degree of freedom, in choosing how they go on
+
+# --- Averaging ---
+
+SURE_PHASE = 0.13  # radians, the standard deviation under which no other path is tried
+THRIFTY = 0.8  # degrees of freedom in each cycle of the band's width, under which no stationary model is tried
+WITHOUT_JUMPS = True  # whether a tone with jumps is averaged with the same without them
+HOPELESS = 0.04  # the weight under which stationary models are dropped
+TEMPER = 4.0  # the models' evidence is approximate, so its differences are divided by this
+FAMILY_SWITCH_COST = 6.0  # tempered nats for changing from one model to another
+SILENCE_WEIGHT = 0.02  # of the evidence from where no model finds anything
+PATH_PRICE = 0.3  # nats more for each of a tone's degrees of freedom, in judging whether it is there
+TONE_LEAD = 5.0  # nats by which a tone must beat the stationary models to count in full
+TRAILING_TONES = 0.2  # the prior weight of the tones if none does
+ROUGH_TURNING = 1.0  # the share of a phase's diffusion that counts as frequency
+HELD, HELD_CYCLES = (
+    1.05,
+    1.5,
+)  # the amplitude is at most this times the band's envelope within these cycles of its width
 
 # --- Presence ---
 
+LOG_ODDS_AT_ZERO = -2.5  # for an amplitude of nil
 NEGLIGIBLE = 0.015  # of the typical amplitude
-LOG_ODDS_AT_ZERO = -2.5
+SWITCH_COST = 8.0  # nats for an oscillation to begin or end
+START_COST = 1.0  # for it to be there from the start
 RECORD_COST = 4.0  # for a record to hold one at all
+DEAREST_FREEDOM = 1.6  # nats for a degree of freedom, at most, in judging where it is there
+ECHO, ECHO_CYCLES = 0.14, 40  # under this share of an amplitude within these cycles of the band's width, one is an echo
+BRIDGED_CYCLES = 20  # of the band's width, for which a wave with overtones is counted on unseen
+GAP_HAZARD = 0.005  # that anything changed, in each cycle of the band's width from the nearest sample
 
 # --- Causal ---
 # A cycle is 1 / band width. Times are in cycles, rates are per cycle, and costs are in nats per cycle.

@@ -152,3 +152,11 @@ def test_one_short_burst_in_a_long_silence_is_found():
     assert track.presence[70_015:70_035].min() > 0.9
     assert np.mean(track.presence > 0.5) < 0.002
     np.testing.assert_allclose(track.amplitude[70_015:70_035], 1, atol=0.25)
+
+
+@pytest.mark.parametrize("frequency", [15, 15.2, 16, 24.5, 25])
+@pytest.mark.parametrize("sd", [0, 0.01])
+def test_a_clean_tone_near_an_edge_of_the_band_is_exact_to_its_ends(frequency, sd):
+    track = pt.track(tone(frequency, T + 0.01) + hiss(sd), FS, (15, 25))
+    np.testing.assert_allclose(track.amplitude, 1, atol=0.01)
+    assert track.presence.min() > 0.99

@@ -6,24 +6,47 @@ import pytest
 import phasetrack as pt
 from phasetrack.arrays import wrap
 from phasetrack.tracking.offline.paths import empty_record, workspace
-from phasetrack.tracking.offline.rbpf import IMAGINARY, REAL, FilterSettings, run_filter
+from phasetrack.tracking.offline.rbpf import IMAGINARY, REAL, TAIL, Baseband, FilterSettings, run_filter
+
+
+def known_frequencies(signal, frequencies, seen, noise, drift):
+    """The record of one particle that can only have these frequencies, and is dealt no event, and its evidence."""
+    orders, steps, bands = len(signal), len(seen), np.column_stack([frequencies, frequencies])
+    baseband = Baseband(signal, 1.0 + np.arange(orders), np.full(orders, noise), seen, 0 * seen, 1e9 + seen, bands)
+    record, settings = empty_record(len(frequencies), 1, steps), FilterSettings(1.0, drift, 0.0, 0.5, 0.0, 10**9, 0.3)
+    return record, run_filter(baseband, settings, 1, workspace(baseband, 1), record)
+
+
+def kalman(y, frequencies, seen, noise, drift):
+    """The mean, the innovation and its variance at each step."""
+    count = len(frequencies)
+    turn, mean, covariance = np.diag(np.exp(1j * np.array(frequencies))), np.zeros(count, complex), np.eye(count)
+    for step in range(len(y)):
+        mean, covariance = turn @ mean, turn @ covariance @ turn.conj().T + drift * np.eye(count)
+        error, variance = y[step] - mean.sum(), covariance.sum().real + noise
+        gain = seen[step] * covariance.sum(axis=1) / variance
+        mean, covariance = mean + gain * error, covariance - np.outer(gain, covariance.sum(axis=0))
+        yield mean, error, variance
 
 
 @pytest.mark.parametrize("frequencies", [[0.4], [0.4, 0.7, -1.1]])
 def test_with_known_frequencies_it_is_the_vector_kalman_filter(frequencies):
-    rng, count, steps, noise, drift = np.random.default_rng(0), len(frequencies), 12, 0.3, 0.05
-    y = (rng.standard_normal((steps, 2)) @ [1, 1j]).astype(np.complex64)
-    seen = (np.arange(steps) != 5).astype(float)
-    record, bands = empty_record(count, 1, steps), np.column_stack([frequencies, frequencies])
-    # With this seed the one particle is dealt no restart.
-    run_filter(y, seen, bands, FilterSettings(noise, drift, 0.0, 0.5), 1, workspace(count, 1), record)
+    y, seen = (
+        (np.random.default_rng(0).standard_normal((1, 12, 2)) @ [1, 1j]).astype(np.complex64),
+        1.0 * (np.arange(12) != 5),
+    )
+    record, _ = known_frequencies(y, frequencies, seen, 0.3, 0.05)
+    exact = [mean for mean, _, _ in kalman(y[0], frequencies, seen, 0.3, 0.05)]
+    np.testing.assert_allclose(record.means[..., REAL] + 1j * record.means[..., IMAGINARY], exact, atol=1e-5)
 
-    turn, mean, covariance = np.diag(np.exp(1j * np.array(frequencies))), np.zeros(count, complex), np.eye(count)
-    for step in range(steps):
-        mean, covariance = turn @ mean, turn @ covariance @ turn.conj().T + drift * np.eye(count)
-        gain = seen[step] * covariance.sum(axis=1) / (covariance.sum().real + noise)
-        mean, covariance = mean + gain * (y[step] - mean.sum()), covariance - np.outer(gain, covariance.sum(axis=0))
-        np.testing.assert_allclose(record.means[step, :, REAL] + 1j * record.means[step, :, IMAGINARY], mean, atol=1e-5)
+
+def test_each_harmonic_turns_at_its_multiple_and_adds_its_evidence():
+    y, seen = (np.random.default_rng(0).standard_normal((3, 12, 2)) @ [1, 1j]).astype(np.complex64), np.ones(12)
+    steps = [step for order in (1, 2, 3) for step in kalman(y[order - 1], [0.4 * order], seen, 0.3, 0.05)]
+    exact = sum(
+        -np.log(variance) - (TAIL + 1) * np.log1p(abs(error) ** 2 / variance / TAIL) for _, error, variance in steps
+    )
+    assert known_frequencies(y, [0.4], seen, 0.3, 0.05)[1] == pytest.approx(exact, abs=1e-3)
 
 
 def test_more_particles_filter_better_and_the_cloud_surrounds_the_truth():

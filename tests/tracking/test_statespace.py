@@ -8,7 +8,7 @@ from scipy import stats
 
 from phasetrack.tracking.statespace.changepoints import with_jumps, with_regressors, without_slips
 from phasetrack.tracking.statespace.fitting import evidence_for, fit_curve, smooth
-from phasetrack.tracking.statespace.hyperparameters import scaled_evidence
+from phasetrack.tracking.statespace.hyperparameters import Prior, scaled_evidence
 from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.statespace.series import Dynamics, Series
 
@@ -45,7 +45,7 @@ def test_a_random_walk_with_a_wandering_slope_matches_the_dense_posterior():
     def exact_evidence(observed):
         squares = observed[seen] @ np.linalg.solve(covariance, observed[seen])
         density = stats.multivariate_normal(cov=covariance).logpdf(observed[seen])
-        return density + squares / 2 + scaled_evidence(squares, seen.sum())[0]
+        return density + squares / 2 + scaled_evidence(squares, seen.sum(), Prior.current())[0]
 
     other = replace(series, observed=2 * series.observed)
     difference = exact_evidence(series.observed[0]) - exact_evidence(other.observed[0])

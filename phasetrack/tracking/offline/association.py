@@ -10,14 +10,14 @@ from scipy import ndimage
 from phasetrack.arrays import TAU, Floats, dot
 from phasetrack.tracking import priors
 from phasetrack.tracking.offline.observation import Observation
-from phasetrack.tracking.offline.smoother import Search, refine_in_turn
+from phasetrack.tracking.offline.smoother import Effort, refine_in_turn
 from phasetrack.tracking.offline.tone import InitialEstimate, Knots, Tone, estimate_at
 from phasetrack.tracking.statespace.fitting import fit_curve
 from phasetrack.tracking.statespace.kalman import VALUE_JUMP
 from phasetrack.tracking.statespace.series import Series
 
 MANY_TURNS = 50.0  # radians
-SEARCHES = (Search.AFRESH, Search.AFRESH, Search.NEARBY)
+EFFORTS = (Effort.AFRESH, Effort.AFRESH, Effort.NEARBY)
 
 
 def cheapest_order(cost: Floats) -> tuple[int, ...]:
@@ -66,7 +66,8 @@ def _joined(head: Tone, tail: Tone, gap: slice, observation: Observation) -> Ini
     turns = np.rint((free.value[0, middle + 1] - free.value[0, middle - 1] - 2 * free.slope[0, middle]) / TAU)
     curve = fit_curve(replace(series, observed=series.observed - TAU * turns * (steps > middle)), free)
     return estimate_at(
-        Knots(ramp + curve.value[0], amplitude, observation.centre + curve.slope[0], head.knots.variance), observation
+        Knots(ramp + curve.value[0], amplitude, observation.centre + curve.slope[0], head.knots.variance),
+        observation.blocks,
     )
 
 
@@ -80,7 +81,7 @@ def _merit(observation: Observation, tones: Sequence[Tone]) -> float:
 
 def untangled(observations: Sequence[Observation], initials: Sequence[InitialEstimate]) -> list[Tone]:
     """Wherever two tones meet, try each one's past with either future, and keep what explains the samples best."""
-    tones = refine_in_turn(observations, initials, *SEARCHES)
+    tones = refine_in_turn(observations, initials, *EFFORTS)
     latest_first = sorted(_meetings(tones, priors.NEAR * observations[0].width), key=lambda meeting: -meeting[2].start)
     for first, second, gap in latest_first:
         candidates = [tones]
@@ -88,6 +89,6 @@ def untangled(observations: Sequence[Observation], initials: Sequence[InitialEst
             rejoined: list[InitialEstimate] = list(tones)
             for k, future in zip((first, second), futures, strict=True):
                 rejoined[k] = _joined(tones[k], tones[future], gap, observations[k])
-            candidates.append(refine_in_turn(observations, rejoined, *SEARCHES))
+            candidates.append(refine_in_turn(observations, rejoined, *EFFORTS))
         tones = max(candidates, key=lambda candidate: _merit(observations[0], candidate))
     return tones

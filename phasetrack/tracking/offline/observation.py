@@ -10,8 +10,7 @@ from scipy import ndimage
 from phasetrack.arrays import TAU, Band, Complexes, Floats, Integers, dot
 from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
-from phasetrack.tracking.noise import Whitener
-from phasetrack.tracking.statespace.hyperparameters import scaled_evidence
+from phasetrack.tracking.noise import Whitener, noise_level
 
 
 @kernel
@@ -28,17 +27,32 @@ def interpolate(knots: Floats, first: float, spacing: float, out: Floats) -> Non
         out[sample] = b + 0.5 * x * (c - a + x * (2 * a - 5 * b + 4 * c - d + x * (3 * (b - c) + d - a)))
 
 
+@kernel
+def _demodulate(samples: Floats, phasor: Complexes, length: int, sums: Complexes) -> None:
+    for sample in range(len(samples)):
+        term, block = complex(samples[sample]), sample // length
+        for order in range(len(sums)):
+            term *= phasor[sample].conjugate()
+            sums[order, block] += term
+
+
+@kernel
+def _synthesise(shape: Complexes, phasor: Complexes, length: int, out: Floats) -> None:
+    for sample in range(len(out)):
+        place = min(max((sample - (length - 1) / 2) / length, 0.0), shape.shape[1] - 1.001)
+        left, total = int(place), 0j
+        for order in range(len(shape) - 1, -1, -1):
+            total += shape[order, left] + (place - left) * (shape[order, left + 1] - shape[order, left])
+            total *= phasor[sample]
+        out[sample] = total.real
+
+
 @dataclass(frozen=True)
 class Blocks:
     """A grid of blocks of `length` samples over a record, and which of its samples are `present` (as 1 or 0)."""
 
     length: int
     present: Floats
-
-    @staticmethod
-    def length_for(band: Band, count: int) -> int:
-        length = round(1 / min(priors.BLOCKS_PER_WIDTH * (band[1] - band[0]), sum(band), 1 - sum(band)))
-        return max(min(length, count // priors.FEWEST_BLOCKS), 2)
 
     @cached_property
     def starts(self) -> Integers:
@@ -58,6 +72,9 @@ class Blocks:
             return np.full(len(self.present), 0 if self.present.all() else np.inf)
         return np.asarray(ndimage.distance_transform_cdt(self.present == 0), float)
 
+    def means(self, values: Floats | Complexes) -> Complexes:
+        return np.asarray(np.add.reduceat(values, self.starts) / np.diff(self.starts, append=len(values)))
+
     def to_samples(self, knots: Floats, shift: float = 0.0) -> Floats:
         """Interpolate values that lie `shift` blocks after each centre."""
         out = np.empty(len(self.present))
@@ -68,30 +85,41 @@ class Blocks:
         """The same without overshoot, for values that must keep their range."""
         return np.asarray(np.interp(np.arange(len(self.present)), self.centres, knots))
 
-    def demodulate(self, samples: Floats, phasor: Complexes) -> Complexes:
-        """Each block's complex amplitude along the phasors `phasor`. Unit noise gives each part variance 2 / count."""
-        return np.asarray(np.conj(np.add.reduceat(samples * phasor, self.starts)) * (2 / np.maximum(self.counts, 1)))
+    def demodulate(self, samples: Floats, phasor: Complexes, orders: int) -> Complexes:
+        """Each block's complex amplitude along each power of `phasor`. Unit noise gives a part variance 2 / count."""
+        sums = np.zeros((orders, len(self.starts)), complex)
+        _demodulate(samples, phasor, self.length, sums)
+        return np.asarray(sums * (2 / np.maximum(self.counts, 1)))
+
+    def synthesise(self, shape: Complexes, phasor: Complexes) -> Floats:
+        """The sum over orders h of Re(shape[h - 1] phasor^h), where `shape` has a value for each block."""
+        out = np.empty(len(phasor))
+        _synthesise(np.ascontiguousarray(shape), phasor, self.length, out)
+        return out
 
 
 @dataclass(frozen=True)
 class Misfit:
-    """A whitened residual, and its complex amplitude and that amplitude's precision in each block.
-
-    `evidence` is the log density of all that the blocks' amplitudes leave out, so that models can be compared.
-    """
+    """A whitened `residual`, its complex amplitude in `blocks` (orders, blocks), and the `level` of its noise."""
 
     residual: Floats
     blocks: Complexes
-    precision: Floats
-    evidence: float
+    level: Floats
+    precision: Floats  # of each part of those amplitudes
 
 
 @dataclass(frozen=True)
 class Observation:
-    """The samples less any other oscillations, and the band in cycles per sample."""
+    """The samples less any other oscillations, and the band that the oscillation moves in, in cycles per sample.
+
+    `raw` are the samples before drift and neighbours were filtered out. `resolution` is the width about the
+    oscillation's own frequency within which a misfit may be its own.
+    """
 
     samples: Floats
+    raw: Floats
     band: Band
+    resolution: float
     blocks: Blocks
     whitener: Whitener
 
@@ -105,67 +133,41 @@ class Observation:
         """Of the band, in radians per block."""
         return TAU * (self.band[1] - self.band[0]) * self.blocks.length
 
-    @cached_property
-    def ceiling(self) -> Floats:
-        """The greatest amplitude that the samples within a cycle of each block allow. A square wave's is 1.27."""
-        blocks = self.blocks
-        reach = np.maximum.reduceat(np.abs(self.samples), blocks.starts)
-        reach[blocks.counts < blocks.length] = reach.max()
-        span = min(2 * round(1 / (self.band[0] * blocks.length)) + 3, 2 * len(reach))
-        return np.asarray(1.5 * ndimage.maximum_filter1d(reach, span))
-
     def without(self, waveforms: Sequence[Floats]) -> "Observation":
-        return replace(self, samples=self.samples - sum(waveforms)) if waveforms else self
+        total = sum(waveforms)
+        return replace(self, samples=self.samples - total, raw=self.raw - total) if waveforms else self
 
-    def gain_at(self, radians_per_block: Floats, harmonic: int = 1) -> Floats:
-        held = np.clip(radians_per_block / self.blocks.length, TAU * self.band[0], TAU * self.band[1])
-        return self.whitener.gain_at(harmonic * held)
+    def remeasured(self, waveform: Floats) -> "Observation":
+        """With the background and the neighbours found in what `waveform` leaves, so that none of it is taken out."""
+        # A faint fit cannot have misled the first measurement, and the noise that it took up would mislead a second.
+        if np.mean(self.whitener(waveform) ** 2) < priors.FAINT_FIT * 2 * (self.band[1] - self.band[0]):
+            return self
+        residual = self.raw - waveform
+        whitener = Whitener(residual, self.blocks.present, self.band, self.whitener.deepest, self.raw)
+        rest = whitener.cleaned(residual, self.band)
+        return replace(self, samples=waveform + rest, whitener=whitener)
 
-    def misfit(self, waveform: Floats | None, phasor: Complexes) -> Misfit:
-        """What `waveform` leaves, along the unit phasors `phasor`."""
-        counts = self.blocks.counts
-        residual = self.whitener(self.samples if waveform is None else self.samples - waveform)
-        amplitudes = self.blocks.demodulate(residual, phasor)
-        squares = (amplitudes.real**2 + amplitudes.imag**2) * counts / 2
-        excess = self._artefact_power(residual, squares)
-        outside = max(dot(residual, residual) - squares.sum(), 0.0)
-        count = max(counts.sum() - 2 * np.count_nonzero(counts), 0)
-        noise = max(outside / max(count, 1), 1.0)
-        evidence = -0.5 * (count * np.log(noise) + outside / noise) - np.log(excess).sum()
-        return Misfit(residual, amplitudes, counts / (2 * excess), float(evidence))
+    @cached_property
+    def whitened(self) -> Floats:
+        return self.whitener(self.samples)
 
-    def _artefact_power(self, residual: Floats, squares: Floats) -> Floats:
-        """How many times noisier than usual each block is, where its misfit is broadband, as an artefact's is."""
-        inside = _nearby(squares / 2)
-        if inside.max() < priors.OUTLIER_POWER * _usual(squares / 2):
-            return np.ones(len(squares))
-        rest = np.maximum(np.add.reduceat(residual**2, self.blocks.starts) - squares, 0) / max(
-            self.blocks.length - 2, 1
-        )
-        excess = np.minimum(inside / _usual(squares / 2), _nearby(rest) / _usual(rest)) / priors.OUTLIER_POWER
-        in_band = ndimage.maximum_filter1d(inside, 7) > priors.NARROW * ndimage.maximum_filter1d(_nearby(rest), 7)
-        return np.where(in_band, 1, np.clip(excess, 1, priors.MOST_EXCESS))
+    def gain_at(self, radians_per_block: Floats, orders: int = 1) -> Floats:
+        """The whitener's, with a row for each order."""
+        return self.whitener.gain_at(np.arange(1, orders + 1)[:, None] * radians_per_block / self.blocks.length)
 
-    def evidence_for_nothing(self, phasor: Complexes) -> float:
-        """The log density of the samples if they are all background, whose level may be out by half."""
-        misfit = self.misfit(None, phasor)
-        squares, count = np.abs(misfit.blocks) ** 2 @ misfit.precision, 2 * int(np.count_nonzero(misfit.precision))
-        allowed = min(squares, 1.5 * count)
-        return float(misfit.evidence + scaled_evidence(allowed, count)[0] - (squares - allowed) / 3)
-
-
-def _usual(power: Floats) -> float:
-    """The mean that an exponential variable with this median would have."""
-    return float(max(np.partition(power, len(power) // 2)[len(power) // 2] / np.log(2), priors.LEAST_USUAL))
-
-
-def _nearby(power: Floats) -> Floats:
-    return np.asarray(np.maximum(ndimage.uniform_filter1d(power, 7), power / 3))
-
-
-def unit_phasor(phase: Floats) -> Complexes:
-    """exp(i phase), in single precision, which is several times faster."""
-    wrapped = (phase - TAU * np.rint(phase / TAU)).astype(np.float32)
-    out = np.empty(len(phase), complex)
-    out.real, out.imag = np.cos(wrapped), np.sin(wrapped)
-    return out
+    def misfit(self, waveform: Floats | None, phasor: Complexes, orders: int = 1) -> Misfit:
+        """What `waveform` leaves, along the unit `phasor` and its powers."""
+        residual = self.whitened if waveform is None else self.whitener(self.samples - waveform)
+        amplitudes, counts = self.blocks.demodulate(residual, phasor, orders), self.blocks.counts
+        # Second differences keep what lies beside the oscillation, so that its own misfit is not taken for noise.
+        flanks = np.square(np.abs(np.diff(amplitudes, 2))).mean(axis=0) * counts[1:-1] / 24
+        # Where those frequencies were filtered out, any event would look large beside them. So make up the lack.
+        whole = np.minimum(np.square(np.abs(amplitudes[0, 1:-1])) * counts[1:-1] / 4, 1)
+        if (lack := priors.LEAST_FLANKS - np.mean(np.minimum(flanks, 1)) / (whole.mean() + 1e-300)) > 0:
+            flanks += 1.6 * lack * ndimage.uniform_filter1d(whole, priors.FLANK_BLOCKS)
+        flanks += max(priors.QUIETEST - np.median(flanks), 0)  # the background may be a floor that nothing reaches
+        level = noise_level(np.concatenate([flanks[:1], flanks, flanks[-1:]]))
+        # Whatever the blocks cannot hold leaks into them, so the noise is no less than that.
+        outside = dot(residual, residual) - np.square(np.abs(amplitudes)).sum(axis=0) @ counts / 2
+        level *= max(priors.ALIASED * outside / (np.maximum(counts - 2 * orders, 1) @ level), 1)
+        return Misfit(residual, amplitudes, level, counts / (2 * level))

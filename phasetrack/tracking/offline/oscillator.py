@@ -1,84 +1,110 @@
 """A noise-driven oscillator: a complex amplitude, about a given carrier, whose two parts follow the same curve."""
 
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from scipy import fft
 
 from phasetrack.arrays import TAU, Complexes, Floats
-from phasetrack.tracking.offline.observation import Observation, unit_phasor
-from phasetrack.tracking.statespace.fitting import fit_curve, low_pass_dynamics, smooth
-from phasetrack.tracking.statespace.series import Curve, Dynamics, Series
-
-
-class Guess(Protocol):
-    """An earlier fit: its samples, and its complex value at the blocks' centres."""
-
-    @property
-    def waveform(self) -> Floats: ...
-
-    @property
-    def analytic_knots(self) -> Complexes: ...
+from phasetrack.tracking import priors
+from phasetrack.tracking.offline.observation import Observation
+from phasetrack.tracking.spectra import unit_phasor
+from phasetrack.tracking.statespace.averaging import locally_supple
+from phasetrack.tracking.statespace.changepoints import complexity
+from phasetrack.tracking.statespace.fitting import fit_curve
+from phasetrack.tracking.statespace.series import Curve, Series
 
 
 @dataclass(frozen=True)
 class Oscillator:
-    """x = Re(envelope * phasor). `carrier` is the phase of `phasor` at the blocks' centres, the rest per sample."""
+    """x = Re(envelope * phasor). `carrier` is the phase of `phasor` at the blocks' centres.
 
+    `price` is what each degree of freedom costs, in nats.
+    """
+
+    observation: Observation
     carrier: Floats
-    curve: Curve
-    envelope: Complexes
     phasor: Complexes
-    evidence: float
+    curve: Curve
+    price: float
 
-    @property
+    @cached_property
+    def knots(self) -> Complexes:
+        return np.asarray(self.curve.value[0] + 1j * self.curve.value[1])
+
+    @cached_property
+    def envelope(self) -> Complexes:
+        real, imaginary = map(self.observation.blocks.to_samples, self.curve.value)
+        return np.asarray(real + 1j * imaginary)
+
+    @cached_property
     def waveform(self) -> Floats:
         return (self.envelope * self.phasor).real
-
-    @property
-    def analytic_knots(self) -> Complexes:
-        return np.asarray((self.curve.value[0] + 1j * self.curve.value[1]) * np.exp(1j * self.carrier))
-
-    @property
-    def energy(self) -> Floats:
-        return np.asarray((self.curve.value**2).sum(axis=0) * self.curve.series.precision)
 
     @property
     def freedom(self) -> Floats:
         return 2 * self.curve.leverage
 
+    @property
+    def noise(self) -> float:
+        return self.curve.dynamics.noise
 
-def _observe(observation: Observation, carrier: Floats, guess: Guess | None) -> tuple[Series, Complexes, float]:
-    """The complex amplitude in each block, the carrier's phasors, and the evidence from all that the blocks leave."""
-    phasor, gain = unit_phasor(observation.blocks.to_samples(carrier)), observation.gain_at(np.gradient(carrier))
-    misfit = observation.misfit(guess.waveform if guess else None, phasor)
-    observed = misfit.blocks / gain + (guess.analytic_knots * np.exp(-1j * carrier) if guess else 0)
-    precision = misfit.precision * gain**2
+    @property
+    def rotation(self) -> float:
+        """How fast the envelope turns on average, in radians per block."""
+        return float(np.angle(np.vdot(self.knots[:-1], self.knots[1:])))
+
+
+def complex_series(observed: Complexes, precision: Floats) -> Series:
     spread = np.sqrt((np.abs(observed) ** 2 @ precision + 1) / (2 * precision.sum() + 1e-30))
-    return Series(np.array([observed.real, observed.imag]), precision, spread), phasor, misfit.evidence
+    return Series(np.array([observed.real, observed.imag]), precision, spread)
 
 
-def _from_curve(
-    observation: Observation, carrier: Floats, phasor: Complexes, curve: Curve, evidence: float
-) -> Oscillator:
-    envelope = observation.blocks.to_samples(curve.value[0]) + 1j * observation.blocks.to_samples(curve.value[1])
+def fit_oscillator(observation: Observation, carrier: Floats, earlier: Oscillator | None = None) -> Oscillator:
+    """Smooth the complex amplitude about a carrier's phase, starting from an `earlier` fit if there is one."""
+    phasor, (gain,) = unit_phasor(observation.blocks.to_samples(carrier)), observation.gain_at(np.gradient(carrier))
+    misfit = observation.misfit(earlier.waveform if earlier else None, phasor)
+    observed = misfit.blocks[0] / gain + (earlier.knots * np.exp(1j * (earlier.carrier - carrier)) if earlier else 0)
+    curve = fit_curve(
+        complex_series(observed, misfit.precision * gain**2), earlier.curve if earlier else None, afresh=not earlier
+    )
     # The carrier's frequency was fitted too. It is known to about the line's width, or better if the line is pure.
-    steps, strength = len(carrier), (curve.value**2).sum(axis=0) @ curve.series.precision + 1
-    known_to = np.sqrt(max(curve.leverage.sum() - 1, 0) + 12 / strength) / steps
-    cost = max(np.log(observation.width / (np.sqrt(TAU) * known_to)), 0)
-    return Oscillator(carrier, curve, envelope, phasor, curve.dynamics.evidence + evidence - cost)
+    freedom, strength = curve.leverage.sum(), (curve.value**2).sum(axis=0) @ curve.series.precision + 1
+    known_to = np.sqrt(max(freedom - 1, 0) + 12 / strength) / len(carrier)
+    cost = complexity(curve) + max(np.log(observation.width / (np.sqrt(TAU) * known_to)), 0)
+    return Oscillator(observation, carrier, phasor, curve, cost / (2 * freedom + 1e-9))
 
 
-def fit_oscillator(observation: Observation, carrier: Floats, guess: Guess | None = None) -> Oscillator:
-    """Smooth the complex amplitude about a carrier's phase, starting from an earlier fit of either family."""
-    series, phasor, evidence = _observe(observation, carrier, guess)
-    curve = fit_curve(series, guess.curve if isinstance(guess, Oscillator) else None)
-    return _from_curve(observation, carrier, phasor, curve, evidence)
+def refined_oscillator(observation: Observation, first: Oscillator) -> Oscillator:
+    """With the carrier moved to the middle of what was found, and suppler wherever the samples ask for it."""
+    second = fit_oscillator(observation, first.carrier + first.rotation * np.arange(len(first.carrier)), first)
+    return replace(second, curve=locally_supple(second.curve))
 
 
-def band_contents(observation: Observation) -> Oscillator:
-    """All that the band holds, background included: an oscillator whose dynamics make it a band-pass filter."""
-    carrier = observation.centre * np.arange(len(observation.blocks.centres))
-    series, phasor, evidence = _observe(observation, carrier, None)
-    curve = smooth(series, Dynamics(0.0, 1.0, low_pass_dynamics(0.575 * observation.width)))
-    return _from_curve(observation, carrier, phasor, curve, evidence)
+def periodic_carrier(oscillator: Oscillator) -> list[Floats]:
+    """The phase of a tone with periodic FM, if one explains most of what an oscillator was fitted to.
+
+    Its spectrum is a row of evenly spaced lines. They show in noise far too strong for a filter to keep lock in.
+    """
+    series, observation = oscillator.curve.series, oscillator.observation
+    width, steps = TAU * observation.resolution * observation.blocks.length, np.arange(len(series.precision))
+    weighted = (series.observed[0] + 1j * series.observed[1]) * series.precision
+    size = fft.next_fast_len(8 * len(steps))
+    spectrum = fft.fft(weighted, size) / np.sqrt(2 * series.precision.sum() + 1e-300)
+    offset = TAU * fft.fftfreq(size)
+    power = np.abs(spectrum) ** 2 * (np.abs(offset) < 0.6 * width)
+    strongest, orders = int(np.argmax(power)), np.arange(-priors.MOST_LINES, priors.MOST_LINES + 1)
+    spacings = np.arange(3 * size / len(steps), priors.FASTEST_SWING * width * size / TAU, 0.25)  # from 3 swings
+    if not len(spacings):
+        return []
+    distances = np.rint(np.outer(spacings, orders)).astype(int)
+    lines = power[(strongest + distances) % size] * (np.abs(distances) < size / 2)
+    best = np.argmax(np.maximum(lines - priors.LINE_POWER, 0).sum(axis=1))
+    weights = spectrum[(strongest + distances[best]) % size] * np.maximum(1 - 2 / (lines[best] + 1e-9), 0)
+    wave = weights @ unit_phasor(np.outer(offset[strongest] + TAU / size * spacings[best] * orders, steps))
+    held = np.abs(np.vdot(wave / (np.abs(wave) + 1e-300), weighted)) ** 2 / (2 * series.precision.sum() + 1e-300)
+    excess = np.abs(oscillator.knots) ** 2 @ series.precision / 2
+    return (
+        [oscillator.carrier + np.unwrap(np.angle(wave))] if held > max(0.5 * excess, priors.PERIODIC_EVIDENCE) else []
+    )

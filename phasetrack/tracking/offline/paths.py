@@ -1,43 +1,46 @@
 """Tune and run the particle filter, which finds each oscillation's frequency path and so settles its cycle count."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any, cast
 
 import numpy as np
 from scipy import fft
 
-from phasetrack.arrays import TAU, Band, Complexes, Floats, wrap
+from phasetrack.arrays import TAU, Complexes, Floats, wrap
 from phasetrack.tracking import priors
 from phasetrack.tracking.noise import Whitener
 from phasetrack.tracking.offline.association import order_for_bands
+from phasetrack.tracking.offline.focus import Focus, span_of
 from phasetrack.tracking.offline.rbpf import (
     COVARIANCE,
     FREQUENCY,
     IMAGINARY,
     RATE,
     REAL,
+    Baseband,
     FilterSettings,
     Record,
     Workspace,
     run_filter,
 )
 from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, cloud_frames
+from phasetrack.tracking.ridges import Ridge, loudest_part
+from phasetrack.tracking.spectra import unit_phasor
 
 HISTORY_CELLS = 500_000  # particles x steps of ancestry kept
 
 
 @dataclass(frozen=True)
-class Baseband:
-    """The bands shifted to zero frequency, at a low rate and unit power. Step k lies at sample k * `stride`."""
+class Demodulated:
+    """A `baseband` whose step k lies at sample k * `stride`, where the ridge has this `phase` and `frequency`."""
 
-    signal: Complexes
-    seen: Floats
-    centre: float  # cycles per sample
+    baseband: Baseband
     stride: float
-    scale: float  # what the signal was divided by
-    noise: float  # the power that the background alone would have
-    bands: Floats  # radians per step
+    phase: Floats
+    frequency: Floats  # cycles per sample
+    scale: float  # what the fundamental was divided by
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,14 @@ class FrequencyPath:
     """One oscillation's path at `positions`, in samples, and the run that found it.
 
     `phase` integrates the frequency. `envelope` is the whitened complex amplitude about it, kept for joint runs only.
+    `others` gives the phases along further paths.
     """
 
     positions: Floats
     phase: Floats
     envelope: Complexes
     forward: ForwardPass
-
-    def shifted(self, first: int) -> "FrequencyPath":
-        """The same path, with positions counted from sample `first`."""
-        return replace(self, positions=self.positions - first)
+    others: Callable[[], list[Floats]]
 
     def phase_at(self, positions: Floats) -> Floats:
         """The path's phase, carried on at its last frequency past the last step."""
@@ -62,39 +63,48 @@ class FrequencyPath:
         overrun = np.maximum(positions - self.positions[-1], 0)
         return np.asarray(np.interp(positions, self.positions, self.phase) + slope * overrun)
 
-    def waveform(self, count: int, whitener: Whitener) -> Floats:
-        """A rough copy of the oscillation's first `count` samples."""
+    def others_at(self, positions: Floats) -> list[Floats]:
+        return [replace(self, phase=phase).phase_at(positions) for phase in self.others()]
+
+    def waveform(self, part: slice, whitener: Whitener) -> Floats:
+        """A rough copy of some of the oscillation's samples."""
+        positions = np.arange(part.start, part.stop, dtype=float)
         if not self.envelope.any():
-            return np.zeros(count)
-        positions = np.arange(count, dtype=float)
+            return np.zeros(len(positions))
         phase = self.phase_at(positions)
         envelope = np.interp(positions, self.positions, self.envelope) / whitener.gain_at(np.gradient(phase))
         return np.asarray((envelope * np.exp(1j * phase)).real)
 
 
-def to_baseband(whitened: Floats, present: Floats, bands: Sequence[Band]) -> Baseband:
-    """Cut the span of `bands`, in cycles per sample, out of the spectrum of a signal whose noise has unit power."""
-    low, high = np.min(bands), np.max(bands)
-    width = priors.OVERSAMPLING * (high - low)
-    size = fft.next_fast_len(len(whitened) + min(len(whitened), round(8 / width)), real=True)  # the ends never meet
-    spectrum = fft.rfft(whitened, size)
-    steps = max(round(width * size), 2 * priors.FEWEST_STEPS + 2)
-    centre = round((low + high) / 2 * size)
-    bins = centre + fft.ifftshift(np.arange(steps) - steps // 2)
-    inside = (bins > 0) & (bins < len(spectrum))
-    stride = size / steps
-    signal = fft.ifft(np.where(inside, spectrum.take(bins, mode="clip"), 0))[: int((len(whitened) - 1) / stride) + 1]
-    bounds = (np.arange(len(signal) + 1) - 0.5) * stride + 0.5
-    seen = np.diff(np.interp(bounds, np.arange(len(present) + 1), np.append(0, np.cumsum(present)))) / stride
-    power = max(np.sum(np.abs(signal) ** 2) / max(seen.sum(), 1), 1e-30)
-    return Baseband(
-        (signal / np.sqrt(power) / np.maximum(seen, 0.3)).astype(np.complex64),
+def demodulate(whitened: Floats, present: Floats, ridge: Ridge, orders: Sequence[int], bands: Floats) -> Demodulated:
+    """Cut `bands`, in cycles per sample from the ridge, out of a signal whose noise has unit power."""
+    count, width = len(whitened), priors.OVERSAMPLING * np.ptp(bands)
+    size = fft.next_fast_len(count + min(count, round(8 / width)))  # the ends never meet
+    steps, phase = max(round(width * size), 2 * priors.FEWEST_STEPS + 2), ridge.phase(count)
+    stride, bins = size / steps, fft.ifftshift(np.arange(steps) - steps // 2)
+    positions = np.arange(int((count - 1) / stride) + 1) * stride
+    analytic = fft.ifft(fft.rfft(whitened.astype(np.float32), size), size)[:count]
+    signal = np.array(
+        [fft.ifft(fft.fft(analytic * unit_phasor(-order * phase), size)[bins])[: len(positions)] for order in orders]
+    )
+
+    bounds = np.append(positions, positions[-1] + stride) - stride / 2 + 0.5
+    seen = np.diff(np.interp(bounds, np.arange(count + 1), np.append(0, np.cumsum(present)))) / stride
+    power = np.maximum(np.sum(np.abs(signal) ** 2, axis=1) / max(seen.sum(), 1), 1e-30)
+    frequency, per_step = ridge.frequency_at(positions), TAU * stride
+    unsure = 1 + (priors.SURE_RIDGE / max(ridge.clarity, 0.1)) ** 2
+    spread = priors.STEERING * unsure * (1 / ridge.window + np.interp(positions, ridge.centres, ridge.sd))
+    baseband = Baseband(
+        (signal / np.sqrt(power)[:, None] / np.maximum(seen, 0.3)).astype(np.complex64),
+        np.array(orders, float),
+        stride / power,
         seen,
-        centre / size,
-        stride,
-        np.sqrt(power) * 2 / stride,
-        stride * inside.mean() / power,
-        TAU * stride * (np.array(bands) - centre / size),
+        per_step * np.diff(frequency, prepend=frequency[0]),
+        per_step * spread,
+        per_step * bands,
+    )
+    return Demodulated(
+        baseband, stride, np.interp(positions, np.arange(count), phase), frequency, np.sqrt(power[0]) * 2 / stride
     )
 
 
@@ -103,10 +113,11 @@ def _traced_rows(oscillations: int) -> int:
     return 1 if oscillations == 1 else 3
 
 
-def workspace(oscillations: int, particles: int) -> Workspace:
+def workspace(baseband: Baseband, particles: int) -> Workspace:
+    oscillations = len(baseband.bands)
     ring = int(np.clip(HISTORY_CELLS // (particles * oscillations**2), 64, 256))
     return Workspace(
-        np.zeros((2, oscillations, COVARIANCE + 2 * oscillations, particles), np.float32),
+        np.zeros((2, len(baseband.orders), oscillations, COVARIANCE + 2 * oscillations, particles), np.float32),
         np.empty((2, oscillations + 2, particles), np.float32),
         np.empty(particles, np.float32),
         np.empty((ring, oscillations, _traced_rows(oscillations), particles), np.float32),
@@ -128,69 +139,94 @@ def empty_record(oscillations: int, particles: int, steps: int) -> Record:
 
 def tune(baseband: Baseband, seed: int) -> FilterSettings:
     """Choose the settings by the marginal likelihood of small filters, one setting at a time."""
-    count = len(baseband.bands)
-    work, no_record = workspace(count, priors.TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
-    energy = np.append(0, np.cumsum(np.abs(baseband.signal), dtype=float))
-    first = (
-        int(np.argmax(energy[priors.TUNING_STEPS :] - energy[: -priors.TUNING_STEPS]))
-        if len(energy) > priors.TUNING_STEPS
-        else 0
-    )
-    signal, seen = (
-        baseband.signal[first : first + priors.TUNING_STEPS],
-        baseband.seen[first : first + priors.TUNING_STEPS],
+    count, part = len(baseband.bands), loudest_part(baseband.signal[0], priors.TUNING_STEPS)
+    work, no_record = workspace(baseband, priors.TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
+    excerpt = baseband._replace(
+        signal=baseband.signal[:, part].copy(),
+        seen=baseband.seen[part],
+        shift=baseband.shift[part],
+        spread=baseband.spread[part],
     )
 
     @cache
     def evidence(settings: FilterSettings) -> float:
-        return run_filter(signal, seen, baseband.bands, settings, seed, work, no_record)
+        return run_filter(excerpt, settings, seed, work, no_record)
 
-    def vary(base: FilterSettings, name: str, values: Floats) -> FilterSettings:
-        return max((base, *(base._replace(**{name: float(value)}) for value in values)), key=evidence)
+    def vary(base: FilterSettings, name: str, values: Sequence[float] | Floats) -> FilterSettings:
+        return max((base, *(base._replace(**cast(Any, {name: float(value)})) for value in values)), key=evidence)
 
-    best = FilterSettings(
-        float(np.clip(baseband.noise, 0.01, 0.9)), priors.DRIFTS[3].item(), priors.AGILITIES[3].item(), 0.9
-    )
+    # Particles keep their own frequency, unless the ridge sweeps further than they can be from it.
+    follow = float(np.ptp(np.cumsum(baseband.shift)) > np.ptp(baseband.bands))
+    drift, agility = priors.DRIFTS[3].item(), priors.AGILITIES[3].item()
+    best = FilterSettings(1.0, drift, agility, priors.DAMPINGS[0], follow, priors.EVENT_SPACING, priors.RESAMPLE_BELOW)
     best = vary(best, "agility", priors.AGILITIES)
-    best = vary(best, "noise", np.clip(best.noise * np.array([0.6, 1.5, 4, 16]), 0.01, 0.95))
+    best = vary(best, "noise", priors.NOISE_FACTORS)
     best = vary(best, "drift", priors.DRIFTS)
-    best = vary(best, "damping", np.array([0.7, 0.99]))
-    return vary(best, "agility", best.agility * np.array([0.25, 0.55, 1.7]))
+    best = vary(best, "damping", priors.DAMPINGS)
+    return vary(best, "agility", best.agility * priors.AGILITY_FACTORS)
 
 
-def lock(baseband: Baseband, fs: float, particles: int, seed: int) -> list[FrequencyPath]:
+def _reversed_path(baseband: Baseband, settings: FilterSettings, particles: int, seed: int) -> Floats:
+    """The frequency at each step, by the same filter run from the end. It loses lock at other moments."""
+    backwards = baseband._replace(
+        signal=baseband.signal[:, ::-1].conj(),
+        seen=baseband.seen[::-1].copy(),
+        shift=-np.roll(baseband.shift[::-1], 1),
+        spread=baseband.spread[::-1].copy(),
+    )
+    return np.roll(_run(backwards, settings, particles, seed).path[::-1, 0, FREQUENCY], 1)
+
+
+def _run(baseband: Baseband, settings: FilterSettings, particles: int, seed: int) -> Record:
+    record = empty_record(len(baseband.bands), particles, len(baseband.seen))
+    run_filter(baseband, settings, seed, workspace(baseband, particles), record)
+    return record
+
+
+def find_paths(focus: Focus, fs: float, particles: int, seed: int) -> list[FrequencyPath]:
     """Run the tuned filter, and return each oscillation's path."""
-    count, steps = len(baseband.bands), len(baseband.signal)
-    record = empty_record(count, particles, steps)
-    settings = tune(baseband, seed)
-    work = workspace(count, particles)
-    run_filter(baseband.signal, baseband.seen, baseband.bands, settings, seed, work, record)
+    count, ridge, offsets = (
+        len(focus.ranges),
+        focus.ridges[0],
+        np.array([[-1, 1]]) * priors.PARTICLE_REACH * focus.width,
+    )
+    if count > 1:
+        ridge = Ridge.across(span_of(focus.ranges), len(focus.samples))
+        offsets = np.array(focus.ranges) - ridge.frequency[0]
+    orders = ridge.orders[: priors.FILTER_ORDERS] if ridge.is_comb else (1,)
+    source = demodulate(focus.whitener(focus.samples), focus.present, ridge, orders, offsets)
+    baseband, settings = source.baseband, tune(source.baseband, seed)
+    positions, record = np.arange(len(source.phase)) * source.stride, _run(baseband, settings, particles, seed)
 
-    positions = np.arange(steps) * baseband.stride
-    carrier = TAU * baseband.centre * positions
+    @cache
+    def others() -> list[Floats]:
+        variants = [settings._replace(agility=settings.agility * factor) for factor in priors.REVERSED_AGILITIES]
+        runs = (_reversed_path(baseband, variant, particles, seed) for variant in variants if count == 1)
+        return [source.phase + np.cumsum(frequency) for frequency in runs]
 
-    def hertz(radians_per_step: Floats) -> Floats:
-        return (baseband.centre + radians_per_step / (TAU * baseband.stride)) * fs
+    def hertz(ridge: Floats, radians_per_step: Floats) -> Floats:
+        return (ridge + radians_per_step / (TAU * source.stride)) * fs
 
     def forward_pass(means: Floats, cloud: Floats) -> ForwardPass:
         advance = np.cumsum(means[:, FREQUENCY])
-        phase = carrier + advance + np.unwrap(np.arctan2(means[:, IMAGINARY], means[:, REAL]) - advance)
+        phase = source.phase + advance + np.unwrap(np.arctan2(means[:, IMAGINARY], means[:, REAL]) - advance)
         dots = Cloud(
             positions[record.frames] / fs,
-            wrap(np.arctan2(cloud[:, IMAGINARY], cloud[:, REAL]) + carrier[record.frames, None]),
-            hertz(cloud[:, FREQUENCY]),
+            wrap(np.arctan2(cloud[:, IMAGINARY], cloud[:, REAL]) + source.phase[record.frames, None]),
+            hertz(source.frequency[record.frames, None], cloud[:, FREQUENCY]),
             cloud[:, RATE] / cloud[:, RATE].sum(axis=1, keepdims=True),
         )
-        return ForwardPass(particles, positions / fs, phase, hertz(means[:, FREQUENCY]), record.effective_size, dots)
+        frequency = hertz(source.frequency, means[:, FREQUENCY])
+        return ForwardPass(particles, positions / fs, phase, frequency, record.effective_size, dots)
 
-    locks = []
+    paths = []
     for k in order_for_bands(record.path[:, :, FREQUENCY], baseband.bands):
         advance = np.cumsum(record.path[:, k, FREQUENCY])
         envelope = (
             (record.path[:, k, REAL] + 1j * record.path[:, k, IMAGINARY]) * np.exp(-1j * advance)
             if count > 1
-            else np.zeros(steps, complex)
+            else np.zeros(len(advance), complex)
         )
         forward = forward_pass(record.means[:, k], record.cloud[:, k])
-        locks.append(FrequencyPath(positions, carrier + advance, envelope * baseband.scale, forward))
-    return locks
+        paths.append(FrequencyPath(positions, source.phase + advance, envelope * source.scale, forward, others))
+    return paths

@@ -1,10 +1,11 @@
 """The Rao-Blackwellised particle filter that locks onto one or more oscillations in a complex baseband signal.
 
-    y = sum_k z_k + noise        z_k <- exp(i w_k) z_k + drift        w_k <- w_k + rate_k
+    y_h = sum_k z_hk + noise        z_hk <- exp(i h w_k) z_hk + drift        w_k <- w_k + rate_k
 
 Particles sample each frequency w_k, its damped rate, and rare events: a step in frequency, or a restart of z_k (a
 phase reset, or a burst's onset or end). Given those the model is linear, so each particle integrates out the complex
-amplitudes z with one vector Kalman filter. Every loop over particles is branch-free float32, and vectorises.
+amplitudes z with one vector Kalman filter for each harmonic h. Frequencies are counted from a ridge, which steers the
+particles. Every loop over particles is branch-free float32, and vectorises.
 """
 
 from typing import NamedTuple
@@ -18,24 +19,37 @@ from phasetrack.tracking.vectormath import normal_pair, resample, sincos, stream
 
 # Each oscillation has these rows of state, followed by its row of the Kalman covariance as real and imaginary parts.
 FREQUENCY, REAL, IMAGINARY, RATE, COVARIANCE = range(5)
-EVENT_SPACING = 250  # one particle in this many has each kind of event in each step
-RESAMPLE_BELOW = 1 / 3  # of the particles, in effective size
 TAIL = 7  # degrees of freedom of the Student-t weights, which stop one outlier from choosing the survivors
 
 
 class FilterSettings(NamedTuple):
-    """Variances are relative to the signal's power; `agility` is the rate's random step in band widths per step."""
+    """`drift` is a share of the signal's power; `agility` is the rate's random step in band widths per step."""
 
-    noise: float
+    noise: float  # times the background's
     drift: float
     agility: float
     damping: float
+    follow: float  # the share of the ridge's moves that a particle makes with it
+    event_spacing: int  # one particle in this many has each kind of event in each step
+    resample_below: float  # of the particles, in effective size
+
+
+class Baseband(NamedTuple):
+    """Each harmonic's surroundings, shifted along the ridge to zero frequency. Frequencies are in radians per step."""
+
+    signal: Complexes  # (orders, steps), each of unit power
+    orders: Floats
+    noise: Floats  # (orders,): the power that the background alone would have
+    seen: Floats  # (steps,): the share of each step that was observed
+    shift: Floats  # (steps,): how far the ridge moved
+    spread: Floats  # (steps,): how far from the ridge the oscillation is likely to be
+    bands: Floats  # (oscillations, 2)
 
 
 class Workspace(NamedTuple):
     """Buffers for one run. `lineage` and `parents` are rings of the latest steps, from which the path is traced."""
 
-    state: Floats  # (2, oscillations, rows, particles): the live copy, and room to resample into
+    state: Floats  # (2, orders, oscillations, rows, particles): the live copy, and room to resample into
     scratch: Floats  # (2, oscillations + 2, particles)
     weights: Floats
     lineage: Floats  # (ring, oscillations, the first rows of state, particles)
@@ -83,32 +97,27 @@ def _draw_normals(normals: Floats, key: uint64) -> None:
 
 
 @helper
-def _deal_events(frequency: Floats, variance: Floats, normals: Floats, width: float32, key: uint64) -> None:
-    """Give each kind of event to evenly spaced particles from a random start, which is cheaper than a draw for each."""
-    for i in range(int(uniform(key, -1) * EVENT_SPACING), len(frequency), EVENT_SPACING):
-        frequency[i] += float32(0.3) * width * normals[i]
-    for i in range(int(uniform(key, -2) * EVENT_SPACING), len(frequency), EVENT_SPACING):
-        variance[i] += float32(1)
+def _move(state: Floats, normals: Floats, band: Floats, settings: FilterSettings, shift: float, key: uint64) -> None:
+    """Draw one oscillation's next frequencies. Events go to evenly spaced particles, which is cheaper than draws."""
+    frequency, rate, spacing = state[FREQUENCY], state[RATE], settings.event_spacing
+    low, high, damping = float32(band[0]), float32(band[1]), float32(settings.damping)
+    agility, left_behind = float32(settings.agility) * (high - low), float32((1 - settings.follow) * shift)
+    _draw_normals(normals, key)
+    for i in range(int(uniform(key, -1) * spacing), len(frequency), spacing):
+        frequency[i] = float32(0.5) * (low + high) + float32(0.2) * (high - low) * normals[i] + left_behind
+    for i in range(len(frequency)):
+        speed = damping * rate[i] + agility * normals[i]
+        free = frequency[i] + speed - left_behind
+        frequency[i] = held = min(max(free, low), high)
+        rate[i] = speed if held == free else float32(-0.5) * speed
 
 
 @helper
-def _move(state: Floats, k: int, scratch: Floats, band: Floats, settings: FilterSettings, key: uint64) -> None:
-    """Draw oscillation k's next frequencies and turn its amplitudes. The turns stay in row k of `scratch`."""
-    frequency, rate, variance = state[k, FREQUENCY], state[k, RATE], state[k, COVARIANCE + 2 * k]
-    normals, turn_re, turn_im = scratch[0, len(state)], scratch[0, k], scratch[1, k]
-    low, high, damping, drift = float32(band[0]), float32(band[1]), float32(settings.damping), float32(settings.drift)
-    agility = float32(settings.agility) * (high - low)
-    _draw_normals(normals, key)
-    _deal_events(frequency, variance, normals, high - low, key)
-    for i in range(len(frequency)):
-        speed = damping * rate[i] + agility * normals[i]
-        free = frequency[i] + speed
-        frequency[i] = held = min(max(free, low), high)
-        rate[i] = speed if held == free else float32(-0.5) * speed
-        variance[i] += drift
-    for i in range(len(frequency)):
-        turn_im[i], turn_re[i] = sincos(frequency[i])
-    _turn(state[k, REAL], state[k, IMAGINARY], turn_re, turn_im, float32(1))
+def _steer(frequency: Floats, weights: Floats, spread: float32) -> None:
+    """Favour the particles near the ridge, which has seen what comes next."""
+    inverse = float32(1) / (spread * spread)
+    for i in range(len(weights)):
+        weights[i] /= float32(1) + frequency[i] * frequency[i] * inverse
 
 
 @helper
@@ -119,10 +128,20 @@ def _turn(real: Floats, imaginary: Floats, turn_re: Floats, turn_im: Floats, dir
 
 
 @helper
-def _predict(state: Floats, scratch: Floats, bands: Floats, settings: FilterSettings, seed: int) -> None:
-    count = len(state)
+def _predict(
+    state: Floats, fundamental: Floats, order: float32, scratch: Floats, settings: FilterSettings, key: uint64
+) -> None:
+    """Turn one harmonic's amplitudes by each particle's frequencies, let them drift, and restart a few."""
+    count, drift, spacing = len(state), float32(settings.drift), settings.event_spacing
     for k in range(count):
-        _move(state, k, scratch, bands[k], settings, stream_key(seed, k))
+        frequency, variance = fundamental[k, FREQUENCY], state[k, COVARIANCE + 2 * k]
+        turn_re, turn_im = scratch[0, k], scratch[1, k]
+        for i in range(len(frequency)):
+            turn_im[i], turn_re[i] = sincos(order * frequency[i])
+            variance[i] += drift
+        for i in range(int(uniform(key, -4 - k) * spacing), len(variance), spacing):
+            variance[i] += float32(1)
+        _turn(state[k, REAL], state[k, IMAGINARY], turn_re, turn_im, float32(1))
     for k in range(count):
         for j in range(count):
             for side in range(2 if j != k else 0):  # P <- T P T*, which leaves the diagonal alone
@@ -226,13 +245,15 @@ def _trace(work: Workspace, path: Floats, step: int, written: int) -> None:
 
 
 @helper
-def _start(state: Floats, weights: Floats, bands: Floats, settings: FilterSettings, seed: int) -> None:
+def _start(states: Floats, weights: Floats, bands: Floats, settings: FilterSettings, seed: int) -> None:
     """Spread the frequencies over their bands, and leave the amplitudes unknown."""
     _fill(weights, float32(1))
     usual_rate = settings.agility / np.sqrt(1 - settings.damping**2)
+    state = states[0]
     for k in range(len(state)):
-        for row in range(state.shape[1]):
-            _fill(state[k, row], float32(1 if row == COVARIANCE + 2 * k else 0))
+        for order in range(len(states)):
+            for row in range(state.shape[1]):
+                _fill(states[order, k, row], float32(1 if row == COVARIANCE + 2 * k else 0))
         key, width = stream_key(seed, -2 - k), bands[k, 1] - bands[k, 0]
         for particle in range(len(weights)):
             state[k, FREQUENCY, particle] = bands[k, 0] + width * uniform(key, -1 - particle)
@@ -264,38 +285,43 @@ def _report(state: Floats, weights: Floats, total: float32, record: Record, step
 
 
 @kernel
-def run_filter(
-    signal: Complexes, seen: Floats, bands: Floats, settings: FilterSettings, seed: int, work: Workspace, record: Record
-) -> float:
-    """Filter `signal`, of which the share `seen` of each step was observed. Returns the log marginal likelihood.
-
-    `bands` has shape (oscillations, 2), in radians per step. An empty `record` asks for the likelihood alone.
-    """
-    weights, ring, live = work.weights, len(work.parents), 0
-    _start(work.state[live], weights, bands, settings, seed)
+def run_filter(baseband: Baseband, settings: FilterSettings, seed: int, work: Workspace, record: Record) -> float:
+    """Return the log marginal likelihood. An empty `record` asks for that alone."""
+    weights, scratch, ring, live, steps = work.weights, work.scratch, len(work.parents), 0, len(baseband.seen)
+    _start(work.state[live], weights, baseband.bands, settings, seed)
     evidence, total, effective_size, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0
-    for step in range(len(signal)):
-        state, slot, key = work.state[live], step % ring, stream_key(seed, step)
-        _predict(state, work.scratch, bands, settings, int(np.int64(key)))
-        if seen[step] > 0.3:
-            _observe(state, work.scratch)
-            noise = float32(settings.noise / seen[step])
-            total, squares = _weigh(work.scratch, weights, signal[step], noise, float32(1) / total)
-            _correct(state, work.scratch)
-            evidence, effective_size = evidence + np.log(total), total * total / np.float64(squares)
+    for step in range(steps):
+        states, slot, key, seen = work.state[live], step % ring, stream_key(seed, step), baseband.seen[step]
+        state = states[0]
+        for k in range(len(state)):
+            own_key = stream_key(int(np.int64(key)), k)
+            _move(state[k], scratch[0, 0], baseband.bands[k], settings, baseband.shift[step], own_key)
+        unit = float32(1) / total
+        if len(state) == 1 and seen > 0.3:
+            _steer(state[0, FREQUENCY], weights, float32(baseband.spread[step]))
+        for order in range(len(states)):
+            _predict(states[order], state, float32(baseband.orders[order]), scratch, settings, key)
+            if seen > 0.3:
+                _observe(states[order], scratch)
+                noise = float32(min(max(settings.noise * baseband.noise[order], 0.01), 0.95) / seen)
+                total, squares = _weigh(scratch, weights, baseband.signal[order, step], noise, unit)
+                _correct(states[order], scratch)
+                evidence, effective_size = evidence + np.log(total), total * total / np.float64(squares)
+                unit = float32(1) / total
         if len(record.path):
             record.effective_size[step] = effective_size
             frame = _report(state, weights, total, record, step, frame)
             for k in range(len(state)):
                 for row in range(work.lineage.shape[2]):
                     _copy(work.lineage[slot, k, row], state[k, row])
-            if step == len(signal) - 1 or step - written == ring - 1:
+            if step == steps - 1 or step - written == ring - 1:
                 _trace(work, record.path, step, written)
                 written += ring // 2
-        work.resampled[slot] = effective_size < RESAMPLE_BELOW * len(weights)
+        work.resampled[slot] = effective_size < settings.resample_below * len(weights)
         if work.resampled[slot]:
             resample(weights, float(total), float(uniform(key, -3)), work.parents[slot])
-            _copy_parents(state, work.state[1 - live], work.parents[slot])
+            for order in range(len(states)):
+                _copy_parents(states[order], work.state[1 - live, order], work.parents[slot])
             _fill(weights, float32(1))
             live, total, effective_size = 1 - live, float32(len(weights)), float(len(weights))
     return evidence

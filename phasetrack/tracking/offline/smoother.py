@@ -5,139 +5,127 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
-from scipy import ndimage
 
-from phasetrack.arrays import TAU, Floats, rms
+from phasetrack.arrays import TAU, Complexes, Floats, rms
 from phasetrack.tracking import priors
-from phasetrack.tracking.offline.observation import Misfit, Observation, unit_phasor
-from phasetrack.tracking.offline.tone import InitialEstimate, Knots, Tone, locate_resets, phase_through
-from phasetrack.tracking.statespace.changepoints import penalised_likelihood, with_jumps, with_regressors, without_slips
-from phasetrack.tracking.statespace.fitting import evidence_for, fit_curve
+from phasetrack.tracking.offline.observation import Observation
+from phasetrack.tracking.offline.oscillator import complex_series
+from phasetrack.tracking.offline.resets import locate_resets, phase_through
+from phasetrack.tracking.offline.tone import InitialEstimate, Knots, Tone
+from phasetrack.tracking.spectra import unit_phasor
+from phasetrack.tracking.statespace.averaging import locally_supple
+from phasetrack.tracking.statespace.changepoints import complexity, with_jumps, with_regressors, without_slips
+from phasetrack.tracking.statespace.fitting import fit_curve
 from phasetrack.tracking.statespace.series import HIGHEST_PITCH, Curve, Series
 
 PHASE_RANGE = np.sqrt(TAU)  # a Gaussian this wide is as dense as a phase that is uniform on the circle
 
 
-class Search(IntEnum):
-    """How widely a refinement looks for better dynamics."""
+class Effort(IntEnum):
+    """How widely a refinement looks for better dynamics. The last one also averages them with suppler ones."""
 
+    LAST = -1
     NEARBY = 0
     AFRESH = 1
     JUMPS = 2
 
 
 @dataclass(frozen=True)
-class _PhaseClues:
-    """What each block says of the phase, over all harmonics: a `correction` and its `precision` at unit amplitude."""
+class _Smoothed:
+    """A curve, with its degrees of `freedom` and what they `cost` in nats before any averaging."""
 
-    correction: Floats
-    precision: Floats
+    curve: Curve
+    freedom: float
+    cost: float
 
 
-def _size(amplitude: Floats) -> float:
-    return rms(amplitude) + 1e-12
+def _fit(series: Series, earlier: Curve | None, effort: Effort) -> Curve:
+    series = replace(series, jumps=earlier.series.jumps, regressors=earlier.series.regressors) if earlier else series
+    curve = fit_curve(series, earlier, afresh=effort > Effort.NEARBY or not earlier)
+    return with_jumps(curve) if effort is Effort.JUMPS else curve
+
+
+def _settled(curve: Curve, average: bool = False) -> _Smoothed:
+    freedom = len(curve.value) * curve.leverage.sum()
+    return _Smoothed(locally_supple(curve) if average else curve, freedom, complexity(curve))
 
 
 def _away_from_zero(amplitude: Floats, size: float) -> Floats:
     return np.where(np.abs(amplitude) > 1e-3 * size, amplitude, 1e-3 * size)
 
 
-def _fit(series: Series, guide: Curve | None, search: Search) -> Curve:
-    series = replace(series, jumps=guide.series.jumps, regressors=guide.series.regressors) if guide else series
-    curve = fit_curve(series, guide, afresh=search > Search.NEARBY)
-    return with_jumps(curve) if search is Search.JUMPS else curve
+def _believed(amplitude: Floats, variance: Floats, size: float) -> Floats:
+    """Where the amplitude is doubtful, the phase would learn from noise and then confirm that amplitude."""
+    doubt = np.minimum(priors.BELIEF * variance, 0.3 * size**2) / (amplitude**2 + 1e-6 * size**2)
+    return _away_from_zero(amplitude / (1 + doubt**2), size)
 
 
-def _upright(knots: Knots, misfit: Misfit) -> tuple[Knots, Misfit]:
-    """Where the amplitude is clearly negative, the phase is half a turn out."""
-    inverted = knots.amplitude < -2 * np.sqrt(knots.variance)
-    sign = np.where(inverted, -1.0, 1.0)
-    turned = knots._replace(phase=knots.phase + np.pi * inverted, amplitude=knots.amplitude * sign)
-    return turned, replace(misfit, blocks=misfit.blocks * sign)
+def _fit_shape(
+    amplitudes: Complexes, precision: Floats, orders: Sequence[int], earlier: dict[int, Curve], effort: Effort
+) -> tuple[Complexes, dict[int, _Smoothed]]:
+    """Smooth each order's complex amplitude, given as a multiple of the tone's, about its mean."""
+    shape, curves = np.zeros(amplitudes.shape, complex), {}
+    for order in orders:
+        observed, weight = amplitudes[order - 1], precision[order - 1]
+        mean = observed @ weight / (weight.sum() + 1e-300)
+        curve = _fit(complex_series(observed - mean, weight), earlier.get(order), min(effort, Effort.AFRESH))
+        shape[order - 1], curves[order] = mean + curve.value[0] + 1j * curve.value[1], _settled(curve)
+    return shape, curves
 
 
-def _amplitude_series(amplitude: Floats, misfit: Misfit, gain: Floats, fastest: float) -> Series:
-    """The corrected amplitude, about its mean."""
-    observed, size = amplitude - amplitude.mean() + misfit.blocks.real / gain, _size(amplitude)
-    loudness = np.maximum(ndimage.maximum_filter1d(amplitude**2, 9) / (priors.RARE * size**2), 1)
-    return Series(observed[None], misfit.precision * gain**2, size, looseness=loudness**2, fastest=fastest)
-
-
-def _phase_clues(observation: Observation, initial: InitialEstimate, misfit: Misfit, gain: Floats) -> _PhaseClues:
-    pull, information = misfit.blocks.imag * gain, gain**2
-    for order, weight in initial.harmonics.items():
-        lever = order * weight * observation.gain_at(initial.knots.frequency, order)
-        pull = pull + (observation.blocks.demodulate(misfit.residual, initial.phasor**order) * np.conj(lever)).imag
-        information = information + np.abs(lever) ** 2
-    return _PhaseClues(pull / information, misfit.precision * information)
-
-
-def _phase_series(
-    observation: Observation, phase: Floats, clues: _PhaseClues, lever: Floats, size: float, fastest: float
-) -> Series:
-    """The corrected phase, given about the band's centre, if the amplitude is `lever`."""
-    looseness = 1 / np.clip((lever / size) ** 2, 1 / priors.LOOSEST, 1)
-    observed = phase + clues.correction / lever
-    return Series(observed[None], clues.precision * lever**2, PHASE_RANGE, observation.width / 2, looseness, fastest)
-
-
-def _cost_of_disbelief(curve: Curve, clues: _PhaseClues, lever: Floats, amplitude: Floats) -> float:
-    """The evidence that a phase would lose with the amplitude taken at its word, as a rival family takes its own."""
-    observed = curve.series.observed + clues.correction * (1 / amplitude - 1 / lever)
-    series = replace(curve.series, observed=observed, precision=clues.precision * amplitude**2)
-    return max(curve.dynamics.evidence - evidence_for(series, curve.dynamics.hyperparameters), 0)
-
-
-def refine(observation: Observation, initial: InitialEstimate, search: Search) -> Tone:
-    earlier, thorough = initial if isinstance(initial, Tone) else None, search > Search.NEARBY
-    knots, misfit = initial.knots, observation.misfit(initial.waveform, initial.phasor)
-    knots, misfit = _upright(knots, misfit) if thorough else (knots, misfit)
-    gain, size = observation.gain_at(knots.frequency), _size(knots.amplitude)
+def refine(observation: Observation, initial: InitialEstimate, effort: Effort) -> Tone:
+    earlier, knots, shape = initial if isinstance(initial, Tone) else None, initial.knots, initial.shape
+    misfit = observation.misfit(initial.waveform, initial.phasor, len(shape))
+    gain, orders = observation.gain_at(knots.frequency, len(shape)), np.arange(1, len(shape) + 1)[:, None]
+    pull, information = misfit.blocks * np.conj(shape) * gain, np.abs(shape * gain) ** 2 + 1e-300
+    size, is_last = rms(knots.amplitude) + 1e-12, effort is Effort.LAST
     fastest = min(priors.FASTEST_SWING * max(knots.mean_frequency, observation.centre / 2), HIGHEST_PITCH)
 
-    series = _amplitude_series(knots.amplitude, misfit, gain, fastest)
-    amplitude_curve = _fit(series, earlier.amplitude_curve if earlier else None, search)
-    amplitude = np.clip(knots.amplitude.mean() + amplitude_curve.value[0], -observation.ceiling, observation.ceiling)
+    weight, mean = information.sum(axis=0), knots.amplitude.mean()
+    observed = knots.amplitude - mean + pull.real.sum(axis=0) / weight
+    series = Series(observed[None], misfit.precision * weight, size, fastest=fastest)
+    envelope = _settled(_fit(series, earlier.amplitude_curve if earlier else None, effort), is_last)
+    amplitude, variance = mean + envelope.curve.value[0], envelope.curve.variance[0]
 
-    # Where the amplitude is doubtful, the phase would learn from noise and then confirm that amplitude.
-    variance = amplitude_curve.variance[0] if earlier else knots.variance
-    belief = 1 / (1 + (np.minimum(priors.BELIEF * variance, 0.3 * size**2) / (amplitude**2 + 1e-6 * size**2)) ** 2)
-    lever, clues = _away_from_zero(belief * amplitude, size), _phase_clues(observation, initial, misfit, gain)
-    ramp = knots.phase[0] + observation.centre * np.arange(len(lever))
-    series = _phase_series(observation, knots.phase - ramp, clues, lever, size, fastest)
-    phase_curve = _fit(series, earlier.phase_curve if earlier else None, search)
-    phase_curve = with_regressors(without_slips(phase_curve)) if thorough else phase_curve
+    lever = _believed(amplitude, variance if earlier else knots.variance, size)
+    weight, ramp = (orders**2 * information).sum(axis=0), knots.phase[0] + observation.centre * np.arange(len(lever))
+    observed = knots.phase - ramp + (orders * pull.imag).sum(axis=0) / (weight * lever)
+    precision, looseness = misfit.precision * weight * lever**2, 1 / np.clip((lever / size) ** 2, 1 / priors.LOOSEST, 1)
+    series = Series(observed[None], precision, PHASE_RANGE, observation.width / 2, looseness, fastest)
+    curve = _fit(series, earlier.phase_curve if earlier else None, effort)
+    angle = _settled(with_regressors(without_slips(curve)) if effort > Effort.NEARBY else curve, is_last)
+    phase, frequency = ramp + angle.curve.value[0], observation.centre + angle.curve.slope[0]
 
-    evidence = misfit.evidence + penalised_likelihood(phase_curve) + penalised_likelihood(amplitude_curve)
-    if belief.min() < 0.9:
-        evidence -= _cost_of_disbelief(phase_curve, clues, lever, _away_from_zero(amplitude, size))
-        evidence -= priors.SILENCE_COST * float(amplitude_curve.leverage @ (belief < 0.6))
+    harmonics: dict[int, _Smoothed] = {}
+    if len(shape) > 1:
+        lever, before = _away_from_zero(amplitude, size), earlier.shape_curves if earlier else {}
+        amplitudes = (knots.amplitude * shape + misfit.blocks / gain) * unit_phasor(orders * (knots.phase - phase))
+        precision = misfit.precision * (gain * lever) ** 2
+        shape, harmonics = _fit_shape(amplitudes / lever, precision, initial.orders, before, effort)
 
-    phase, frequency = ramp + phase_curve.value[0], observation.centre + phase_curve.slope[0]
-    envelope = observation.blocks.to_samples(amplitude)
-    cleaned = initial.waveform + misfit.residual / gain.mean()  # the samples without loud neighbours
-    jumps, harmonics = phase_curve.series.jumps, initial.harmonics
-    smooth, resets = locate_resets(cleaned, observation.blocks, phase, frequency, envelope, jumps, harmonics)
+    blocks, parts = observation.blocks, [envelope, angle, *harmonics.values()]
+    cleaned, jumps = initial.waveform + misfit.residual / gain[0].mean(), angle.curve.series.jumps
+    smooth, resets = locate_resets(cleaned, blocks, phase, frequency, blocks.to_samples(amplitude), jumps, shape)
     return Tone(
-        Knots(phase, amplitude, frequency, amplitude_curve.variance[0]),
-        envelope,
+        blocks,
+        Knots(phase, amplitude, frequency, variance),
         unit_phasor(phase_through(smooth, resets)),
-        harmonics,
-        phase_curve=phase_curve,
-        amplitude_curve=amplitude_curve,
+        shape,
+        phase_curve=angle.curve,
+        amplitude_curve=envelope.curve,
+        shape_curves={order: part.curve for order, part in harmonics.items()},
         resets=resets,
-        shared_variance=float(1 / (misfit.precision @ (gain * lever) ** 2 + 1e-9)) if harmonics else 0.0,
-        evidence=evidence,
+        price=sum(part.cost for part in parts) / (sum(part.freedom for part in parts) + 1e-9),
     )
 
 
 def refine_in_turn(
-    observations: Sequence[Observation], initials: Sequence[InitialEstimate], *searches: Search
+    observations: Sequence[Observation], initials: Sequence[InitialEstimate], *efforts: Effort
 ) -> list[Tone]:
-    """Once for each search, refine every oscillation against what the others leave."""
+    """Once for each of `efforts`, refine every oscillation against what the others leave."""
     latest, tones = list(initials), {}
-    for search in searches:
+    for effort in efforts:
         for k, observation in enumerate(observations):
             others = [other.waveform for other in latest[:k] + latest[k + 1 :]]
-            latest[k] = tones[k] = refine(observation.without(others), latest[k], search)
+            latest[k] = tones[k] = refine(observation.without(others), latest[k], effort)
     return list(tones.values())

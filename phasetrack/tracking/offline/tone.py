@@ -1,118 +1,22 @@
-"""A tone: a phase and an amplitude that each follow a curve, with any harmonics and resets."""
+"""A tone: a phase and an amplitude that each follow a curve, and a wave shape of harmonics that changes slowly."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
-from phasetrack.arrays import TAU, Complexes, Floats, wrap
+from phasetrack.arrays import TAU, Complexes, Floats
 from phasetrack.tracking import priors
-from phasetrack.tracking.offline.observation import Blocks, Observation, unit_phasor
-from phasetrack.tracking.offline.oscillator import Oscillator
-from phasetrack.tracking.statespace.kalman import VALUE_JUMP
-from phasetrack.tracking.statespace.series import Curve, Jump
-
-
-def shape(phasor: Complexes, harmonics: dict[int, complex]) -> Floats:
-    """The waveform of unit amplitude at the phasors `phasor`."""
-    return np.asarray(sum(((weight * phasor**order).real for order, weight in harmonics.items()), phasor.real))
-
-
-def fit_harmonics(
-    residual: Floats, amplitude: Floats, phasor: Complexes, highest_frequency: float
-) -> dict[int, complex]:
-    """The complex weight of each overtone in `residual`, where it is the same throughout the record.
-
-    `amplitude` is zero where samples are missing, and `highest_frequency` is in cycles per sample.
-    """
-    starts = np.linspace(0, len(residual), priors.STRETCHES, endpoint=False).astype(int)
-    energy = np.add.reduceat(amplitude**2, starts) + 1e-300
-    term = residual * amplitude * phasor
-    found: dict[int, complex] = {}
-    for order in range(2, min(priors.HIGHEST_ORDER, int(0.5 / highest_frequency)) + 1):
-        if order > max(found, default=1) + 2:  # a lone high overtone is more likely another tone that keeps step
-            break
-        term *= phasor
-        sums = 2 * np.conj(np.add.reduceat(term, starts))
-        weight = sums.sum() / energy.sum()
-        scatter = (
-            np.sum(np.abs(sums - weight * energy) ** 2) / energy.sum() ** 2 * priors.STRETCHES / (priors.STRETCHES - 1)
-        )
-        if abs(weight) ** 2 > priors.HARMONIC_SIGNIFICANCE * scatter and abs(weight) > 1e-3:
-            found[order] = complex(weight)
-    return found
-
-
-@dataclass(frozen=True)
-class Reset:
-    """A jump of `size` radians. `passed` is the probability that it has happened, for the samples from `first` on."""
-
-    first: int
-    size: float
-    passed: Floats
-
-    @property
-    def window(self) -> slice:
-        return slice(self.first, self.first + len(self.passed))
-
-    @property
-    def variance(self) -> Floats:
-        return np.asarray(wrap(self.size) ** 2 * self.passed * (1 - self.passed))
-
-
-def _passed(before: Floats, after: Floats, present: Floats) -> Floats:
-    """The posterior that the residual has switched from `before` to `after` by each sample, in AR(1) noise."""
-    quarter = max(len(before) // 4, 2)
-    calm = np.array([before[:quarter], after[-quarter:]])
-    level = calm.mean()
-    calm = calm - level
-    memory = np.clip(np.sum(calm[:, 1:] * calm[:, :-1]) / (np.sum(calm**2) + 1e-300), 0, 1)
-    before, after, pairs = before - level, after - level, present[1:] * present[:-1]
-
-    def squares(now: Floats, previous: Floats) -> Floats:
-        return np.asarray((now[1:] - memory * previous[:-1]) ** 2 * pairs)
-
-    old, new = squares(before, before), squares(after, after)
-    misfit = (np.cumsum(old) - old) + squares(after, before) + (new.sum() - np.cumsum(new))
-    chance = np.exp(-0.5 * (misfit - misfit.min()) / (misfit.min() / len(misfit) + 1e-300))
-    return np.append(0, np.cumsum(chance) / chance.sum())
-
-
-def locate_resets(
-    samples: Floats,
-    blocks: Blocks,
-    phase: Floats,
-    frequency: Floats,
-    amplitude: Floats,
-    jumps: tuple[Jump, ...],
-    harmonics: dict[int, complex],
-) -> tuple[Floats, tuple[Reset, ...]]:
-    """Split phase knots into a continuous phase at every sample and the resets that interrupt it."""
-    continuous, sizes = phase.copy(), {}
-    for block in sorted(block for block, kind in jumps if kind == VALUE_JUMP):
-        continuous[block] = continuous[block - 1] + frequency[block - 1]
-        sizes[block] = continuous[block + 1] - continuous[block] - frequency[block]
-        continuous[block + 1 :] -= sizes[block]
-    smooth, resets, offset = blocks.to_samples(continuous), [], 0.0
-    for block, size in sizes.items():
-        first = max(round(blocks.centres[block] - priors.RESET_REACH * blocks.length), 0)
-        window = slice(first, round(blocks.centres[block] + priors.RESET_REACH * blocks.length) + 1)
-        before, after = (
-            samples[window] - amplitude[window] * shape(np.exp(1j * (smooth[window] + shift)), harmonics)
-            for shift in (offset, offset + size)
-        )
-        resets.append(Reset(first, size, _passed(before, after, blocks.present[window])))
-        offset += size
-    return smooth, tuple(resets)
-
-
-def phase_through(smooth: Floats, resets: tuple[Reset, ...]) -> Floats:
-    """The expected phase at every sample: a continuous phase plus its resets, each taken the short way round."""
-    steps = np.zeros(len(smooth))
-    for reset in resets:
-        steps[reset.window] += wrap(reset.size) * np.diff(reset.passed, prepend=0)
-    return np.asarray(smooth + np.cumsum(steps)) if resets else smooth
+from phasetrack.tracking.offline.observation import Blocks, Observation
+from phasetrack.tracking.offline.oscillator import complex_series, fit_oscillator
+from phasetrack.tracking.offline.resets import Reset
+from phasetrack.tracking.spectra import unit_phasor
+from phasetrack.tracking.statespace.averaging import locally_supple
+from phasetrack.tracking.statespace.fitting import low_pass
+from phasetrack.tracking.statespace.series import Curve
 
 
 class Knots(NamedTuple):
@@ -132,71 +36,137 @@ class Knots(NamedTuple):
 
 @dataclass(frozen=True)
 class InitialEstimate:
-    """x = amplitude * Re(phasor + sum_h harmonics[h] phasor^h) at every sample, where phasor = exp(i phase)."""
+    """x = amplitude * Re sum_h shape[h - 1] phasor^h at every sample, where phasor = exp(i phase).
 
+    `shape` is (orders, blocks). A sinusoid has one row, of ones, and an order that is not there a row of zeros.
+    """
+
+    blocks: Blocks
     knots: Knots
-    amplitude: Floats
     phasor: Complexes
-    harmonics: dict[int, complex] = field(default_factory=dict)
+    shape: Complexes
+
+    @property
+    def orders(self) -> list[int]:
+        return [order for order, row in enumerate(self.shape, 1) if row.any()]
+
+    @cached_property
+    def amplitude(self) -> Floats:
+        return self.blocks.to_samples(self.knots.amplitude)
 
     @cached_property
     def waveform(self) -> Floats:
-        return np.asarray(self.amplitude * shape(self.phasor, self.harmonics))
-
-    @property
-    def analytic_knots(self) -> Complexes:
-        return np.asarray(self.knots.amplitude * np.exp(1j * self.knots.phase))
+        wave = self.blocks.synthesise(self.shape, self.phasor) if len(self.shape) > 1 else self.phasor.real
+        return np.asarray(self.amplitude * wave)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Tone(InitialEstimate):
-    """A initial that the smoothers have refined."""
+    """An estimate that the smoother has refined. `price` is what each degree of freedom costs, in nats."""
 
     phase_curve: Curve
     amplitude_curve: Curve
+    shape_curves: dict[int, Curve]
     resets: tuple[Reset, ...]
-    shared_variance: float  # of the phase's overall offset, which the harmonics cannot tell
-    evidence: float
+    price: float
 
-    @property
-    def energy(self) -> Floats:
-        """In each block, in units of the noise."""
-        return np.asarray(self.knots.amplitude**2 * self.amplitude_curve.series.precision)
-
-    @property
+    @cached_property
     def freedom(self) -> Floats:
         """The degrees of freedom spent in each block."""
-        return np.asarray(self.phase_curve.leverage + self.amplitude_curve.leverage)
+        shape = sum(2 * curve.leverage for curve in self.shape_curves.values())
+        return np.asarray(self.phase_curve.leverage + self.amplitude_curve.leverage + shape)
+
+    @property
+    def noise(self) -> float:
+        return self.amplitude_curve.dynamics.noise
 
 
-def estimate_at(knots: Knots, observation: Observation) -> InitialEstimate:
-    return InitialEstimate(
-        knots, observation.blocks.to_samples(knots.amplitude), unit_phasor(observation.blocks.to_samples(knots.phase))
+def estimate_at(knots: Knots, blocks: Blocks, shape: Complexes | None = None) -> InitialEstimate:
+    shape = np.ones((1, len(knots.phase)), complex) if shape is None else shape
+    return InitialEstimate(blocks, knots, unit_phasor(blocks.to_samples(knots.phase)), shape)
+
+
+def sinusoid_along(carrier: Floats, observation: Observation) -> InitialEstimate:
+    """A first guess, from the complex amplitude about a path."""
+    oscillator = fit_oscillator(observation, carrier)
+    curve = locally_supple(oscillator.curve)
+    envelope, variance = curve.value[0] + 1j * curve.value[1], curve.variance[0]
+    # Squaring removes the sign, so an amplitude that passes straight through zero leaves the square's angle alone.
+    square, power = (
+        ndimage.uniform_filter1d(envelope**2, 7),
+        ndimage.uniform_filter1d(np.abs(envelope) ** 2, 7) + 1e-300,
     )
+    angle = np.unwrap(np.angle(square)) / 2
+    amplitude = (envelope * unit_phasor(-angle)).real
+    crossings = np.flatnonzero(np.diff(amplitude > 0))
+    if not len(crossings) or np.median((np.abs(square) / power)[crossings]) < priors.STRAIGHT_CROSSING:
+        angle, amplitude = np.unwrap(np.angle(envelope)), np.abs(envelope)
+    knots = Knots(carrier + angle, amplitude, np.gradient(carrier), variance)
+    return estimate_at(knots, observation.blocks)
 
 
-def estimate_from(oscillator: Oscillator, observation: Observation) -> InitialEstimate:
-    """A first guess, from an oscillator fitted along the particle filter's path."""
-    real, imaginary = oscillator.curve.value
-    phase, amplitude = oscillator.carrier + np.unwrap(np.arctan2(imaginary, real)), np.hypot(real, imaginary)
-    return estimate_at(
-        Knots(phase, amplitude, np.gradient(oscillator.carrier), oscillator.curve.variance[0]), observation
+def common_turning(amplitudes: Complexes, precision: Floats, orders: Sequence[int]) -> Floats:
+    """How far the fundamental would have to turn from each block to the next, to turn `orders` as they do.
+
+    `amplitudes` has a row for every order from 1, and `precision` one for each of `orders`.
+    """
+    rows, factors = amplitudes[np.subtract(orders, 1)], np.array(orders)[:, None]
+    turning = (factors * precision * (np.diff(rows, append=rows[:, -1:]) * rows.conj()).imag).sum(axis=0)
+    return np.asarray(turning / ((factors**2 * precision * np.abs(rows) ** 2).sum(axis=0) + 1))
+
+
+def comb_along(carrier: Floats, observation: Observation, orders: tuple[int, ...], window: int) -> InitialEstimate:
+    """A first guess, from the complex amplitude of each of `orders` about a path, over about `window` samples."""
+    blocks, frequency = observation.blocks, np.gradient(carrier)
+    misfit = observation.misfit(None, unit_phasor(blocks.to_samples(carrier)), orders[-1])
+    gain, amplitudes = observation.gain_at(frequency, orders[-1]), np.zeros(misfit.blocks.shape, complex)
+    variance = np.zeros(len(carrier))
+    for row in np.subtract(orders, 1):
+        series = complex_series(misfit.blocks[row] / gain[row], misfit.precision * gain[row] ** 2)
+        curve = low_pass(series, min(TAU * blocks.length / window, 1.5))
+        amplitudes[row], variance = curve.value[0] + 1j * curve.value[1], variance + curve.variance[0] / len(orders)
+    # What the orders turn in common belongs to the phase, and not to the wave shape.
+    turning = priors.COMMON_TURNING * common_turning(
+        amplitudes, misfit.precision * gain[np.subtract(orders, 1)] ** 2, orders
     )
+    turning = ndimage.gaussian_filter1d(turning, window / (2 * blocks.length))
+    turned = np.cumsum(turning) - turning
+    carrier, amplitudes = carrier + turned, amplitudes * unit_phasor(-np.arange(1.0, orders[-1] + 1)[:, None] * turned)
+    size = np.linalg.norm(amplitudes, axis=0) + 1e-150
+    return estimate_at(Knots(carrier, size, frequency, variance), blocks, amplitudes / size)
 
 
-def with_harmonics(tone: Tone, observation: Observation) -> Tone:
-    """The tone with any harmonics, which take over from the wiggles within each cycle that stood in for them."""
+def with_locked_overtones(tone: Tone, observation: Observation) -> Tone:
+    """The tone with any more overtones that keep step with it. They replace the wiggles that stood in for them."""
     phase, amplitude, frequency, variance = tone.knots
-    steady = estimate_at(Knots(_steadied(phase), _steadied(amplitude), frequency, variance), observation)
-    residual, highest = observation.samples - steady.waveform, frequency.max() / (TAU * observation.blocks.length)
-    found = fit_harmonics(
-        residual, steady.amplitude * observation.blocks.present, steady.phasor, np.clip(highest, *observation.band)
+    knots = Knots(_steadied(phase), _steadied(amplitude), frequency, variance) if len(tone.shape) == 1 else tone.knots
+    steady = estimate_at(knots, tone.blocks, tone.shape)
+    highest = np.clip(frequency.max() / (TAU * tone.blocks.length), *observation.band)
+    starts = np.linspace(0, len(steady.phasor), priors.LOCKING_PARTS, endpoint=False).astype(int)
+    size, orders = (
+        steady.amplitude * tone.blocks.present,
+        min(max(priors.HIGHEST_ORDER, len(tone.shape)), int(0.5 / highest)),
     )
-    return (
-        replace(tone, knots=steady.knots, amplitude=steady.amplitude, phasor=steady.phasor, harmonics=found)
-        if found
-        else tone
+    energy, term = (
+        np.add.reduceat(size**2, starts) + 1e-100,
+        (observation.raw - steady.waveform) * size * steady.phasor,
     )
+    shape, last = np.pad(tone.shape, ((0, max(orders - len(tone.shape), 0)), (0, 0))), len(tone.shape)
+    for order in range(2, orders + 1):
+        if order > last + 2:  # a lone high overtone is more likely another tone that keeps step
+            break
+        term *= steady.phasor
+        sums = 2 * np.conj(np.add.reduceat(term, starts))
+        weight = sums.sum() / energy.sum()
+        scatter = np.sum(np.abs(sums - weight * energy) ** 2) / energy.sum() ** 2 / (1 - 1 / len(starts))
+        if (
+            abs(weight) ** 2 > priors.HARMONIC_SIGNIFICANCE / min(last, 2) * scatter
+            and abs(weight) > 1e-3
+            and not shape[order - 1].any()
+        ):
+            shape[order - 1], last = weight, max(order, last)
+    found = replace(tone, knots=knots, phasor=steady.phasor, shape=shape[:last])
+    return found if found.orders != tone.orders else tone
 
 
 def _steadied(knots: Floats) -> Floats:

@@ -1,86 +1,33 @@
-"""The default tracker on a whole record: lock with the particle filter, then smooth with the best-supported model."""
+"""The default tracker on a whole record: find the ridges, lock with the particle filter, smooth, and average."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from phasetrack.arrays import TAU, Band, Floats, wrap
 from phasetrack.tracking import priors
-from phasetrack.tracking.noise import Whitener
 from phasetrack.tracking.offline.association import cheapest_order
 from phasetrack.tracking.offline.explanation import explain
-from phasetrack.tracking.offline.families import fit_stretch
-from phasetrack.tracking.offline.moments import Moments, posterior_moments
-from phasetrack.tracking.offline.observation import Blocks, Observation
-from phasetrack.tracking.offline.paths import FrequencyPath, lock, to_baseband
+from phasetrack.tracking.offline.families import Start, fit_stretch
+from phasetrack.tracking.offline.focus import Focus, focus_on, span_of
+from phasetrack.tracking.offline.moments import Moments, overtone_amplitudes, posterior_moments
+from phasetrack.tracking.offline.paths import FrequencyPath, find_paths
 from phasetrack.tracking.preprocess import Prepared, prepare
-from phasetrack.tracking.presence import steadily_stands_out
-from phasetrack.tracking.result import ForwardPass, Track
+from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE, Overtones, Track
 
 
 @dataclass(frozen=True)
-class _Followed:
-    """One oscillation over the whole record. The explanation is that of its most convincing stretch."""
+class _Piece:
+    """One oscillation over one stretch. `overtones` is (orders, blocks), at the samples `centres`."""
 
-    reading: Moments
+    moments: Moments
+    centres: Floats
+    overtones: Floats
+    gain: float
     explanation: str
-    forward: ForwardPass
-
-
-def _span(bands: Sequence[Band]) -> Band:
-    return min(low for low, _ in bands), max(high for _, high in bands)
-
-
-def _stretches(count: int, block: int) -> Iterator[tuple[slice, slice]]:
-    """Overlapping stretches of a record, each with the part of itself that it decides."""
-    edges = np.linspace(0, count, -(-count // (priors.STRETCH_BLOCKS * block)) + 1).astype(int)
-    for first, last in pairwise(edges):
-        start = max(first - priors.OVERLAP_BLOCKS * block, 0)
-        yield slice(start, min(last + priors.OVERLAP_BLOCKS * block, count)), slice(first - start, last - start)
-
-
-def _follow(
-    record: Prepared, whitener: Whitener, bands: Sequence[Band], locks: list[FrequencyPath], model: str
-) -> list[_Followed]:
-    count = len(record.samples)
-    length = min(Blocks.length_for(band, count) for band in bands)
-    pieces: list[list[Moments]] = [[] for _ in bands]
-    told: list[list[tuple[float, str]]] = [[] for _ in bands]
-    for window, own in _stretches(count, length):
-        samples, blocks = record.samples[window], Blocks(length, record.present[window])
-        local = whitener if len(samples) == count else Whitener(samples, blocks.present, _span(bands))
-        observations = [Observation(samples, band, blocks, local) for band in bands]
-        fits = fit_stretch(observations, [found.shifted(window.start) for found in locks], model)
-        if own.start:  # each oscillation carries on at the frequency where it left off
-            resumed = np.array([[fit.tone.knots.frequency[priors.OVERLAP_BLOCKS] / (TAU * length)] for fit in fits])
-            fits = [fits[k] for k in cheapest_order(np.abs(resumed - [piece[-1].frequency[-1] for piece in pieces]))]
-        for k, fit in enumerate(fits):
-            pieces[k].append(Moments(*(row[own] for row in posterior_moments(fit))))
-            told[k].append((fit.gain, explain(fit)))
-    return [
-        _Followed(Moments(*map(np.concatenate, zip(*piece, strict=True))), max(sentences)[1], found.forward)
-        for piece, sentences, found in zip(pieces, told, locks, strict=True)
-    ]
-
-
-def _to_track(followed: _Followed, record: Prepared, fs: float, band: Band) -> Track:
-    reading, full = followed.reading, record.at_full_rate
-    clear = steadily_stands_out(reading.amplitude, reading.amplitude_variance, record.rate / (band[1] - band[0]))
-    return Track(
-        time=np.arange(record.length) / fs,
-        phase=wrap(full(np.unwrap(reading.phase), TAU * reading.frequency[-1])),
-        frequency=full(reading.frequency * record.rate),
-        amplitude=full(reading.amplitude * record.unit),
-        phase_sd=full(np.sqrt(reading.phase_variance)),
-        frequency_sd=full(np.sqrt(reading.frequency_variance) * record.rate),
-        amplitude_sd=full(np.sqrt(reading.amplitude_variance) * record.unit),
-        presence=full(reading.existence * clear),
-        band=band,
-        explanation=(followed.explanation,),
-        forward=followed.forward,
-    )
 
 
 def track_offline(
@@ -94,9 +41,89 @@ def track_offline(
     interference: Floats | None = None,
 ) -> list[Track]:
     """Track the oscillations in `bands` (Hz) jointly."""
-    record = prepare(x, fs, _span(bands))
+    record = prepare(x, fs, span_of(bands), interference)
     relative = [(low / record.rate, high / record.rate) for low, high in bands]
-    whitener = Whitener(record.samples, record.present, _span(relative))
-    baseband = to_baseband(whitener(record.samples), record.present, relative)
-    followed = _follow(record, whitener, relative, lock(baseband, record.rate, particles, seed), model)
-    return [_to_track(one, record, fs, band) for one, band in zip(followed, bands, strict=True)]
+    focus = focus_on(record, relative, np.empty((0, 2)) if guide is None else guide * [record.rate, 1 / record.rate])
+    paths = find_paths(focus, record.rate, particles, seed)
+    followed: list[list[_Piece]] = [[] for _ in bands]
+    for window, own in _stretches(len(record.samples), focus.block):
+        pieces = _smoothed(record, focus, paths, relative, window, own, model)
+        if own.start:  # each oscillation carries on at the frequency where it left off
+            resumed = np.array([[piece.moments.frequency[0]] for piece in pieces])
+            order = cheapest_order(np.abs(resumed - [earlier[-1].moments.frequency[-1] for earlier in followed]))
+            pieces = [pieces[k] for k in order]
+        for earlier, piece in zip(followed, pieces, strict=True):
+            earlier.append(piece)
+    others = tuple(other.track for other in focus.others)
+    return [
+        replace(_joined(pieces, record, fs, band), forward=path.forward, coarse_others=others)
+        for pieces, band, path in zip(followed, bands, paths, strict=True)
+    ]
+
+
+def _stretches(count: int, block: int) -> Iterator[tuple[slice, slice]]:
+    """Overlapping stretches of a record, each with the part of itself that it decides."""
+    edges = np.linspace(0, count, -(-count // (priors.STRETCH_BLOCKS * block)) + 1).astype(int)
+    for first, last in pairwise(edges):
+        start = max(first - priors.OVERLAP_BLOCKS * block, 0)
+        yield slice(start, min(last + priors.OVERLAP_BLOCKS * block, count)), slice(first - start, last - start)
+
+
+def _starts(focus: Focus, paths: Sequence[FrequencyPath], window: slice) -> Iterator[Start]:
+    """Those of the wanted oscillations, and then of their rivals."""
+    observation = focus.observation(window)
+    centres = window.start + observation.blocks.centres
+    for path, ridge, band in zip(paths, focus.ridges, focus.ranges, strict=True):
+        waveform = path.waveform(window, observation.whitener)
+        yield Start(
+            replace(observation, band=band), ridge, path.phase_at(centres), waveform, partial(path.others_at, centres)
+        )
+    for rival in focus.rivals:
+        middle, reach = rival.ridge.quantile(0.5), min(focus.width, rival.ridge.quantile(0.5)) / 2
+        carrier = np.interp(centres, np.arange(len(rival.phase)), rival.phase)
+        yield Start(
+            replace(observation, band=(middle - reach, middle + reach)), rival.ridge, carrier, rival.waveform[window]
+        )
+
+
+def _smoothed(
+    record: Prepared,
+    focus: Focus,
+    paths: Sequence[FrequencyPath],
+    bands: Sequence[Band],
+    window: slice,
+    own: slice,
+    model: str,
+) -> list[_Piece]:
+    pieces = []
+    for fit, ridge, band in zip(
+        fit_stretch(list(_starts(focus, paths, window)), len(bands), model), focus.ridges, bands, strict=True
+    ):
+        whole = posterior_moments(fit, band, record.samples[window], ridge.prior(window), focus.leak[window])
+        moments, centres = Moments._make(row[own] for row in whole), fit.observation.blocks.centres
+        inside = (centres >= own.start) & (centres < own.stop)
+        overtones = (overtone_amplitudes(fit) * whole.presence[fit.observation.blocks.starts])[:, inside]
+        pieces.append(_Piece(moments, window.start + centres[inside], overtones, fit.gain, explain(fit, moments, band)))
+    return pieces
+
+
+def _joined(pieces: Sequence[_Piece], record: Prepared, fs: float, band: Band) -> Track:
+    """The pieces in the record's own units and at its own rate, with the explanation of the most convincing."""
+    found = Moments(*map(np.concatenate, zip(*(piece.moments for piece in pieces), strict=True)))
+    orders, centres = max(len(piece.overtones) for piece in pieces), np.concatenate([piece.centres for piece in pieces])
+    overtones = np.hstack([np.pad(piece.overtones, ((0, orders - len(piece.overtones)), (0, 0))) for piece in pieces])
+    overtones *= record.unit.take(centres.astype(int), mode="clip")
+    phase, full = np.angle(found.phasor), record.at_full_rate
+    return Track(
+        time=np.arange(record.length) / fs,
+        phase=phase if record.stride == 1 else wrap(full(np.unwrap(phase), TAU * found.frequency[-1])),
+        frequency=full(found.frequency * record.rate),
+        amplitude=full(found.amplitude * record.unit),
+        phase_sd=full(np.sqrt(np.minimum(found.phase_variance, UNIFORM_PHASE_VARIANCE))),
+        frequency_sd=full(np.sqrt(found.frequency_variance) * record.rate),
+        amplitude_sd=full(np.sqrt(found.amplitude_variance) * record.unit),
+        presence=full(np.clip(found.presence, 0, 1)),
+        band=band,
+        explanation=(max(pieces, key=lambda piece: piece.gain).explanation,),
+        overtones=Overtones(centres / record.rate, overtones) if orders else None,
+    )

@@ -12,6 +12,7 @@ from scipy import fft, ndimage
 from phasetrack.arrays import TAU, Floats
 from phasetrack.tracking import priors
 from phasetrack.tracking.statespace.fitting import fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.statespace.hyperparameters import scaled_density
 from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.statespace.series import Curve, Jump, Regressors
 
@@ -28,6 +29,14 @@ def penalised_likelihood(curve: Curve) -> float:
         - curve.series.regressors.cost
         - _cost(len(curve.series.jumps), len(curve.series.precision))
     )
+
+
+def complexity(curve: Curve) -> float:
+    """The nats by which a curve's evidence falls short of the likelihood of its fit: what its freedom costs."""
+    series, noise = curve.series, curve.dynamics.noise
+    squares = float(np.square(series.observed - curve.value).sum(axis=0) @ series.precision)
+    count = len(series.observed) * np.count_nonzero(series.precision)
+    return max(scaled_density(squares, count, noise, priors.NOISE_TRUST) - penalised_likelihood(curve), 0.0)
 
 
 def _gains(curve: Curve) -> tuple[Floats, Floats]:
@@ -93,7 +102,7 @@ def _reviewed(curve: Curve) -> tuple[Jump, ...]:
 
 def without_slips(curve: Curve) -> Curve:
     """Add whole turns to a phase from some steps on, where that makes it more likely, as across a silence."""
-    for _ in range(priors.ROUNDS):
+    for _ in range(priors.SLIP_ROUNDS):
         (score, information), turn = curve.shocks[0], TAU * curve.series.scale
         gain = np.abs(score) * turn - 0.5 * information * turn**2
         regions, count = ndimage.label(ndimage.maximum_filter1d(gain[:-1] > 1e-3, 9))  # one turn for each silence

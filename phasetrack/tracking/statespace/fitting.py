@@ -18,6 +18,7 @@ from phasetrack.tracking.statespace.hyperparameters import (
     ROUGH,
     SOFTNESS,
     SWING,
+    Prior,
     evolve,
     express,
 )
@@ -45,11 +46,6 @@ def _springs(widths: Floats, softer: float) -> Floats:
     return candidates
 
 
-def low_pass_dynamics(width: float) -> Floats:
-    """Dynamics under which the smoother passes up to `width` radians per step."""
-    return np.asarray(_springs(np.log([width]), 1.0)[0])
-
-
 @lru_cache(64)
 def _walks_and_springs(steps: int, widest: float) -> Floats:
     """Random walks of the value and of the slope, and damped springs, over a range of band widths."""
@@ -61,7 +57,7 @@ def _walks_and_springs(steps: int, widest: float) -> Floats:
 
 
 def aperiodic_starts(series: Series) -> Floats:
-    """A starts of random walks and one of springs, up to the band width that the series' roughness calls for."""
+    """One set of random walks and one of springs, up to the band width that the series' roughness calls for."""
     steps = len(series.precision)
     roughness = np.abs(np.diff(series.table[0, OBSERVED], 2)) @ series.table[0, PRECISION, 1:-1] / steps
     return _walks_and_springs(steps, float(np.ceil(np.log(max(roughness, 2.0))))).copy()
@@ -113,13 +109,20 @@ def smooth(series: Series, dynamics: Dynamics) -> Curve:
     return Curve(series, dynamics, means[:, 0], variances[:, 0], means[:, 1], variances[:, 1], shocks)
 
 
+def low_pass(series: Series, width: float, noise: float = 1.0) -> Curve:
+    """Smooth `series` with dynamics that pass up to `width` radians per step."""
+    return smooth(series, Dynamics(0.0, noise, _springs(np.log([width]), 1.0)[0]))
+
+
 def evidence_for(series: Series, hyperparameters: Floats) -> float:
     return _search(series, np.tile(hyperparameters, (LANES, 1)), 0).evidence
 
 
 def _search(series: Series, starts: Floats, generations: int) -> Dynamics:
     hyperparameters = np.zeros(HYPERPARAMETERS)
-    return Dynamics(*evolve(series.table, series.start, starts, generations, hyperparameters), hyperparameters)
+    return Dynamics(
+        *evolve(series.table, series.start, starts, generations, Prior.current(), hyperparameters), hyperparameters
+    )
 
 
 def fit_random_walk(series: Series) -> Curve:

@@ -3,11 +3,14 @@
 A vector of hyperparameters holds the logarithms of the settings, for a series scaled to noise of unit variance.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from numba.extending import register_jitable
 
 from phasetrack.arrays import Floats
 from phasetrack.compiled import helper, kernel
+from phasetrack.tracking import priors
 from phasetrack.tracking.statespace.kalman import (
     DIFFUSION,
     DRIVE,
@@ -31,9 +34,18 @@ from phasetrack.tracking.vectormath import normal_pair, stream_key, uniform
 ROUGH, DRIFT, SWING, PITCH, DAMPING, SOFTNESS, RETURN = range(7)
 HYPERPARAMETERS = 7
 OFF = -14.0
-NOISE_TRUST = 30  # the background's estimate of the noise counts as this many observations
-LEAST_NOISE = 0.5
-PART_COST = 1.5  # nats charged for each source of randomness that is switched on
+
+
+class Prior(NamedTuple):
+    """What is believed before the series is seen; `priors` explains each."""
+
+    noise_trust: float
+    least_noise: float
+    part_cost: float
+
+    @classmethod
+    def current(cls) -> "Prior":
+        return cls(priors.NOISE_TRUST, priors.LEAST_NOISE, priors.PART_COST)
 
 
 @helper
@@ -63,7 +75,7 @@ def express(hyperparameters: Floats, start: Floats, settings: Floats, lane: int)
 
 
 @helper
-def _cost(hyperparameters: Floats, steps: int) -> float:
+def _cost(hyperparameters: Floats, steps: int, part_cost: float) -> float:
     """Minus the log prior: parts that matter within the record are charged for, and so is a sharp resonance."""
     resolved = np.log(steps / 3)
     parts = 0.0
@@ -73,18 +85,26 @@ def _cost(hyperparameters: Floats, steps: int) -> float:
         hyperparameters[SWING] - hyperparameters[PITCH] - resolved / 2,
     ):
         parts += 1 / (1 + np.exp(min(-3 * (size + resolved), 50.0)))
-    return PART_COST * parts + max(min(-hyperparameters[DAMPING] - 0.7, hyperparameters[PITCH] + resolved), 0.0)
+    return part_cost * parts + max(min(-hyperparameters[DAMPING] - 0.7, hyperparameters[PITCH] + resolved), 0.0)
 
 
 @register_jitable  # type: ignore[untyped-decorator]
-def scaled_evidence(squares: float, count: int) -> tuple[float, float]:
+def scaled_density(squares: float, count: int, scale: float, trust: float) -> float:
+    """The log density of `count` standardised errors of variance `scale`, and of that variance."""
+    return float(-0.5 * ((count + trust) * np.log(scale) + (squares + trust) / scale - trust))
+
+
+@register_jitable  # type: ignore[untyped-decorator]
+def scaled_evidence(squares: float, count: int, prior: Prior) -> tuple[float, float]:
     """The log density of `count` standardised errors once their common variance is fitted, and that variance."""
-    scale = max((squares + NOISE_TRUST) / (count + NOISE_TRUST), LEAST_NOISE)
-    return -0.5 * ((count + NOISE_TRUST) * np.log(scale) + (squares + NOISE_TRUST) / scale - NOISE_TRUST), scale
+    scale = max((squares + prior.noise_trust) / (count + prior.noise_trust), prior.least_noise)
+    return scaled_density(squares, count, scale, prior.noise_trust), scale
 
 
 @kernel
-def evolve(series: Floats, start: Floats, starts: Floats, generations: int, best: Floats) -> tuple[float, float]:
+def evolve(
+    series: Floats, start: Floats, starts: Floats, generations: int, prior: Prior, best: Floats
+) -> tuple[float, float]:
     """Write to `best` the fittest of `starts` (a multiple of LANES), improved by mutation. Overwrites `starts`.
 
     `start` holds the variances of the first value and slope, and the highest pitch.
@@ -108,8 +128,8 @@ def evolve(series: Floats, start: Floats, starts: Floats, generations: int, best
         filter_lanes(series, settings, totals, no_history)
         winner = -1
         for lane in range(LANES):
-            score, scale = scaled_evidence(abs(totals[1, lane]), observations)
-            score -= 0.5 * totals[0, lane] + _cost(starts[first + lane], series.shape[2])
+            score, scale = scaled_evidence(abs(totals[1, lane]), observations, prior)
+            score -= 0.5 * totals[0, lane] + _cost(starts[first + lane], series.shape[2], prior.part_cost)
             if score > fitness:
                 fitness, noise, winner = score, scale, first + lane
         for gene in range(HYPERPARAMETERS if winner >= 0 else 0):

@@ -75,6 +75,7 @@ class Curve:
     """A smoothed series. Arrays are (parts, steps); `slope` leads to the next step and leaves out diffusion and jumps.
 
     `shocks` is (2, 2, steps): for a jump in value and one in slope just after each step, the score and the information.
+    `slope_doubt` is the square of how far out the first part's slope would be if a suppler curve were right.
     """
 
     series: Series
@@ -84,6 +85,7 @@ class Curve:
     slope: Floats
     slope_variance: Floats
     shocks: Floats
+    slope_doubt: Floats | float = 0.0
 
     @property
     def period(self) -> float | None:

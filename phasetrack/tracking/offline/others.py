@@ -1,0 +1,144 @@
+"""Give the other oscillations terms of their own, so that the wanted one never has to explain them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+
+from phasetrack.arrays import TAU, Band, Complexes, Floats, dot, rms, wrap
+from phasetrack.tracking import priors
+from phasetrack.tracking.noise import Whitener, nearness
+from phasetrack.tracking.offline.observation import interpolate
+from phasetrack.tracking.preprocess import Prepared, periodogram
+from phasetrack.tracking.presence import existence
+from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE, Track
+from phasetrack.tracking.ridges import Ridge, neighbourhood
+from phasetrack.tracking.salience import HOPS
+from phasetrack.tracking.spectra import frame_sums, unit_phasor
+
+
+@dataclass(frozen=True)
+class Other:
+    """Another oscillation: the `phase` of its ridge and its `waveform` at every sample, and a coarse `track`."""
+
+    ridge: Ridge
+    phase: Floats
+    waveform: Floats
+    track: Track
+
+
+@dataclass
+class _Term:
+    """One harmonic of a ridge: its complex amplitude about the ridge's `phase`, in frames `hop` samples apart."""
+
+    ridge: Ridge
+    order: int
+    phase: Floats
+    hop: int
+    presence: Floats
+    envelope: Complexes
+
+    @property
+    def recentred(self) -> Ridge:
+        """The ridge, moved by as much as the envelope turns. The slower an envelope is, the better frames hold it."""
+        steps = ndimage.uniform_filter1d(self.envelope[1:] * self.envelope[:-1].conj(), HOPS + 1)
+        shift = np.interp(
+            self.ridge.centres, (np.arange(len(steps)) + 0.5) * self.hop, np.angle(steps) / (TAU * self.hop)
+        )
+        return replace(self.ridge, frequency=self.ridge.frequency + shift)
+
+    def absorb(self, residual: Floats, present: Floats) -> Floats:
+        """Add what `residual` holds of this term, and return that waveform."""
+        phasor, window = unit_phasor(self.order * self.phase), HOPS * self.hop
+        seen = np.maximum(frame_sums(present, window, self.hop), 0.1 * window)
+        more = 2 * self.presence * frame_sums(residual * phasor.conj(), window, self.hop) / seen
+        self.envelope = self.envelope + more
+        real, imaginary = np.empty((2, len(residual)))
+        interpolate(more.real.copy(), 0.0, float(self.hop), real)
+        interpolate(more.imag.copy(), 0.0, float(self.hop), imaginary)
+        return np.asarray((real * phasor.real - imaginary * phasor.imag) * present)
+
+
+def _terms(ridge: Ridge, ridges: Sequence[Ridge], count: int, top: float) -> list[_Term]:
+    """The window is only as long as it takes to tell the ridge from the nearest other."""
+    apart = min(
+        np.quantile(np.abs(ridge.frequency - other.frequency_at(ridge.centres)), 0.25)
+        for other in ridges
+        if other is not ridge
+    )
+    hop = max(
+        round(min(priors.OTHER_WINDOW / (min(apart, ridge.quantile(0.1)) + 1e-12), 2 * ridges[-1].window) / HOPS), 1
+    )
+    # Two ridges beat against each other, and that wobble would put a side band of one on top of the other.
+    steadied = replace(
+        ridge,
+        frequency=ndimage.gaussian_filter1d(ridge.frequency, priors.STEADYING * hop / ridge.hop + 1e-9, mode="nearest"),
+    )
+    centres, phase = np.arange(0, count + hop - 1, hop), steadied.phase(count)
+    presence = np.interp(centres, ridge.centres, existence(ridge.gain - priors.OTHER_GAIN)[0])
+    orders = [order for order in ridge.orders if order == 1 or order * ridge.quantile(0.1) < top]
+    return [_Term(steadied, order, phase, hop, presence, np.zeros(len(centres), complex)) for order in orders]
+
+
+def _track(term: _Term, record: Prepared, whitener: Whitener, band: Band) -> Track:
+    ridge, positions = term.ridge, np.minimum(np.arange(len(term.envelope)) * term.hop, len(term.phase) - 1)
+    frequency, unit, amplitude = ridge.frequency_at(positions), record.unit[positions], np.abs(term.envelope)
+    sd = np.sqrt(3 / (HOPS * term.hop)) / whitener.gain_at(TAU * frequency)
+    absent, width = 1 - term.presence, band[1] - band[0]
+    frequency_variance = np.interp(positions, ridge.centres, ridge.sd) ** 2 + (0.25 / ridge.window) ** 2
+    return Track(
+        time=positions / record.rate,
+        phase=wrap(term.phase[positions] + np.angle(term.envelope)),
+        frequency=frequency * record.rate,
+        amplitude=amplitude * unit,
+        phase_sd=np.sqrt(
+            np.minimum((sd / (amplitude + 1e-150)) ** 2 + absent * UNIFORM_PHASE_VARIANCE, UNIFORM_PHASE_VARIANCE)
+        ),
+        frequency_sd=np.sqrt(frequency_variance + absent * width**2 / 12) * record.rate,
+        amplitude_sd=sd * unit,
+        presence=term.presence,
+        band=(band[0] * record.rate, band[1] * record.rate),
+        explanation=("Another oscillation in or beside the band, followed coarsely.",),
+    )
+
+
+def _backfitted(
+    samples: Floats, present: Floats, ridges: Sequence[Ridge], top: float, rounds: int
+) -> tuple[list[list[_Term]], Floats]:
+    """Each harmonic of each ridge in turn takes up what the rest leave. Returns their terms, and each ridge's sum."""
+    residual, waveforms = samples.copy(), np.zeros((len(ridges), len(samples)))
+    terms = [_terms(ridge, ridges, len(samples), top) for ridge in ridges]
+    for own, total in list(zip(terms, waveforms, strict=True)) * rounds:
+        for term in own:
+            waveform = term.absorb(residual, present)
+            residual -= waveform
+            total += waveform
+    return terms, waveforms
+
+
+def separate(samples: Floats, record: Prepared, whitener: Whitener, band: Band, ridges: Sequence[Ridge]) -> list[Other]:
+    """The oscillations along all `ridges` but the first, strongest first."""
+    if len(ridges) == 1:
+        return []
+    around = neighbourhood(band)
+    for _ in range(priors.RECENTRINGS):
+        ridges = [first.recentred for first, *_ in _backfitted(samples, record.present, ridges, around[1], 1)[0]]
+    terms, waveforms = _backfitted(samples, record.present, ridges, around[1], priors.BACKFITS)
+    others = [
+        Other(first.ridge, first.phase, waveform, _track(first, record, whitener, around))
+        for (first, *_), waveform in zip(terms[1:], waveforms[1:], strict=True)
+    ]
+    return sorted(others, key=lambda other: -rms(other.track.amplitude))
+
+
+def leakage(removed: Floats, band: Band) -> Floats:
+    """The amplitude, at each sample, that may be left in `band` by the neighbours that were `removed` from a record.
+
+    The nearer they lay the more that is, and most of all at the ends, where only one side of them was seen.
+    """
+    (frequency, power), width = periodogram(removed), band[1] - band[0]
+    size = 2 * np.sqrt(dot(power, nearness(frequency, band)) / len(removed))
+    index = np.arange(len(removed))
+    from_end = np.minimum(index, index[::-1]) * width / priors.END_CYCLES
+    return np.asarray(size * (priors.LEAK + priors.END_LEAK * np.exp(-from_end)))

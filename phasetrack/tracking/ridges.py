@@ -1,0 +1,274 @@
+"""Where the oscillation may be: a hidden Markov model over time and fundamental frequency.
+
+A forward-backward pass joins the frames' salience into ridges. The window and the agility are chosen by evidence.
+Frequencies are in cycles per sample.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+from phasetrack.arrays import TAU, Band, Complexes, Floats
+from phasetrack.compiled import helper, kernel
+from phasetrack.tracking import priors
+from phasetrack.tracking.presence import existence
+from phasetrack.tracking.salience import (
+    CELLS_PER_BIN,
+    COMB,
+    HOPS,
+    PADDING,
+    Plane,
+    Search,
+    hide_peaks,
+    likelihood_ratio,
+    widened,
+)
+from phasetrack.tracking.spectra import band_passed
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """A fundamental's path, with a value for each frame. `orders` are its harmonics that clearly stand out.
+
+    `gain` is each frame's log likelihood ratio on the path, and `evidence` that of the record over all paths.
+    """
+
+    window: int
+    frequency: Floats
+    sd: Floats
+    gain: Floats
+    orders: tuple[int, ...]
+    evidence: float
+
+    @classmethod
+    def across(cls, band: Band, count: int) -> "Ridge":
+        """A ridge that says nothing: it runs along the middle of `band`, for `count` samples."""
+        return cls(HOPS * count, np.full(2, sum(band) / 2), np.full(2, band[1] - band[0]), np.zeros(2), (1,), 0.0)
+
+    @property
+    def hop(self) -> int:
+        return self.window // HOPS
+
+    @property
+    def is_comb(self) -> bool:
+        """Whether so many orders stand out that it can be no coincidence."""
+        return len(self.orders) >= priors.COMB_ORDERS
+
+    @property
+    def clarity(self) -> float:
+        """The evidence in nats a frame."""
+        return self.evidence / len(self.gain)
+
+    @cached_property
+    def centres(self) -> Floats:
+        return np.arange(len(self.frequency)) * float(self.hop)
+
+    def frequency_at(self, positions: Floats) -> Floats:
+        return np.asarray(np.interp(positions, self.centres, self.frequency))
+
+    def prior(self, part: slice) -> tuple[Floats, Floats]:
+        """The mean and variance of the frequency at some samples, which may swing a little within a window."""
+        positions = np.arange(part.start, part.stop, dtype=float)
+        variance = self.sd**2 + (priors.RIDGE_SPREAD / self.window) ** 2
+        return self.frequency_at(positions), np.interp(positions, self.centres, variance)
+
+    def phase(self, count: int) -> Floats:
+        """The integral of the frequency, at each of `count` samples."""
+        frequency = self.frequency_at(np.arange(count, dtype=float))
+        return np.asarray(TAU * (np.cumsum(frequency) - frequency / 2))
+
+    def quantile(self, share: float) -> float:
+        """Of the frequency, over the frames in which the ridge stands out."""
+        order = np.argsort(self.frequency)
+        cumulative = np.cumsum(np.clip(self.gain[order], 1e-3, 2))
+        return float(self.frequency[order[np.searchsorted(cumulative, share * cumulative[-1])]])
+
+
+def neighbourhood(band: Band) -> Band:
+    """The range in which other oscillations get terms of their own."""
+    reach = priors.OTHERS_REACH * (band[1] - band[0])
+    return max(band[0] - reach, 0.6 * band[0]), min(band[1] + reach, 1.5 * band[1], (band[1] + 0.5) / 2)
+
+
+@helper
+def _diffuse(source: Floats, moves: Floats, out: Floats) -> None:
+    """Spread `source` by a narrow and a wide two-sided exponential step, and a jump anywhere."""
+    narrow, wide, narrow_share, wide_share, jump = moves[0], moves[1], moves[2], moves[3], moves[4]
+    near = far = total = 0.0
+    for cell in range(len(source)):
+        near, far = narrow * near + source[cell], wide * far + source[cell]
+        out[cell] = narrow_share * near + wide_share * far
+        total += source[cell]
+    near = far = 0.0
+    for cell in range(len(source) - 1, -1, -1):
+        out[cell] += narrow_share * near + wide_share * far + jump * total / len(source)
+        near, far = narrow * (near + source[cell]), wide * (far + source[cell])
+
+
+@kernel
+def forward_backward(likelihood: Floats, moves: Floats, posterior: Floats) -> float:
+    """The log evidence of `likelihood` (frames, cells). Unless `posterior` is empty, it receives the marginals."""
+    frames, cells = likelihood.shape
+    prior, belief, evidence = np.full(cells, 1 / cells), np.empty(cells), 0.0
+    for frame in range(frames):
+        total = 0.0
+        for cell in range(cells):
+            belief[cell] = prior[cell] * likelihood[frame, cell]
+            total += belief[cell]
+        evidence += np.log(total)
+        for cell in range(cells):
+            belief[cell] /= total
+        for cell in range(cells if len(posterior) else 0):
+            posterior[frame, cell] = belief[cell]
+        _diffuse(belief, moves, prior)
+    prior[:] = 1.0
+    for frame in range(len(posterior) - 1, -1, -1):
+        total = ahead = 0.0
+        for cell in range(cells):
+            belief[cell] = prior[cell] * likelihood[frame, cell]
+            total += posterior[frame, cell] * prior[cell]
+            ahead += belief[cell]
+        for cell in range(cells):
+            posterior[frame, cell] *= prior[cell] / total
+            belief[cell] /= ahead
+        _diffuse(belief, moves, prior)
+    return evidence
+
+
+def _moves(agility: float) -> Floats:
+    """The arguments of `_diffuse`, for a usual step of `agility` cells."""
+    decays = np.exp(-1 / (agility * np.array([1, priors.RIDGE_LEAP])))
+    shares = np.array([1 - priors.RIDGE_LEAP_CHANCE, priors.RIDGE_LEAP_CHANCE]) * (1 - decays) / (1 + decays)
+    return np.array([*decays, *shares, priors.RIDGE_JUMP_CHANCE])
+
+
+def _evidence(likelihood: Floats, agility: float) -> float:
+    return forward_backward(likelihood, _moves(agility), likelihood[:0])
+
+
+def _most_probable(likelihood: Floats, grid: Floats, window: int) -> Ridge:
+    """The mode of the posterior in each frame, under the agility with most evidence."""
+    posterior, frames = np.empty(likelihood.shape), np.arange(len(likelihood))
+    agility = max(priors.RIDGE_AGILITIES, key=lambda agility: _evidence(likelihood, agility))
+    evidence = forward_backward(likelihood, _moves(agility), posterior)
+    mode = ndimage.uniform_filter1d(posterior, CELLS_PER_BIN // 2 | 1, axis=1, mode="constant").argmax(axis=1)
+    cells = np.clip(mode[:, None] + np.arange(-CELLS_PER_BIN // 2, CELLS_PER_BIN // 2 + 1), 0, len(grid) - 1)
+    near = posterior[frames[:, None], cells] + 1e-300
+    frequency = (near * grid[cells]).sum(axis=1) / near.sum(axis=1)
+    mean, square = np.einsum("fc,kc->kf", posterior, [grid, grid**2])
+    sd = np.sqrt(np.abs(square + frequency * (frequency - 2 * mean)))
+    return Ridge(window, frequency, sd, np.log(likelihood[frames, mode]), (1,), evidence)
+
+
+def _follow(plane: Plane, contrast: Floats, ratio: Floats, band: Band, prior: Floats | float = 1.0) -> Ridge:
+    """The ridge in `band`. Unless it proves to be a comb, overtones that it lacks must not pull it aside."""
+    ridge = _most_probable(plane.salience(ratio, band, COMB) * prior, plane.grid(band), plane.window)
+    orders = plane.orders_along(ridge.frequency, contrast)
+    if len(orders) < priors.COMB_ORDERS and priors.SECOND_LOOK:
+        if len(orders) > 1:  # or it would leave a fundamental for its louder overtone
+            distance = (plane.grid(band) - ridge.frequency[:, None]) * plane.window
+            prior = prior * np.exp(-np.minimum(np.maximum(np.abs(distance) - 1.5, 0) ** 2, 100))
+        ridge = _most_probable(plane.salience(ratio, band, COMB[:1]) * prior, plane.grid(band), plane.window)
+        orders = plane.orders_along(ridge.frequency, contrast)[: len(orders)]
+    return replace(ridge, orders=orders)
+
+
+def _hide(plane: Plane, contrast: Floats, ridge: Ridge) -> None:
+    """Hide a ridge's harmonics, over all that they sweep within a window."""
+    reach = (plane.window // ridge.window - 1) * HOPS + 1
+    extremes = (furthest(ridge.frequency, reach) for furthest in (ndimage.minimum_filter1d, ndimage.maximum_filter1d))
+    places = plane.size * np.array([np.interp(plane.centres, ridge.centres, extreme) for extreme in extremes])
+    for order in range(1, ridge.orders[-1] + 1):
+        hide_peaks(contrast, np.rint(order * places).astype(np.int64))
+
+
+def _is_side_band(plane: Plane, other: Ridge, ridge: Ridge) -> bool:
+    """Whether `other` is weaker than `ridge` and has a mirror image about it, as the lines of a modulated tone do."""
+    middle = ndimage.uniform_filter1d(ridge.frequency, (plane.window // ridge.window - 1) * HOPS + 1)
+    middle, peaks = (
+        np.interp(plane.centres, ridge.centres, middle),
+        ndimage.maximum_filter1d(plane.power, PADDING, axis=1),
+    )
+    places = np.rint(plane.size * np.array([middle, other.frequency, 2 * middle - other.frequency])).astype(int)
+    carrier, own, image = peaks[np.arange(len(peaks)), np.clip(places, 0, peaks.shape[1] - 1)]
+    return bool(np.mean((image > priors.MIRROR_SHARE * own) & (own < carrier)) > 0.7)
+
+
+def _others(plane: Plane, ridge: Ridge) -> list[Ridge]:
+    """The ridges in or beside the band that `ridge`, which may be of a shorter window, does not explain."""
+    around, contrast, found = neighbourhood(plane.search.band), plane.contrast(plane.power), [ridge]
+    least = priors.OTHER_EVIDENCE + priors.OTHER_SHARE * ridge.evidence * ridge.window / plane.window
+    while len(found) <= priors.MOST_OTHERS:
+        _hide(plane, contrast, found[-1])
+        best = np.log(likelihood_ratio(contrast[:, plane.points(around)].max(axis=1))) / 2
+        if existence(best - priors.OTHER_GAIN / 2)[1] < least / 2:  # not even a ridge through every peak would do
+            break
+        other = _follow(plane, contrast, likelihood_ratio(contrast), around)
+        apart = np.abs(other.frequency - ridge.frequency_at(plane.centres)) * plane.window > 1
+        other = replace(other, gain=np.where(apart, other.gain, priors.OTHER_GAIN))
+        if existence(other.gain - priors.OTHER_GAIN)[1] < least or _is_side_band(plane, other, ridge):
+            break
+        found.append(other)
+    return found[1:]
+
+
+def _clearest_plane(search: Search, shortest: int = 0) -> Plane:
+    """Double the window for as long as that makes the ridge much clearer in each frame."""
+    (low, high), longest = search.band, max(len(search.samples) // 3, 2 * HOPS)
+    window = min(
+        max(priors.WINDOW_WIDTHS / (high - low), priors.WINDOW_CYCLES / np.sqrt(low * high), shortest), longest
+    )
+    clearer, most, misses = [], -np.inf, 0
+    while window <= longest and misses < 2:
+        plane, window = Plane(search, HOPS * max(round(window / HOPS), 2)), 2 * window
+        likelihood = plane.salience(plane.wanted[1], widened(search.band), COMB) * plane.guidance()
+        clarity = (_evidence(likelihood, priors.RIDGE_AGILITIES[1]) - priors.WINDOW_COST) / len(likelihood)
+        if clarity > max(most, priors.WINDOW_GAIN * most):
+            clearer, most, misses = [plane], clarity, 0
+        elif most > priors.CLEAR_RIDGE and plane.resolved < low:
+            misses += 1 + (clarity < most / priors.WINDOW_GAIN)
+    return clearer[0]
+
+
+def loudest_part(signal: Floats | Complexes, length: int) -> slice:
+    """Where to tune on a record that is longer than `length`."""
+    if len(signal) <= length:
+        return slice(0, len(signal))
+    energy = np.append(0, np.cumsum(np.abs(signal), dtype=float))
+    first = int(np.argmax(energy[length:] - energy[:-length]))
+    return slice(first, first + length)
+
+
+def _plane_for(search: Search) -> Plane:
+    excerpt, shortest = (
+        search.excerpt(loudest_part(search.notched, round(priors.TUNING_CYCLES / np.ptp(search.band)))),
+        0,
+    )
+    if len(search.interference):  # only a window that resolves the interference can set it aside
+        motion = max(excerpt.interference, key=lambda row: float(np.abs(band_passed(row, search.band)).sum()))
+        alone = Search(motion, motion, search.band, search.guide[:0], search.interference[:0])
+        shortest = _clearest_plane(alone).window
+    plane = _clearest_plane(excerpt, shortest)
+    return plane if len(excerpt.samples) == len(search.samples) else Plane(search, plane.window)
+
+
+def find_ridges(search: Search) -> list[Ridge]:
+    """The ridge of the wanted oscillation, and then those of any others in or beside the band, clearest first."""
+    plane, longest = _plane_for(search), len(search.samples) / 5
+    ridge = _follow(plane, *plane.wanted, widened(search.band), plane.guidance())
+    # Where a comb is too low for the window to part its orders, an overtone may have been taken for it.
+    lowest = max(ridge.quantile(0.02) / priors.LOWER_STILL, 0.9 * search.band[0])
+    if ridge.is_comb and lowest < plane.resolved and plane.window < longest:
+        plane = Plane(search, 2 * plane.window)
+        ridge = _follow(plane, *plane.wanted, widened(search.band), plane.guidance())
+    others = _others(plane, ridge)
+    # A tone close to the wanted one shows only through a longer window. A rich comb leaves no room for one.
+    for _ in range(priors.OTHER_DOUBLINGS if len(ridge.orders) <= priors.FILTER_ORDERS else 0):
+        nearest = min((abs(other.quantile(0.5) - ridge.quantile(0.5)) for other in others), default=0)
+        if nearest > plane.resolved or plane.window > longest:
+            break
+        plane = Plane(search, 2 * plane.window)
+        others = _others(plane, ridge) or others
+    return [ridge, *others]

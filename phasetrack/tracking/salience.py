@@ -1,0 +1,274 @@
+"""How strongly each frame of a whitened spectrogram speaks for each fundamental, scored by a comb of harmonics.
+
+Frequencies are in cycles per sample. A bin is 1 / window, and a spectrum has `PADDING` points to each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import fft, ndimage
+
+from phasetrack.arrays import Band, Floats, Integers
+from phasetrack.compiled import kernel
+from phasetrack.tracking import priors
+from phasetrack.tracking.spectra import spectrogram
+
+PADDING = 3
+MAIN_LOBE = 2 * PADDING  # points either side of a peak
+HOPS = 4  # to a window. About half of these frames are independent, hence the square root of their likelihoods.
+CELLS_PER_BIN = 10  # of the grid of fundamentals, at its centre: fine enough for the overtones
+COMB = range(1, 17)  # the orders that are scored
+NOISE_LOG_CONTRAST = 0.596  # the mean of log(1 + contrast) over noise
+
+
+@dataclass(frozen=True)
+class Search:
+    """Where to look. `samples` are whitened, and `notched` are the same without the peaks outside the band.
+
+    `guide` is (points, 2) of position and frequency, and `interference` (channels, samples). Either may be empty.
+    """
+
+    samples: Floats
+    notched: Floats
+    band: Band
+    guide: Floats
+    interference: Floats
+
+    def excerpt(self, part: slice) -> "Search":
+        shifted = self.guide - [part.start, 0]
+        samples = self.samples[part]
+        notched = samples if self.notched is self.samples else self.notched[part]
+        return Search(samples, notched, self.band, shifted, self.interference[:, part])
+
+
+def margins(band: Band) -> Floats:
+    """How far below and above `band` a rhythm is still followed."""
+    return np.asarray(priors.MARGIN * np.minimum(band[1] - band[0], [band[0], 0.5 - band[1]]))
+
+
+def widened(band: Band) -> Band:
+    below, above = margins(band)
+    return band[0] - below, band[1] + above
+
+
+def _floor(power: Floats) -> tuple[Floats, Floats]:
+    """The level under each point, and each frame's as a multiple of the usual one.
+
+    Each is taken to be that of its wider surroundings, unless it clearly differs.
+    """
+
+    def shrunk(level: Floats, towards: Floats, bins: float) -> Floats:
+        # The log of an exponential variable has a variance of pi^2 / 6, and 3 bins in 4 are independent.
+        change, least = level - towards, np.float32(priors.FLOOR_SIGNIFICANCE**2 * np.pi**2 / (4.5 * bins))
+        return np.asarray(towards + change - change * least / np.maximum(change * change, least))
+
+    logs = np.log(power + np.float32(1e-20)) + np.float32(np.euler_gamma)
+    frames = logs.mean(axis=1, keepdims=True)
+    usual = np.partition(frames[:, 0], len(frames) // 2)[len(frames) // 2]
+    frames = shrunk(frames, usual, power.shape[1] / PADDING)
+    nearby = ndimage.uniform_filter1d(logs, priors.FLOOR_BINS * PADDING, axis=1)
+    return np.exp(shrunk(nearby, frames, priors.FLOOR_BINS)), np.exp(frames - usual)
+
+
+def likelihood_ratio(contrast: Floats) -> Floats:
+    """Of a peak against noise, for a power `contrast` times the floor. Its mean over noise is 1.
+
+    For a weak tone in Gaussian noise it would be exponential. Real noise has heavier tails, so it grows as a power.
+    """
+    squared = np.square(1 + np.minimum(contrast, priors.GREATEST_CONTRAST, dtype=float) / 2)
+    return np.asarray(squared * squared / 10.5)
+
+
+@kernel
+def _contrast(power: Floats, floor: Floats, share: float, out: Floats) -> None:
+    """Power over the floor, or over `share` of that just beyond its peak's main lobe: a broad hump is no peak."""
+    last = power.shape[1] - 1
+    for frame in range(len(power)):
+        row, start = power[frame], 0
+        while start <= last:
+            peak = start
+            while peak < last and row[peak + 1] >= row[peak]:
+                peak += 1
+            stop = peak
+            while stop < last and row[stop + 1] < row[stop]:
+                stop += 1
+            flanks = (
+                share * np.sqrt(row[abs(peak - MAIN_LOBE) % (last + 1)]) * np.sqrt(row[min(peak + MAIN_LOBE, last)])
+            )
+            for point in range(start, stop + 1):
+                out[frame, point] = row[point] / max(floor[frame, point], flanks)
+            start = stop + 1
+
+
+@kernel
+def _comb(ratio: Floats, places: Floats, chances: Floats, lone: float, resolved: int, out: Floats) -> None:
+    """The likelihood ratio of a fundamental at each of `places`, where order h is there with `chances[h - 1]`.
+
+    An overtone counts for no more than `lone`, or the square of the better of the two orders below it. Without their
+    support it is more likely another oscillation. The first `resolved` places are too low to show overtones.
+    """
+    last, before = np.empty(len(places)), np.empty(len(places))
+    for frame in range(len(ratio)):
+        row, product, cells = ratio[frame], out[frame], len(places)
+        for cell in range(cells):
+            product[cell], last[cell], before[cell] = 1.0, 0.0, 0.0
+        for order in range(len(chances)):
+            while cells and (order + 1) * places[cells - 1] >= len(row) - 1:
+                cells -= 1
+            for cell in range(resolved if order else 0, cells):
+                place = (order + 1) * places[cell]
+                left = np.uint32(place)
+                tooth = 1 + chances[order] * (row[left] + (row[left + 1] - row[left]) * (place - left) - 1)
+                tooth = min(tooth, max(lone, max(last[cell], before[cell]) ** 2)) if order else tooth
+                product[cell] *= tooth
+                last[cell], before[cell] = tooth, last[cell]
+        for cell in range(len(places)):
+            product[cell] = np.sqrt(product[cell])
+
+
+@kernel
+def _discount_neighbours(power: Floats, edges: Floats, weight: float, ratio: Floats) -> None:
+    """A peak in a margin keeps `weight` of its log ratio and one beyond keeps none, on all of its slope.
+
+    `edges` are those of the lower margin, the band and the upper margin, in points.
+    """
+    last = power.shape[1] - 1
+    for frame in range(len(power)):
+        row = power[frame]
+        for side, edge, limit in ((-1, edges[1], edges[0]), (1, edges[2], edges[3])):
+            inner = peak = min(int(edge + 0.5), last)
+            while 0 < peak < last and row[peak + side] > row[peak]:
+                peak += side
+            while 0 < inner < last and row[inner - side] < row[inner]:
+                inner -= side
+            if peak == inner or side * (peak - edge) < 0.5:
+                continue
+            kept = weight if side * (peak - limit) < 0.5 else 0.0
+            for point in range(max(min(inner, int(limit) - 1), 0), min(max(inner, int(limit) + 2), last + 1)):
+                ratio[frame, point] = min(ratio[frame, point], ratio[frame, point] ** kept)
+
+
+@kernel
+def hide_peaks(contrast: Floats, places: Integers) -> None:
+    """Make `contrast` say nothing between `places` (2, frames), on the slopes there, or of what could be side lobes."""
+    for frame in range(len(contrast)):
+        row, low, high = contrast[frame], places[0, frame], min(places[1, frame], contrast.shape[1] - 1)
+        if low > high:
+            continue
+        while low > 0 and row[low - 1] > row[low]:
+            low -= 1
+        while high < len(row) - 1 and row[high + 1] > row[high]:
+            high += 1
+        height = 0.0
+        for side, edge in ((-1, low), (1, high)):
+            point, previous = edge + side, row[edge]
+            while 0 <= point < len(row) and abs(point - edge) <= 4 * MAIN_LOBE:
+                if abs(point - edge) > PADDING and row[point] > previous:
+                    break
+                previous, height, row[point] = row[point], max(height, row[point]), 1.0
+                point += side
+        for point in range(low, high + 1):
+            height, row[point] = max(height, row[point]), 1.0
+        for point in range(max(low - 6 * MAIN_LOBE, 0), min(high + 6 * MAIN_LOBE, len(row))):
+            bins = max(max(point - high, low - point) / PADDING, 2.0)
+            if row[point] < 0.2 * height / bins**5:
+                row[point] = min(row[point], 1.0)
+
+
+class Plane:
+    """The spectrogram of a search through one window."""
+
+    def __init__(self, search: Search, window: int) -> None:
+        self.search, self.window, self.size = search, window, fft.next_fast_len(PADDING * window, real=True)
+        self.resolved = priors.WINDOW_CYCLES / window  # the lowest fundamental whose harmonics stand apart
+        self._top = min(priors.COMB_REACH * search.band[1], 0.5)
+        self.power = self._spectrogram(search.samples)
+        edge = round(widened(search.band)[1] * self.size) + MAIN_LOBE
+        self._notched = self.power
+        if search.notched is not search.samples:
+            self._notched = np.hstack([self._spectrogram(search.notched)[:, :edge], self.power[:, edge:]])
+        local, frames = _floor(self._notched)
+        loudest = self._notched[:, self.points(widened(search.band))].max(axis=1, keepdims=True)
+        # Whitening has put the background at 1. A floor under that comes from frequencies that were filtered out.
+        self._floor = np.maximum(local, np.maximum(priors.LEAST_FLOOR * frames, loudest / priors.GREATEST_CONTRAST))
+
+    def _spectrogram(self, samples: Floats) -> Floats:
+        top = max(self._top, priors.FLOOR_BINS / self.window)
+        return spectrogram(samples, self.window, self.window // HOPS, self.size, top)
+
+    @property
+    def centres(self) -> Floats:
+        return np.arange(len(self.power)) * float(self.window // HOPS)
+
+    def points(self, band: Band) -> slice:
+        return slice(round(band[0] * self.size), round(band[1] * self.size) + 1)
+
+    def grid(self, band: Band) -> Floats:
+        cells = CELLS_PER_BIN * self.window * np.sqrt(band[0] * band[1]) * np.log(band[1] / band[0])
+        return np.asarray(band[0] * (band[1] / band[0]) ** np.linspace(0, 1, max(round(cells), 8)))
+
+    def contrast(self, power: Floats) -> Floats:
+        out = np.empty_like(power)
+        _contrast(power, self._floor, priors.FLANK_SHARE, out)
+        return out
+
+    def _masking(self) -> Floats:
+        """The peaks of the interference channels, each scaled to fit the signal, as a multiple of the floor."""
+        power = np.sum([self._spectrogram(channel) for channel in self.search.interference], axis=0)
+        peaks = np.maximum(power - priors.INTERFERENCE_CONTRAST * _floor(power)[0], 0).astype(float)
+        around = 2 * HOPS + 1, 3 * MAIN_LOBE + 1
+        shared, own = (np.abs(ndimage.uniform_filter(peaks * other, around)) for other in (self._notched, peaks))
+        scale = priors.INTERFERENCE_SHARE * shared / (own + 1e-9 * own.max() + 1e-300)
+        return np.asarray(scale * peaks / self._floor)
+
+    @cached_property
+    def wanted(self) -> tuple[Floats, Floats]:
+        """The contrast and the likelihood ratios by which the wanted oscillation is sought."""
+        contrast, (low, high) = self.contrast(self._notched), widened(self.search.band)
+        if len(self.search.guide):  # all clear peaks count alike, so that the guide decides between them
+            contrast /= 1 + ndimage.maximum_filter1d(contrast, 2 * MAIN_LOBE + 1, axis=1) / priors.GUIDED_CONTRAST
+        if len(self.search.interference):
+            masking = self._masking()
+            contrast /= 1 + masking
+            ratio = likelihood_ratio(contrast)
+            # Where interference would hide a peak, the lack of one is no evidence.
+            ratio = np.maximum(ratio, np.minimum(1 + (ratio - 1) / (1 + masking / 10), 1))
+        else:
+            ratio = likelihood_ratio(contrast)
+        _discount_neighbours(
+            self._notched, self.size * np.array([low, *self.search.band, high]), priors.MARGIN_WEIGHT, ratio
+        )
+        return contrast, ratio
+
+    def salience(self, ratio: Floats, band: Band, orders: Sequence[int]) -> Floats:
+        """The likelihood of each fundamental on the grid of `band`, with shape (frames, cells)."""
+        grid, chances = self.grid(band), priors.ORDER_CHANCE ** np.array(orders, float)
+        reach, out = ratio[:, : round(self._top * self.size) + 2], np.empty((len(ratio), len(grid)))
+        resolved = int(np.searchsorted(grid, self.resolved))
+        _comb(np.ascontiguousarray(reach), grid * self.size, chances, priors.LONE_RATIO, resolved, out)
+        return out
+
+    def guidance(self) -> Floats | float:
+        """The guide's factor on the grid of the widened band. Beyond its first and last point it slowly lets go."""
+        band, guide, centres = self.search.band, self.search.guide, self.centres
+        if not len(guide):
+            return 1.0
+        line = np.exp(np.interp(centres, guide[:, 0], np.log(guide[:, 1])))[:, None]
+        beyond = np.abs(centres - np.clip(centres, guide[0, 0], guide[-1, 0]))[:, None] / self.window
+        spread = np.minimum(priors.GUIDE_SPREAD, (band[1] - band[0]) / (6 * line)) * np.sqrt(1 + beyond / 8)
+        return np.asarray(np.exp(-np.minimum(0.5 * (np.log(self.grid(widened(band)) / line) / spread) ** 2, 200)))
+
+    def orders_along(self, frequency: Floats, contrast: Floats) -> tuple[int, ...]:
+        """Those that stand above the gaps between them. A lone high one is another tone, so no two may be skipped."""
+        places = np.rint(np.outer(frequency, np.arange(0.5, len(COMB) + 1, 0.5)) * self.size).astype(int)
+        teeth = contrast[np.arange(len(places))[:, None], np.minimum(places, contrast.shape[1] - 1)]
+        counted = (places < contrast.shape[1] - 1) & (frequency[:, None] > self.resolved)
+        mean = np.log1p(teeth * counted).mean(axis=0)
+        between = np.maximum(np.maximum(mean[:-1:2], mean[2::2]), NOISE_LOG_CONTRAST)
+        orders, clear = [1], mean[1::2] > between + priors.ORDER_CONTRAST + 1.2 / np.sqrt(len(places))
+        for order in 1 + np.flatnonzero(clear):
+            if orders[-1] < order <= orders[-1] + 2:
+                orders.append(int(order))
+        return tuple(orders) if clear[0] or len(orders) > priors.COMB_ORDERS else (1,)

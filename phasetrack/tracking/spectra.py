@@ -1,0 +1,61 @@
+"""Views of a signal by frequency. Short-time ones use Hann windows centred on samples 0, hop, 2 hop and so on."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from scipy import fft
+
+from phasetrack.arrays import TAU, Band, Complexes, Floats
+
+CHUNK_CELLS = 2**20  # transformed at once, which bounds the memory
+
+
+def _frames(samples: Floats | Complexes, window: int, hop: int) -> NDArray[Any]:
+    padded = np.zeros(len(samples) + window + hop, samples.dtype)
+    padded[window // 2 : window // 2 + len(samples)] = samples
+    return sliding_window_view(padded, window)[: len(samples) + hop - 1 : hop]
+
+
+def _hann(window: int) -> Floats:
+    return np.asarray(np.sin(np.arange(window) * (np.pi / window)) ** 2)
+
+
+def spectrogram(samples: Floats, window: int, hop: int, size: int, top: float) -> Floats:
+    """Power (frames, bins) up to `top` cycles per sample, from transforms of `size`. Unit white noise has power 1."""
+    taper = (_hann(window) / np.sqrt(0.375 * window)).astype(np.float32)
+    frames, bins = _frames(samples.astype(np.float32), window, hop), min(int(top * size) + 2, size // 2 + 1)
+    power, chunk = np.empty((len(frames), bins), np.float32), max(CHUNK_CELLS // size, 1)
+    for first in range(0, len(frames), chunk):
+        spectra = fft.rfft(frames[first : first + chunk] * taper, size)[:, :bins]
+        power[first : first + chunk] = spectra.real**2 + spectra.imag**2
+    return power
+
+
+def frame_sums(values: Floats | Complexes, window: int, hop: int) -> Floats | Complexes:
+    """The sum of `values` under each window."""
+    return np.asarray(np.einsum("fw,w->f", _frames(values, window, hop), _hann(window)))
+
+
+def band_passed(samples: Floats, band: Band | None) -> Complexes:
+    """The analytic signal after any Butterworth band-pass, run both ways. Zeros keep the two ends apart."""
+    size = 2 ** int(np.ceil(np.log2(1.5 * len(samples))))
+    spectrum = 2 * fft.rfft(samples, size) * (butterworth_gain(fft.rfftfreq(size), band) if band else 1)
+    return np.asarray(fft.ifft(spectrum, size)[: len(samples)])
+
+
+def butterworth_gain(frequency: Floats, band: Band) -> Floats:
+    """The squared response of the digital filter of order 4, which is what one pass each way applies."""
+    low, high = np.tan(np.pi * np.array(band))
+    warped = np.tan(np.pi * frequency) + 1e-30
+    distance = np.square(np.square((warped - low * high / warped) / (high - low)))
+    return np.asarray(1 / (1 + np.square(np.minimum(distance, 1e100))))
+
+
+def unit_phasor(phase: Floats) -> Complexes:
+    """exp(i phase), in single precision, which is several times faster."""
+    wrapped = (phase - TAU * np.rint(phase / TAU)).astype(np.float32)
+    out = np.empty(phase.shape, complex)
+    out.real, out.imag = np.cos(wrapped), np.sin(wrapped)
+    return out
