@@ -168,11 +168,11 @@ def test_rao_blackwell_prompts_and_finding():
     usual, few, buried = (readings("rao-blackwell", prompt) for prompt in (None, 0, 1))
     assert few["Published"] > 40
     many = readings("rao-blackwell", particles=1000)
-    assert few["Ours, forward"] < min(many["Published"], many["Bootstrap"])
-    assert usual["Ours, forward"] < usual["Bootstrap"] < usual["Published"]
+    assert few["Ours, filter"] < min(many["Published"], many["Bootstrap"])
+    assert usual["Ours, filter"] < usual["Bootstrap"] < usual["Published"]
     assert usual["Survivors"] < 0.5
     assert all(buried[name] > usual[name] for name in usual if name != "Survivors")
-    assert buried["Ours, smoothed"] < buried["Ours, forward"]
+    assert buried["Ours, smoothed"] < buried["Ours, filter"]
 
 
 def test_high_dimensions_prompts():

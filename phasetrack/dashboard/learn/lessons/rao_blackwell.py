@@ -26,7 +26,7 @@ DRAWS = 3
 STYLES = {
     "Bootstrap": (fig.SIGNAL, "signal", "solid"),
     "Published": (fig.PINNED, "pinned", "solid"),
-    "Ours, forward": (fig.FILTER, "filter", "solid"),
+    "Ours, filter": (fig.FILTER, "filter", "solid"),
     "Ours, smoothed": (fig.ESTIMATE, "estimate", "dot"),
 }
 SAMPLES_SHOWN = range(250, 276)
@@ -128,8 +128,8 @@ LESSON = Lesson(
     after="The bootstrap filter samples phase, frequency and amplitude. The published filter solves for the "
     "amplitude; it draws phases near φ and −φ, picks one by its frequency, and rejects it outside the band "
     "(except near φ = 0). Ours samples only the frequency.",
-    finding="The published filter wastes most of its draws, so it trails even the bootstrap. Ours also gains by "
-    "filtering and tuning on the whole record.",
+    finding="The published filter wastes most of its draws, so it trails even the bootstrap. Ours also looks ahead: "
+    "the whole record tunes and steers it.",
     controls=[
         Slider("snr", "SNR", 3, -10, 20, 1, unit="dB"),
         Slider("particles", "Particles", 300, 10, 1000, 0.1, log=True),
