@@ -179,18 +179,13 @@ def nearness(frequency: Floats, band: Band) -> Floats:
     return np.asarray(falling * falling * falling * (frequency > band[0] / 3))
 
 
-def fit_background(
-    samples: Floats, band: Band, boost: float, floor: float = 0, whole: Floats | None = None
-) -> Background:
+def fit_background(samples: Floats, band: Band, boost: float, floor: float = 0) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
 
     The noise is never put below `floor`, nor below that in the band by more than the factor `boost`,
-    which limits what whitening amplifies. If `samples` are what a fit leaves, `whole` is the record.
+    which limits what whitening amplifies.
     """
     frequency, power = _usual_periodogram(samples, band)
-    if whole is not None:  # a fit spills into frequencies that a filter had emptied, and they would look like noise
-        original = periodogram(whole)[1]
-        power = np.where(ndimage.uniform_filter1d(power - priors.SPILL * original, 9) > 0, original, power)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
     power += priors.NOISE_FLOOR * dot(power, nearness(frequency, band)) / len(power) + 1e-24
     smooth, skirt = _smooth_power(power, low, high)
@@ -236,20 +231,19 @@ class Whitener:
     whitens a residual, with a gain of limited range, so that a model cannot hide anything where the gain is low.
     """
 
-    def __init__(
-        self, samples: Floats, present: Floats, band: Band, floor: float = 0, whole: Floats | None = None
-    ) -> None:
+    def __init__(self, samples: Floats, present: Floats, band: Band, floor: float = 0) -> None:
         filled = bridged(np.where(present > 0, samples, np.nan)) if present.any() else samples
-        background = fit_background(
-            filled / np.sqrt(max(present.mean(), 0.1)), band, priors.WHITENING_RANGE, floor, whole
-        )
+        background = fit_background(filled / np.sqrt(max(present.mean(), 0.1)), band, priors.WHITENING_RANGE, floor)
         self._band, self._present, self._reach = band, present, round(2 / (band[1] - band[0]))
         self._size = fft.next_fast_len(len(samples) + min(4 * self._reach + 32, len(samples)), real=True)
         self._frequency = fft.rfftfreq(self._size)
         self._power = background.power_at(self._frequency)
         smooth = np.interp(self._frequency, background.frequency, background.smooth)
-        self._in_band = np.interp(np.linspace(*band, 5), self._frequency, smooth)
-        self._gain = np.minimum(smooth, priors.WHITENING_RANGE * self._in_band.max()) ** -0.5
+        self._peaks = np.maximum(self._power / smooth, 1)
+        in_band = np.interp(np.linspace(*band, 5), self._frequency, smooth)
+        # A later measurement, of what a fit leaves, is believed only so far.
+        self.deepest = priors.DEEPEST_DROP * float(in_band.min())
+        self._gain = np.minimum(smooth, priors.WHITENING_RANGE * in_band.max()) ** -0.5
 
     def __call__(self, residual: Floats) -> Floats:
         whitened = fft.irfft(fft.rfft(residual * self._present, self._size) * self._gain, self._size)
@@ -258,6 +252,7 @@ class Whitener:
     def notches(self, spared: Band) -> Floats:
         """The gain that takes out drift, and the peaks outside `spared`."""
         notches = np.append(0, np.minimum(self._power**-0.5 / self._gain, 1)[1:])
+        notches *= self._peaks**-priors.DEEPER_NOTCH  # a line that is only brought down to the noise is still coherent
         return np.where((self._frequency >= spared[0]) & (self._frequency <= spared[1]), 1, notches)
 
     def cleaned(self, samples: Floats, spared: Band) -> Floats:
@@ -280,11 +275,6 @@ class Whitener:
         _predict_gaps(onward, known, predictor, since)
         _predict_gaps(backward, known[::-1].copy(), predictor, until)
         return np.asarray(onward + (backward[::-1] - onward) * (since / (since + until[::-1] + 1e-9)))
-
-    @property
-    def deepest(self) -> float:
-        """How low a later measurement may put the noise. A fit that leaves almost nothing is believed only so far."""
-        return float(priors.DEEPEST_DROP * self._in_band.min())
 
     def gain_at(self, radians_per_sample: Floats) -> Floats:
         place = np.rint(np.abs(radians_per_sample) * (self._size / TAU)).astype(int)

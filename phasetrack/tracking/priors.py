@@ -1,4 +1,4 @@
-"""Every tuned constant of the default tracker, with its unit and meaning.
+"""The tuned constants of the default tracker, with its unit and meaning.
 
 Read them as `priors.NAME` at the time of use, and pass them to kernels as arguments: numba would freeze them.
 """
@@ -42,22 +42,19 @@ LOUD = 20.0  # times the power that most of the record stays under
 SKIRT_SHARES = np.array([0, 0.35, 0.6, 0.8, 1.0, 1.25])  # of the power near the band's edges
 SKIRT_WIDTHS = np.array([0.05, 0.2, 0.45])  # half widths of the oscillation's line, in band widths
 PEAK_DEVIATIONS = 6.0  # standard deviations above the valley before it, for a peak outside the band to be notched
+DEEPER_NOTCH = 0.25  # its amplitude is also divided by its height to this power
 TALLEST_FOOT = 6.0  # times the background, that a neighbour's slope may raise it at the band's edge
 EDGE_LINE = 0.2  # of the power around an edge, in one bin of the band
 NOISE_FLOOR = 1e-5  # of the power in and near the band, which keeps a noise-free signal from being infinitely precise
 BURST_FLOOR = 3e-4  # the same, of the power of the loudest burst in the band
 DEEPEST_DROP = 1e-3  # in power, from one measurement of the background to the next
 FAINT_FIT = 1.0  # of the noise's power in the band; it is not measured again without a weaker fit
-SPILL = 10.0  # times the record's own power, above which a residual's was put there by the fit
 PREDICTOR_ORDER = 200  # the most samples from which a gap or an end is continued
 WHITENING_RANGE = 8.0  # in power, beyond the band's own; more would make the Gauss-Newton steps overshoot
 LEVEL_STEP = 1.0  # in log power, between the values that the level of the noise may take
 LEVEL_SWITCH_COST = 8.0  # nats for that level to change
 LEVEL_INDEPENDENCE = 0.6  # independent measurements of it in each block
-LEAST_FLANKS = 0.8  # of the power in a block; flanks that usually hold less were filtered
 QUIETEST = 0.3  # of the background, the least that the flanks usually hold
-FLANK_BLOCKS = 65  # over which what they lack is averaged
-ALIASED = 1.0  # the share of what lies outside the blocks that counts as noise within them
 
 # --- Salience ---
 # Contrast is power over the floor, and a bin is 1 / window.
@@ -111,10 +108,9 @@ OTHER_EVIDENCE = 15.0  # nats in all, above those gains
 OTHER_SHARE = 0.04  # of the wanted ridge's evidence, which is needed too
 MIRROR_SHARE = 0.1  # of a line's power, that its image about the wanted ridge needs to make both side bands
 OTHER_WINDOW = 3.0  # bins to the nearest ridge, which sets the window of a term
-STEADYING = 0.8  # a term's ridge is smoothed over this many of its frames
-RECENTRINGS = 1  # times that a ridge is moved to where its term finds it
 BACKFITS = 3  # rounds
 RIVAL_REACH = 1.0  # band widths, within which a steady one is fitted jointly
+RIVAL_SHARE = 0.05  # of its size, which the rest of the record must have
 LEAK = 0.01  # of a removed neighbour's amplitude, which may be left in the band
 END_LEAK, END_CYCLES = 0.4, 0.8  # the same at the ends, and the cycles of the band's width over which it decays
 
@@ -159,7 +155,6 @@ SUSPICIOUS = 3.0  # the z-score at which a jump is tried
 ROUNDS = 4  # of adding and reviewing jumps
 SLIP_ROUNDS = 4  # of adding whole cycles
 REVIEW_PASSES = 8  # of the smoother, in which all jumps are moved to their best places
-SUPPLE = 8  # a curve with more degrees of freedom than this may have bent around a jump
 SEPARATION = 3  # steps between jumps, and from the ends
 OVERTONES = (2, 3, 4, 5)  # of a periodic curve, which are tried as regressors
 REGRESSOR_COST = 8.0  # nats for one of those; a sinusoid at any other rate also pays for the search
@@ -220,7 +215,6 @@ WITHOUT_JUMPS = True  # whether a tone with jumps is averaged with the same with
 HOPELESS = 0.04  # the weight under which stationary models are dropped
 TEMPER = 4.0  # the models' evidence is approximate, so its differences are divided by this
 FAMILY_SWITCH_COST = 6.0  # tempered nats for changing from one model to another
-SILENCE_WEIGHT = 0.02  # of the evidence from where no model finds anything
 PATH_PRICE = 0.3  # nats more for each of a tone's degrees of freedom, in judging whether it is there
 TONE_LEAD = 5.0  # nats by which a tone must beat the stationary models to count in full
 TRAILING_TONES = 0.2  # the prior weight of the tones if none does
@@ -240,6 +234,7 @@ RECORD_COST = 4.0  # for a record to hold one at all
 DEAREST_FREEDOM = 1.6  # nats for a degree of freedom, at most, in judging where it is there
 ECHO, ECHO_CYCLES = 0.14, 40  # under this share of an amplitude within these cycles of the band's width, one is an echo
 BRIDGED_CYCLES = 20  # of the band's width, for which a wave with overtones is counted on unseen
+TALL_PEAK = 100.0  # times the median power, for a peak beside an empty band to be mentioned
 GAP_HAZARD = 0.005  # that anything changed, in each cycle of the band's width from the nearest sample
 
 # --- Causal ---
@@ -262,7 +257,6 @@ CAUSAL_BOOST = 300.0  # the most that whitening amplifies power, relative to the
 WHITENING_CYCLES = 6  # the filter's length
 NOTCH_SLACK = 10.0  # a peak that may be an overtone is left this much more power
 LOUDEST_OVERTONE = 1e3  # times the noise; a peak far louder is notched in full
-EARLY_RESPONSE = 1.0  # how far a step's own drive is seen through the filter's first taps alone
 BACKGROUND_CYCLES = 8  # in less, the oscillation leaks into the background
 LEAST_NOISE_SHARE = 0.6  # of the background measured in the band
 
@@ -323,7 +317,8 @@ RESONATOR_LEASH = 2.0  # it loses half its weight when it departs from the band 
 FORECAST_LEAD, HINDSIGHT_LAG = 0.55, 1.5  # how far ahead the band is forecast, and how much later it is taken as known
 SCORE_MEMORY = 16.0
 # The log odds of the linear experts: a constant, and factors on the logs of the ratio of squared forecast errors, of
-# the particles' phase variance and of their own. Fitted to synthetic signals and to EEG.
-LINEAR_LOG_ODDS = (0.4, 4.2, 0.75, -0.25)
+# the particles' phase variance and of their own, and on the trust in the resonator.
+# They were fitted to synthetic signals and to EEG.
+LINEAR_LOG_ODDS = (0.4, 4.2, 0.75, -0.25, 3.0)
 AMPLITUDE_HEADROOM = 0.25  # standard deviations by which the amplitude may exceed the linear expert's for the band
-DISTURBANCE = 4.0  # while the squared residual is this many times its usual size, the amplitude does not rise
+DISTURBANCE = 2.0  # while the squared residual is this many times its usual size, the amplitude does not rise

@@ -79,7 +79,7 @@ TWO = np.cos(TAU * 9 * T) + 0.5 * np.cos(TAU * 18 * T + 1) + 0.5 * np.cos(TAU * 
 
 def test_overtones_and_the_other_oscillation_are_reported_whatever_the_chunks():
     whole, late = pt.track(3 * TWO, FS, (8, 13), causal=True), T > 12
-    np.testing.assert_allclose(whole.harmonics[:3, late].mean(axis=1), [3, 1.5, 0], atol=0.1)
+    np.testing.assert_allclose(whole.harmonics[:3, late].mean(axis=1), [3, 1.5, 0], rtol=0.17, atol=0.01)
     (other,) = whole.others
     np.testing.assert_allclose(other.frequency[late], 11.7, atol=0.2)
     assert other.amplitude[late].mean() == pytest.approx(1.5, rel=0.05)

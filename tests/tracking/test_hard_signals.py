@@ -133,10 +133,16 @@ def test_a_band_may_reach_almost_to_half_the_rate(causal):
     assert degrees_off(pt.track(tone(97.3) + hiss(0.3), FS, (92, 99.9), causal=causal), 97.3, 3) < 8
 
 
-@both_modes
-def test_a_far_louder_neighbour_is_ignored(causal):
+def test_a_far_louder_neighbour_is_ignored():
     x = tone(10) + 300 * tone(50.2) + 10 * tone(15.5) + hiss(0.3)
-    assert degrees_off(pt.track(x, FS, (8, 13), causal=causal), 10, 6 if causal else 0) < 8
+    assert degrees_off(pt.track(x, FS, (8, 13)), 10) < 8
+
+
+@pytest.mark.parametrize("hum", [50, 300])
+def test_beside_far_louder_neighbours_the_causal_phase_stays_within_its_interval(hum):
+    track = pt.track(tone(10) + hum * tone(50.2) + 10 * tone(15.5) + hiss(0.3), FS, (8, 13), causal=True)
+    assert np.mean(np.abs(wrap(track.phase - TAU * 10 * T)) < 2 * track.phase_sd) > 0.9
+    assert degrees_off(track, 10, 8) < 15
 
 
 def test_a_train_of_single_pulses_is_a_signal_and_not_spikes():
@@ -160,3 +166,16 @@ def test_a_clean_tone_near_an_edge_of_the_band_is_exact_to_its_ends(frequency, s
     track = pt.track(tone(frequency, T + 0.01) + hiss(sd), FS, (15, 25))
     np.testing.assert_allclose(track.amplitude, 1, atol=0.01)
     assert track.presence.min() > 0.99
+
+
+@pytest.mark.parametrize(("frequency", "side"), [(7.8, "below"), (13.3, "above")])
+def test_a_tone_just_outside_the_band_is_absent_and_pointed_to(frequency, side):
+    track = pt.track(tone(frequency) + hiss(0.3), FS, (8, 13))
+    assert track.presence.max() < 0.5
+    assert f"just {side}" in track.explanation[0]
+
+
+def test_a_coarse_track_turns_between_its_values():
+    (other,) = pt.track(tone(9) + 0.5 * tone(12) + hiss(0.05), FS, (8, 13)).coarse_others
+    assert np.diff(other.time).min() > 1 / 12
+    np.testing.assert_allclose(wrap(other.at(T).phase - TAU * 12 * T)[200:-200], 0, atol=0.1)

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from phasetrack.tracking.statespace.changepoints import with_jumps, with_regressors, without_slips
-from phasetrack.tracking.statespace.fitting import evidence_for, fit_curve, smooth
+from phasetrack.tracking.statespace.fitting import _search, fit_curve, smooth
 from phasetrack.tracking.statespace.hyperparameters import Prior, scaled_evidence
-from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
+from phasetrack.tracking.statespace.kalman import LANES, SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.statespace.series import Dynamics, Series
 
 STEPS = np.arange(300)
@@ -49,7 +49,8 @@ def test_a_random_walk_with_a_wandering_slope_matches_the_dense_posterior():
 
     other = replace(series, observed=2 * series.observed)
     difference = exact_evidence(series.observed[0]) - exact_evidence(other.observed[0])
-    assert evidence_for(series, hyperparameters) - evidence_for(other, hyperparameters) == pytest.approx(difference)
+    ours, others = (_search(each, np.tile(hyperparameters, (LANES, 1)), 0).evidence for each in (series, other))
+    assert ours - others == pytest.approx(difference)
 
 
 @pytest.mark.parametrize("period", [17.3, 41.0, 95.5])

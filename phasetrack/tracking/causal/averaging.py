@@ -31,7 +31,7 @@ class State(NamedTuple):
     shift: float  # in cycles per input sample
     lead: int  # of the forecasts, in steps
     score_memory: float
-    log_odds: tuple[float, float, float, float]
+    log_odds: tuple[float, float, float, float, float]
     leash: float
     headroom: float
     disturbance: float
@@ -150,6 +150,8 @@ def average(
         log_odds = state.log_odds[0] + state.log_odds[1] * score["log_ratio"]
         log_odds += state.log_odds[2] * np.log(_or_absent(own_variance, presences[step], UNIFORM_PHASE_VARIANCE) + 1e-9)
         log_odds += state.log_odds[3] * np.log(linear_variance + 1e-9)
+        # If the particles too find a rhythm driven by noise, the resonator's filter is the exact one.
+        log_odds += state.log_odds[4] * trust * min(sought["leak"] * TAU / width, 1.0)
         weight = score["weight"] = 1 - in_band / (1 + np.exp(min(log_odds, 50.0)))
         presence = series[6, index] = max(presences[step], weight * trust * in_band * resonance.presence[index])
 

@@ -105,8 +105,8 @@ class Tuning(NamedTuple):
     straying_cost: float
     guide_latitude: float
     other_cost: float
-    other_distance: float
     crowding_cost: float
+    other_distance: float
     proving_time: float
     proving_cost: float
     proving_outside: float
@@ -405,11 +405,11 @@ def _tuning(band: Band, step_length: int, guided: bool) -> Tuning:
         guide_latitude=priors.GUIDE_LATITUDE,
         other_cost=priors.OTHER_COST,
         other_distance=priors.OTHER_DISTANCE * scale,
-        crowding_cost=priors.CROWDING_COST,
         proving_time=priors.PROVING_TIME,
         proving_cost=priors.PROVING_COST,
         proving_outside=priors.PROVING_OUTSIDE,
         weaker_cost=priors.WEAKER_COST,
+        crowding_cost=priors.CROWDING_COST,
         wave_agility=priors.WAVE_AGILITY,
         faintest_fundamental=priors.FAINTEST_FUNDAMENTAL,
         hollow_cost=priors.HOLLOW_COST,

@@ -255,7 +255,9 @@ def _explanation(stream: Stream, track: Track) -> tuple[str, ...]:
     linear = f"linear forecasts give {stream.averaging.score['weight'][0]:.0%} of the answer"
     said = [f"The filter tunes itself as it goes; at the end it favours {model}, and {linear}."]
     if (left := _departure(track)) is not None:
-        said.append(f"The rhythm left the band at about {left:.3g} s; widen the band to follow it.")
+        said.append(
+            f"The rhythm left the band {left / track.time[-1]:.0%} of the way through; widen the band to follow it."
+        )
     return tuple(said)
 
 

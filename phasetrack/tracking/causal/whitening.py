@@ -63,7 +63,7 @@ def _tabulated(whitening: Floats, step_length: int) -> Whitening:
     """Whiten, then average each step's samples."""
     taps = np.convolve(whitening, np.full(step_length, 1 / step_length))
     delays = np.arange(len(taps))
-    begun = 1 - priors.EARLY_RESPONSE * np.minimum(delays / step_length, 1)
+    begun = 1 - np.minimum(delays / step_length, 1)
     steady, moment, early = fft.rfft([taps, taps * delays / step_length, taps * begun], TABLE_SIZE)
     response = np.stack([steady, -1j * moment, early], axis=1)
     response[-1] = 0  # stands for all that lies beyond half the rate

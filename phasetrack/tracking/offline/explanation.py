@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from phasetrack.arrays import Band
+from phasetrack.arrays import Band, Floats
+from phasetrack.tracking import priors
 from phasetrack.tracking.offline.families import Fit
 from phasetrack.tracking.offline.moments import Moments, beyond
 from phasetrack.tracking.offline.tone import Tone
+from phasetrack.tracking.preprocess import periodogram
 from phasetrack.tracking.statespace.hyperparameters import ROUGH
 from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
 
@@ -33,13 +35,22 @@ def _motion(tone: Tone) -> str:
     return "of steady frequency" if np.ptp(tone.knots.frequency) * steps < 1 else "whose frequency changes smoothly"
 
 
-def explain(fit: Fit, moments: Moments, band: Band) -> str:
+def _beside(samples: Floats, band: Band) -> str:
+    """Point to a tall peak just outside the band, which was probably meant."""
+    frequency, power = periodogram(samples)
+    near = np.flatnonzero(beyond(frequency, band) < 2)
+    if not len(near) or power[peak := near[np.argmax(power[near])]] <= priors.TALL_PEAK * np.median(power[near]):
+        return ""
+    side = "below" if frequency[peak] < np.mean(band) else "above"
+    return f" A rhythm lies just {side} it; widen the band to follow that." * bool(beyond(frequency[peak], band) >= 0)
+
+
+def explain(fit: Fit, moments: Moments, band: Band, samples: Floats) -> str:
     if moments.presence.max() < 0.5:
-        return "Nothing in this band stands out from the background, so the phase is only that of its noise."
+        nothing = "Nothing in this band stands out from the background, so the phase is only that of its noise."
+        return nothing + _beside(samples, band)
     strays = np.mean((beyond(moments.frequency, band) > 0.1) & (moments.presence > 0.1)) > 0.005
-    return _model(
-        fit
-    ) + " At times it goes beyond the band, and is then reported as absent; a wider band follows it." * bool(strays)
+    return _model(fit) + " At times it goes beyond the band, and may be lost; a wider band follows it." * bool(strays)
 
 
 def _model(fit: Fit) -> str:

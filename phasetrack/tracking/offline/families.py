@@ -58,11 +58,9 @@ class Fit:
 
 
 def _local_weights(scores: Floats) -> Floats:
-    """Models are compared where there is something to model, and not by what they spend on silences."""
     if len(scores) == 1:
         return np.ones(scores.shape)
-    matters = np.maximum(existence(scores.max(axis=0))[0], priors.SILENCE_WEIGHT)
-    return local_weights(matters * scores / priors.TEMPER, priors.FAMILY_SWITCH_COST, np.zeros(len(scores)))[0]
+    return local_weights(scores / priors.TEMPER, priors.FAMILY_SWITCH_COST, np.zeros(len(scores)))[0]
 
 
 def _weighed(observation: Observation, models: Sequence[Model]) -> Fit:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from phasetrack.arrays import Band, Floats
+from phasetrack.arrays import Band, Floats, rms
 from phasetrack.tracking import priors
 from phasetrack.tracking.noise import Whitener
 from phasetrack.tracking.offline.observation import Blocks, Observation
@@ -65,11 +65,15 @@ def _is_removable(other: Other, ridge: Ridge, band: Band) -> bool:
     return is_clear and (ridge.clarity > priors.CLEAR_RIDGE or band[0] < other.ridge.quantile(0.5) < band[1])
 
 
-def _is_rival(other: Other, ridge: Ridge, band: Band) -> bool:
-    """Whether it is so close and steady that only a joint fit parts it from the wanted oscillation."""
+def _is_rival(other: Other, ridge: Ridge, band: Band, rest: float) -> bool:
+    """Whether it is so close and steady that only a joint fit parts it from the wanted oscillation.
+
+    If the `rest` of the record is a mere trace beside it, the wanted ridge is its own flank.
+    """
     is_close = abs(other.ridge.quantile(0.5) - ridge.quantile(0.5)) < priors.RIVAL_REACH * (band[1] - band[0])
     return (
         is_close
+        and rest > priors.RIVAL_SHARE * rms(other.waveform)
         and other.track.presence.mean() > 0.9
         and not (other.ridge.is_comb or ridge.is_comb)
         and ridge.clarity > priors.CLEAR_RIDGE
@@ -99,7 +103,7 @@ def focus_on(record: Prepared, bands: Sequence[Band], guide: Floats) -> Focus:
     raw = samples - sum(other.waveform for other in removed)
     if removed or ranges[0] != bands[0]:
         whitener = Whitener(raw, present, span_of(ranges), whitener.deepest)
-    rivals = [other for other in removed if _is_rival(other, ridges[0], span)][:1]
+    rivals = [other for other in removed if _is_rival(other, ridges[0], span, rms(raw))][:1]
     clean = whitener.cleaned(raw, spared)
     length = min(map(_block_length, ridges, bands))
     block = max(min(round(length), len(samples) // priors.FEWEST_BLOCKS), 2)

@@ -194,7 +194,7 @@ def posterior_moments(fit: Fit, band: Band, samples: Floats, prior: tuple[Floats
         amplitude,
         found.phase_variance + leak**2 / (2 * power),
         found.frequency_variance + vagueness,
-        found.amplitude_variance + leak**2 / 2,
+        found.amplitude_variance + leak**2 / 2 + (found.amplitude - amplitude) ** 2,
         found.presence * blocks.to_samples_linearly(is_more_than_an_echo(loudness, cycle)),
     )
     phasor, unknown = analytic / (np.abs(analytic) + 1e-150), nil + UNIFORM_PHASE_VARIANCE

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
-from phasetrack.arrays import TAU, Band, Complexes, Floats, Integers, dot
+from phasetrack.arrays import TAU, Band, Complexes, Floats, Integers
 from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
 from phasetrack.tracking.noise import Whitener, noise_level
@@ -143,7 +143,7 @@ class Observation:
         if np.mean(self.whitener(waveform) ** 2) < priors.FAINT_FIT * 2 * (self.band[1] - self.band[0]):
             return self
         residual = self.raw - waveform
-        whitener = Whitener(residual, self.blocks.present, self.band, self.whitener.deepest, self.raw)
+        whitener = Whitener(residual, self.blocks.present, self.band, self.whitener.deepest)
         rest = whitener.cleaned(residual, self.band)
         return replace(self, samples=waveform + rest, whitener=whitener)
 
@@ -161,13 +161,6 @@ class Observation:
         amplitudes, counts = self.blocks.demodulate(residual, phasor, orders), self.blocks.counts
         # Second differences keep what lies beside the oscillation, so that its own misfit is not taken for noise.
         flanks = np.square(np.abs(np.diff(amplitudes, 2))).mean(axis=0) * counts[1:-1] / 24
-        # Where those frequencies were filtered out, any event would look large beside them. So make up the lack.
-        whole = np.minimum(np.square(np.abs(amplitudes[0, 1:-1])) * counts[1:-1] / 4, 1)
-        if (lack := priors.LEAST_FLANKS - np.mean(np.minimum(flanks, 1)) / (whole.mean() + 1e-300)) > 0:
-            flanks += 1.6 * lack * ndimage.uniform_filter1d(whole, priors.FLANK_BLOCKS)
-        flanks += max(priors.QUIETEST - np.median(flanks), 0)  # the background may be a floor that nothing reaches
+        flanks += max(priors.QUIETEST - np.median(flanks), 0)  # a filter may have emptied them
         level = noise_level(np.concatenate([flanks[:1], flanks, flanks[-1:]]))
-        # Whatever the blocks cannot hold leaks into them, so the noise is no less than that.
-        outside = dot(residual, residual) - np.square(np.abs(amplitudes)).sum(axis=0) @ counts / 2
-        level *= max(priors.ALIASED * outside / (np.maximum(counts - 2 * orders, 1) @ level), 1)
         return Misfit(residual, amplitudes, level, counts / (2 * level))

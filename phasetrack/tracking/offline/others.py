@@ -1,10 +1,9 @@
 """Give the other oscillations terms of their own, so that the wanted one never has to explain them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from phasetrack.arrays import TAU, Band, Complexes, Floats, dot, rms, wrap
 from phasetrack.tracking import priors
@@ -39,15 +38,6 @@ class _Term:
     presence: Floats
     envelope: Complexes
 
-    @property
-    def recentred(self) -> Ridge:
-        """The ridge, moved by as much as the envelope turns. The slower an envelope is, the better frames hold it."""
-        steps = ndimage.uniform_filter1d(self.envelope[1:] * self.envelope[:-1].conj(), HOPS + 1)
-        shift = np.interp(
-            self.ridge.centres, (np.arange(len(steps)) + 0.5) * self.hop, np.angle(steps) / (TAU * self.hop)
-        )
-        return replace(self.ridge, frequency=self.ridge.frequency + shift)
-
     def absorb(self, residual: Floats, present: Floats) -> Floats:
         """Add what `residual` holds of this term, and return that waveform."""
         phasor, window = unit_phasor(self.order * self.phase), HOPS * self.hop
@@ -70,15 +60,10 @@ def _terms(ridge: Ridge, ridges: Sequence[Ridge], count: int, top: float) -> lis
     hop = max(
         round(min(priors.OTHER_WINDOW / (min(apart, ridge.quantile(0.1)) + 1e-12), 2 * ridges[-1].window) / HOPS), 1
     )
-    # Two ridges beat against each other, and that wobble would put a side band of one on top of the other.
-    steadied = replace(
-        ridge,
-        frequency=ndimage.gaussian_filter1d(ridge.frequency, priors.STEADYING * hop / ridge.hop + 1e-9, mode="nearest"),
-    )
-    centres, phase = np.arange(0, count + hop - 1, hop), steadied.phase(count)
+    centres, phase = np.arange(0, count + hop - 1, hop), ridge.phase(count)
     presence = np.interp(centres, ridge.centres, existence(ridge.gain - priors.OTHER_GAIN)[0])
     orders = [order for order in ridge.orders if order == 1 or order * ridge.quantile(0.1) < top]
-    return [_Term(steadied, order, phase, hop, presence, np.zeros(len(centres), complex)) for order in orders]
+    return [_Term(ridge, order, phase, hop, presence, np.zeros(len(centres), complex)) for order in orders]
 
 
 def _track(term: _Term, record: Prepared, whitener: Whitener, band: Band) -> Track:
@@ -104,12 +89,12 @@ def _track(term: _Term, record: Prepared, whitener: Whitener, band: Band) -> Tra
 
 
 def _backfitted(
-    samples: Floats, present: Floats, ridges: Sequence[Ridge], top: float, rounds: int
+    samples: Floats, present: Floats, ridges: Sequence[Ridge], top: float
 ) -> tuple[list[list[_Term]], Floats]:
     """Each harmonic of each ridge in turn takes up what the rest leave. Returns their terms, and each ridge's sum."""
     residual, waveforms = samples.copy(), np.zeros((len(ridges), len(samples)))
     terms = [_terms(ridge, ridges, len(samples), top) for ridge in ridges]
-    for own, total in list(zip(terms, waveforms, strict=True)) * rounds:
+    for own, total in list(zip(terms, waveforms, strict=True)) * priors.BACKFITS:
         for term in own:
             waveform = term.absorb(residual, present)
             residual -= waveform
@@ -122,9 +107,7 @@ def separate(samples: Floats, record: Prepared, whitener: Whitener, band: Band, 
     if len(ridges) == 1:
         return []
     around = neighbourhood(band)
-    for _ in range(priors.RECENTRINGS):
-        ridges = [first.recentred for first, *_ in _backfitted(samples, record.present, ridges, around[1], 1)[0]]
-    terms, waveforms = _backfitted(samples, record.present, ridges, around[1], priors.BACKFITS)
+    terms, waveforms = _backfitted(samples, record.present, ridges, around[1])
     others = [
         Other(first.ridge, first.phase, waveform, _track(first, record, whitener, around))
         for (first, *_), waveform in zip(terms[1:], waveforms[1:], strict=True)

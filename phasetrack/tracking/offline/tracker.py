@@ -103,7 +103,8 @@ def _smoothed(
         moments, centres = Moments._make(row[own] for row in whole), fit.observation.blocks.centres
         inside = (centres >= own.start) & (centres < own.stop)
         overtones = (overtone_amplitudes(fit) * whole.presence[fit.observation.blocks.starts])[:, inside]
-        pieces.append(_Piece(moments, window.start + centres[inside], overtones, fit.gain, explain(fit, moments, band)))
+        explanation = explain(fit, moments, band, record.samples[window])
+        pieces.append(_Piece(moments, window.start + centres[inside], overtones, fit.gain, explanation))
     return pieces
 
 

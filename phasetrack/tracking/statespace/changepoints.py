@@ -11,7 +11,7 @@ from scipy import fft, ndimage
 
 from phasetrack.arrays import TAU, Floats
 from phasetrack.tracking import priors
-from phasetrack.tracking.statespace.fitting import fit_curve, fit_random_walk, smooth
+from phasetrack.tracking.statespace.fitting import fit_curve, smooth
 from phasetrack.tracking.statespace.hyperparameters import scaled_density
 from phasetrack.tracking.statespace.kalman import SLOPE_JUMP, VALUE_JUMP
 from phasetrack.tracking.statespace.series import Curve, Jump, Regressors
@@ -125,8 +125,6 @@ def with_jumps(curve: Curve) -> Curve:
     best = curve
     for _ in range(priors.ROUNDS):
         suspects = _suspects(curve)
-        if not suspects and curve.leverage.sum() > priors.SUPPLE * (len(curve.series.jumps) + 1):
-            suspects = _suspects(fit_random_walk(curve.series))
         if suspects:
             curve = fit_curve(replace(curve.series, jumps=(*curve.series.jumps, *suspects)), curve)
         if curve.series.jumps:

@@ -114,20 +114,11 @@ def low_pass(series: Series, width: float, noise: float = 1.0) -> Curve:
     return smooth(series, Dynamics(0.0, noise, _springs(np.log([width]), 1.0)[0]))
 
 
-def evidence_for(series: Series, hyperparameters: Floats) -> float:
-    return _search(series, np.tile(hyperparameters, (LANES, 1)), 0).evidence
-
-
 def _search(series: Series, starts: Floats, generations: int) -> Dynamics:
     hyperparameters = np.zeros(HYPERPARAMETERS)
     return Dynamics(
         *evolve(series.table, series.start, starts, generations, Prior.current(), hyperparameters), hyperparameters
     )
-
-
-def fit_random_walk(series: Series) -> Curve:
-    """Smooth `series` with no spring, so that a jump cannot pass for a swing."""
-    return smooth(series, _search(series, aperiodic_starts(series)[0], 2))
 
 
 def fit_curve(series: Series, guide: Curve | None = None, *, afresh: bool = True) -> Curve:
