@@ -25,6 +25,13 @@ def _family(seeds: Iterable[int]) -> Suite:
         yield name, [case]
 
 
+def case_named(name: str, draw: int) -> Case:
+    """One draw of a scenario, or of the random "family"."""
+    if name == "family":
+        return wide_case(draw)[1]
+    return (SCENARIOS | irregular_scenarios(None))[name](np.random.default_rng(draw))
+
+
 # Each may be given the folder of real recordings.
 SUITES: dict[str, Callable[..., Suite]] = {
     "fixed": lambda recordings=None: _drawn(SCENARIOS),

@@ -272,3 +272,13 @@ def test_a_long_table_is_blank_where_a_channel_has_fewer_orders_or_others(run, h
     assert table.harmonic1.equals(table.amplitude)
     assert table[:400][extras[1:]].isna().all(axis=None)
     assert (table[400:][["harmonic2", "harmonic3", "other1_frequency"]] == [0.5, 0.25, 9]).all(axis=None)
+
+
+@pytest.mark.parametrize("mode", ["", "--causal"])
+@pytest.mark.parametrize(("hint", "hertz"), [("", 9), ("--guide 0 12 --guide 20 12", 12), ("--interference arm", 12)])
+def test_a_hint_chooses_between_two_oscillations(run, hint, hertz, mode):
+    t, hiss = np.arange(2001) / 100, np.random.default_rng(0).normal(0, 0.1, (2, 2001))
+    pulse, arm = 0.5 * np.cos(2 * np.pi * 12 * t) + np.cos(2 * np.pi * 9 * t + 1), np.cos(2 * np.pi * 9 * t)
+    pd.DataFrame({"time": t, "wrist": pulse + hiss[0], "arm": arm + hiss[1]}).to_csv("two.csv", index=False)
+    _, out, _ = run(f"two.csv -c wrist --band 8 13 {hint} {mode}")
+    assert table_of(out)["frequency"][1000:].median() == pytest.approx(hertz, abs=0.05)

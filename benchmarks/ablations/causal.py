@@ -11,7 +11,8 @@ from scipy import signal
 
 import phasetrack as pt
 from benchmarks.accuracy import traps
-from benchmarks.accuracy.scenarios import drift, noise
+from benchmarks.accuracy.scenarios import drift, errors, noise
+from benchmarks.accuracy.suites import case_named
 from phasetrack.arrays import TAU, wrap
 from phasetrack.tracking import priors
 
@@ -93,7 +94,12 @@ def blinks():
 
 @needs("the amplitude is no more than the band holds", AMPLITUDE_HEADROOM=1e9)
 def blinks_of_the_trap():
-    return below(traps.shares("blink_becomes_amplitude", "causal", range(6, 7)).mean(), 0.4)
+    return below(traps.shares("blink_becomes_amplitude", "causal", range(11, 12)).mean(), 0.2)
+
+
+@needs("a faint trace of what was notched is absent", LEAKAGE=0.0)
+def notched_tone():
+    return below(traps.shares("tone_outside_the_band", "causal", range(14, 15)).mean(), 0.1)
 
 
 @needs("an outlier moves the estimate less", OUTLIER_GAIN=1e9)
@@ -154,7 +160,7 @@ def overtones_come_late():
 def hum_at_a_multiple():
     t = clock(8)
     x = np.cos(TAU * 9.3 * t) + 300 * np.cos(TAU * 50.2 * t) + hiss(t, 0.3)
-    return below(degrees(track(t, x, (6, 13)), TAU * 9.3 * t, t > 3), 25)
+    return below(np.median([degrees(track(t, x, (6, 13), seed=seed), TAU * 9.3 * t, t > 3) for seed in range(5)]), 25)
 
 
 # --- Moves ---
@@ -174,7 +180,6 @@ def gain_falls():
     return below(degrees(track(t, x), TAU * 10 * t, t > 6), 5)
 
 
-@needs("the rates of moves are learned", PRIOR_EXPOSURE=1e9)
 @needs("new noise levels", MOVES=without("noise"))
 def noise_comes_and_goes():
     t = clock(12)
@@ -189,15 +194,6 @@ def notes():
     x = sum(size * np.cos(order * turning(t, hz) + order) for order, size in enumerate((0.3, 1, 0.5, 0.3), 1))
     found = track(t, x + hiss(t, 0.05), (75, 600))
     return below(np.mean(np.abs(found.frequency / hz - 1)[t % 0.1 > 0.04] > 0.03), 0.05)
-
-
-@needs("a step's own drive is seen through the first taps", EARLY_RESPONSE=0.0)
-def jittery_voice():
-    t = clock(0.5, 8000)
-    hz = 130 * (1 + 0.02 * wander(t, 20))
-    sizes = (np.exp(0.3 * wander(t, 30, order)) / np.hypot(1, order - 3) for order in range(1, 12))
-    x = sum(size * np.cos(order * turning(t, hz) + order**2) for order, size in enumerate(sizes, 1))
-    return below(np.mean(np.abs(track(t, x + hiss(t, 0.003), (75, 600)).frequency / hz - 1)[t > 0.1]), 0.025)
 
 
 # --- The band, and other oscillations ---
@@ -223,7 +219,8 @@ def close_neighbour():
 def late_guide():
     t = clock(8)
     x = np.cos(TAU * 14.3 * t) + 0.3 * np.cos(TAU * 25 * t) + hiss(t, 0.05)
-    return below(degrees(track(t, x, (12, 28), guide=[(5, 24), (8, 26)]), TAU * 25 * t, t > 5.2), 15)
+    tracks = (track(t, x, (12, 28), guide=[(5, 24), (8, 26)], seed=seed) for seed in range(6))
+    return below(max(degrees(found, TAU * 25 * t, t > 5.2) for found in tracks), 15)
 
 
 @needs("the louder of two is followed", WEAKER_COST=0.0)
@@ -253,7 +250,7 @@ def early_noise():
 # --- The linear experts ---
 
 
-@needs("the linear expert", LINEAR_LOG_ODDS=(-50.0, 0.0, 0.0, 0.0))
+@needs("the linear expert", LINEAR_LOG_ODDS=(-50.0, 0.0, 0.0, 0.0, 0.0))
 def band_of_noise():
     t = clock(20)
     x = hiss(t, 1, 1)
@@ -289,3 +286,52 @@ def resonator_then_drift():
     z = _resonating(t)
     x = z.real + hiss(t, 0.3, seed=1) + 40 * np.maximum(t - 7.5, 0)
     return below(degrees(track(t, x, (4, 8)), np.angle(z), (t > 8) & (np.abs(z) > 0.3 * z.std())), 65)
+
+
+# --- Heuristics that lower the error a little in many runs ---
+
+
+def _mean_error(name, draw):
+    case = case_named(name, draw)
+    tracks = (pt.track(case.x, case.fs, case.band, causal=True, seed=seed) for seed in range(3))
+    return np.mean([errors(case, found.phase, found.frequency, causal=True)[0] for found in tracks])
+
+
+@needs("another oscillation is steady", OTHER_SWELL=1.0)
+def steady_rival():
+    return below(_mean_error("wodeyar_rival", 0), 5.5)
+
+
+@needs("dynamics are retuned", MOVES=without("retune"))
+def close_rival():
+    return below(_mean_error("wodeyar_rival", 1) + _mean_error("wodeyar_rival", 2), 9.6)
+
+
+@needs("dynamics are drawn afresh", MOVES=without("redraw"))
+def new_dynamics():
+    return below(_mean_error("family", 5), 15.5)
+
+
+@needs("the rates of moves are learned", PRIOR_EXPOSURE=1e9)
+def frequent_events():
+    return below(_mean_error("family", 43), 10.2)
+
+
+@needs("the resonator leads if the particles agree", LINEAR_LOG_ODDS=(*priors.LINEAR_LOG_ODDS[:4], 0.0))
+def driven_by_noise():
+    return below(_mean_error("wodeyar_state_space", 1), 37.7)
+
+
+@needs("a wave with overtones moves slowly", WAVE_AGILITY=1e3)
+def noisy_voice():
+    t = clock(0.4, 8000)
+    hz = 130 * (1 + 0.02 * wander(t, 20))
+    x = sum(np.cos(order * turning(t, hz) + order**2) / np.hypot(1, order - 3) for order in range(1, 12)) + hiss(t, 2)
+    tracks = (track(t, x, (75, 600), seed=seed) for seed in range(3))
+    return below(np.mean([np.abs(found.frequency / hz - 1)[t > 0.1] for found in tracks]), 0.022)
+
+
+@needs("two oscillations keep apart", CROWDING_COST=0.0)
+def held_flat():
+    t = clock(10)
+    return below(track(t, np.where(t < 5, np.cos(TAU * 5 * t), 1), (3, 8)).presence[t > 6].max(), 0.3)

@@ -1,0 +1,241 @@
+"""Each heuristic of the offline tracker, the priors that switch it off, and a seeded signal that needs it.
+
+A fault is a number that should be small: an error in degrees, or a share of samples. Each limit lies between the fault
+with the heuristic and that without it.
+"""
+
+import numpy as np
+from scipy import signal
+
+import phasetrack as pt
+from benchmarks.accuracy import traps
+from benchmarks.accuracy.scenarios import TAU, clock, errors, misled, noise, scored
+from benchmarks.accuracy.suites import case_named
+
+FS = 200
+T = clock(FS, 10)
+
+
+def faults(name, seed):
+    """Phase error in degrees, frequency error in hundredths of the band, and the percentage of samples misled."""
+    case = case_named(name, seed)
+    track = pt.track(case.x, case.fs, case.band)
+    degrees, hertz = errors(case, track.phase, track.frequency, causal=False)
+    wrong = misled(track, case.frequency, case.phase)[scored(case, causal=False)]
+    return degrees, 100 * hertz / np.ptp(case.band), 100 * wrong.mean()
+
+
+def phase(name, seed):
+    return faults(name, seed)[0]
+
+
+def frequency(name, seed):
+    return faults(name, seed)[1]
+
+
+def wrong(name, seed):
+    return faults(name, seed)[2]
+
+
+def trap(name, draw):
+    return 100 * traps.shares(name, "offline", range(draw, draw + 1))[0]
+
+
+def _tone(hz):
+    return np.cos(TAU * hz * T + 1)
+
+
+def _hiss(sd, seed):
+    return sd * noise(np.random.default_rng(seed), len(T))
+
+
+def _amplitude_error(x, band, truth=1.0):
+    return 100 * np.abs(pt.track(x, FS, band).amplitude - truth).max()
+
+
+def edge_tone(seed):
+    return _amplitude_error(_tone(15.2) + _hiss(0.01, seed), (15, 25))
+
+
+def clean_tone(seed):
+    return 1000 * np.abs(pt.track(_tone(40 - 0.53 * seed), FS, (30, 50)).frequency - 40 + 0.53 * seed).max()
+
+
+def coarse_tone():
+    return 1000 * np.abs(pt.track(np.cos(TAU * 19.735 * clock(100, 10)), 100, (15, 25)).frequency - 19.735).max()
+
+
+def burst_in_silence(seed):
+    x = np.pad(_hiss(1e-4, seed), 4000, "reflect")
+    x[3000:3050] += _tone(20)[:50]
+    return 100 * np.abs(pt.track(x, FS, (12, 30)).amplitude[3015:3035] - 1).max()
+
+
+def pulse_train(seed):
+    return 100 * np.mean(pt.track((np.arange(len(T)) % 125 == 0) + _hiss(0.02, seed), FS, (1, 2.4)).presence < 0.5)
+
+
+def filtered_noise(seed):
+    """With one brief chirp, as a detector's band-passed output has."""
+    chirp = 4 * np.exp(-(((T - 5) / 0.3) ** 2)) * np.cos(TAU * (5 * T + 4 * (T - 5) ** 2))
+    x = signal.sosfiltfilt(signal.butter(4, (1.7, 17), "band", fs=FS, output="sos"), _hiss(1, seed) + chirp)
+    return 100 * pt.track(x, FS, (1.5, 15)).presence[np.abs(T - 5) > 1.5].mean()
+
+
+def neighbour_alone(seed):
+    """A broad rhythm just above the band, and none in it."""
+    pole = np.exp((TAU * 14.5j - 3) / FS)
+    x = signal.lfilter([1], [1, -pole], _hiss(0.4, seed + 100)).real + _hiss(0.3, seed)
+    return 100 * pt.track(x, FS, (8, 13)).presence.mean()
+
+
+def line_alone(seed):
+    return 100 * pt.track(100 * _tone(6.6 + 0.1 * seed) + _hiss(0.1, seed), FS, (8, 13)).presence.max()
+
+
+def echo(seed):
+    x = _tone(10) * np.where(T < 5, 1, 0.03) + _hiss(0.003, seed)
+    return 100 * pt.track(x, FS, (8, 13)).presence[T > 6].mean()
+
+
+def loud_blink(seed):
+    x = 0.1 * _tone(10) + 3 * np.exp(-(((T - 5) / 0.04) ** 2)) + _hiss(0.05, seed)
+    return _amplitude_error(x, (8, 13), 0.1)
+
+
+def mixed_in(seed):
+    """Noise that an interference channel records exactly."""
+    other = _hiss(5, seed + 100)
+    track = pt.track(_tone(10) + other + _hiss(0.1, seed), FS, (8, 13), interference=other)
+    return 100 * np.abs(track.amplitude - 1).max()
+
+
+def lost_pulse(seed):
+    """The cycles miscounted when a wave with overtones vanishes for a moment."""
+    x = (_tone(10) + 0.6 * _tone(20) + 0.4 * _tone(30)) * (np.abs(T - 5) > 0.8) + _hiss(0.1, seed)
+    return 100 * abs(np.ptp(np.unwrap(pt.track(x, FS, (6, 14)).phase)) / TAU - 10 * T[-1] + 1)
+
+
+def remnant(seed):
+    track = pt.track(_tone(7.9) + _hiss(0.3, seed), FS, (8, 13))
+    return 100 * np.mean(track.presence * np.abs(track.amplitude - 1))
+
+
+def ghost(seed):
+    return 100 * pt.track(_tone(14.2) + _hiss(0.001, seed), FS, (8, 13)).amplitude.max()
+
+
+def triangle(seed):
+    hz = 10 + signal.sawtooth(TAU * 0.8 * T, 0.5)
+    track = pt.track(np.cos(TAU * np.cumsum(hz) / FS) + _hiss(0.04, seed), FS, (7, 13))
+    return 1000 * np.std((track.frequency - hz)[100:-100])
+
+
+def guided(seed):
+    track = pt.track(30 * _tone(9) + _tone(12) + _hiss(0.3, seed), FS, (8, 13), guide=[(0, 12.1), (10, 12.1)])
+    return 100 * np.mean(np.abs(track.frequency - 12) > 0.3)
+
+
+def side_bands(seed):
+    envelope = 1 + 0.6 * _tone(1.6)
+    return _amplitude_error(envelope * _tone(10.5) + _hiss(0.1, seed), (8, 13), envelope)
+
+
+def outer_lines(seed):
+    envelope = 1 + 0.5 * _tone(2)
+    return _amplitude_error(envelope * _tone(12) + _hiss(0.03, seed), (8, 13), envelope)
+
+
+def faint_chirp(seed):
+    t = clock(4096, 2)
+    chirp = 0.9 * np.exp(-(((t - 1.4) / 0.03) ** 2)) * np.cos(TAU * (80 * t + 500 * (t - 1.4) ** 2))
+    passed = signal.butter(4, (35, 350), "band", fs=4096, output="sos")
+    x = signal.sosfiltfilt(passed, chirp + 0.5 * noise(np.random.default_rng(seed), len(t)))
+    return 100 * pt.track(x, 4096, (30, 300)).presence[np.abs(t - 1.4) > 0.15].mean()
+
+
+def over_seeds(name, draw):
+    """The mean phase error of runs with different particles."""
+    case = case_named(name, draw)
+    tracks = (pt.track(case.x, case.fs, case.band, seed=seed) for seed in range(6))
+    return np.mean([errors(case, track.phase, track.frequency, causal=False)[0] for track in tracks])
+
+
+def unsettled(draw):
+    """How much the mean presence of a rhythm at the edge of detection depends on the particles."""
+    pole = np.exp((TAU * 10j - 4) / FS)
+    rhythm = signal.lfilter([1], [1, -pole], np.random.default_rng(draw).normal(size=4 * len(T))).real
+    x = noise(np.random.default_rng(draw + 100), len(rhythm), 1.2) + 0.17 * rhythm / rhythm.std()
+    return 100 * np.ptp([pt.track(x, FS, (8, 13), seed=seed).presence.mean() for seed in range(4)])
+
+
+def _under(limit, fault, *arguments):
+    return lambda: bool(fault(*arguments) < limit)
+
+
+ABLATIONS = {
+    "spikes are removed": ({"SPIKE_LIMIT": 1e9}, _under(4.5, phase, "family", 171)),
+    "a step of one bit is no spike": ({"LEAST_SPIKE": 0}, _under(11, trap, "idle_converter", 0)),
+    "a pulse train is a signal": ({"PULSE_TRAIN": 1e9}, _under(11, pulse_train, 0)),
+    "transients are cut out": ({"TRANSIENT_POWER": 1e30}, _under(9.8, phase, "family", 69)),
+    "the gain is evened out": ({"EVEN_GAIN": 1e30}, _under(6.7, trap, "gain_changes", 0)),
+    "interference is regressed out": ({"REGRESSED": 0}, _under(11, mixed_in, 0)),
+    "a rhythm's skirt is not background": (
+        {"SKIRT_SHARES": np.zeros(1)},
+        _under(33.9, phase, "wodeyar_state_space", 0),
+    ),
+    "a white background is preferred": ({"COLOUR_COST": 0}, _under(7.3, neighbour_alone, 3)),
+    "a stop band is not background": ({"STOP_BAND": 1e9}, _under(6.8, filtered_noise, 0)),
+    "loud stretches are not background": ({"LOUD": 1e30}, _under(21, burst_in_silence, 0)),
+    "neighbours are notched": ({"PEAK_DEVIATIONS": 1e30}, _under(43, phase, "family", 77)),
+    "a notch goes below the noise": ({"DEEPER_NOTCH": 0}, _under(10, remnant, 1)),
+    "a neighbour's foot is background": ({"TALLEST_FOOT": 1}, _under(9.6, neighbour_alone, 3)),
+    "a line on the edge is no foot": ({"EDGE_LINE": 1e9}, _under(7.5, edge_tone, 0)),
+    "a floor under a clean tone": ({"NOISE_FLOOR": 0}, _under(1.9, clean_tone, 0)),
+    "the noise can fall only so far": ({"DEEPEST_DROP": 0}, _under(10, coarse_tone)),
+    "a floor under a burst": ({"BURST_FLOOR": 0}, _under(21, burst_in_silence, 0)),
+    "no second measurement after a faint fit": ({"FAINT_FIT": 0}, _under(7.5, faint_chirp, 1)),
+    "the noise's level changes": ({"LEVEL_SWITCH_COST": 190}, _under(21, burst_in_silence, 0)),
+    "flanks have a floor": ({"QUIETEST": 0}, _under(21, burst_in_silence, 0)),
+    "the margin counts for less": ({"MARGIN_WEIGHT": 1}, _under(0.23, frequency, "family", 62)),
+    "a lone overtone counts for little": ({"LONE_RATIO": 1e30}, _under(2.3, frequency, "family", 199)),
+    "a peak must rise above its flanks": ({"FLANK_SHARE": 0}, _under(10, wrong, "family", 0)),
+    "a frame's floor is at least the background": ({"LEAST_FLOOR": 0}, _under(12, filtered_noise, 0)),
+    "a guide levels clear peaks": ({"GUIDED_CONTRAST": 1e9}, _under(3.2, guided, 0)),
+    "interference masks peaks": ({"INTERFERENCE_SHARE": 0}, _under(11, trap, "runner", 0)),
+    "a second look for a sinusoid": ({"SECOND_LOOK": False}, _under(5.89, phase, "family", 35)),
+    "a longer window for a low comb": ({"LOWER_STILL": 1e-9}, _under(4, trap, "run_up", 1)),
+    "a clear ridge keeps its outer lines": ({"OWN_LINES": 1e9}, _under(21, outer_lines, 0)),
+    "other oscillations": ({"MOST_OTHERS": 0}, _under(7.3, phase, "wodeyar_rival", 0)),
+    "longer windows for a close one": ({"OTHER_DOUBLINGS": 0}, _under(7.3, phase, "wodeyar_rival", 0)),
+    "side bands are not others": ({"MIRROR_SHARE": 1e9}, _under(17, side_bands, 0)),
+    "a close rival is fitted jointly": ({"RIVAL_REACH": 0}, _under(0.8, phase, "wodeyar_rival", 0)),
+    "a flank has no rival": ({"RIVAL_SHARE": 0}, _under(25, ghost, 3)),
+    "a removed neighbour leaks": ({"LEAK": 0}, _under(10, line_alone, 0)),
+    "it leaks most at the ends": ({"END_LEAK": 0}, _under(2.6, line_alone, 0)),
+    "overtones in each particle's state": ({"FILTER_ORDERS": 1}, _under(4.2, phase, "family", 2)),
+    "the ridge steers the particles": ({"STEERING": 1e4}, _under(8.59, over_seeds, "bursts", 2)),
+    "a second path from the end": ({"REVERSED_AGILITIES": ()}, _under(19.2, over_seeds, "am_fm_-10dB", 0)),
+    "jumps": ({"ROUNDS": 0}, _under(3.5, phase, "resets", 0)),
+    "whole turns": ({"SLIP_ROUNDS": 0}, _under(11, trap, "seed_changes_the_answer", 1)),
+    "sinusoidal regressors": ({"REGRESSOR_COST": 1e9}, _under(46, triangle, 1)),
+    "suppler curves": ({"RUNGS": 0}, _under(1.3, wrong, "family", 71)),
+    "doubt about the slope": ({"SLOPE_SWITCH_COST": 10}, _under(7, trap, "one_excursion", 2)),
+    "an amplitude may change sign": ({"STRAIGHT_CROSSING": 2}, _under(2, trap, "amplitude_changes_sign", 3)),
+    "overtones turn in common": ({"COMMON_TURNING": 0}, _under(0.54, phase, "family", 31)),
+    "overtones that keep step": ({"HARMONIC_SIGNIFICANCE": 1e9}, _under(1.6, frequency, "family", 196)),
+    "a doubtful amplitude teaches no phase": ({"BELIEF": 0}, _under(1.51, frequency, "family", 75)),
+    "the phase is loose in silence": ({"LOOSEST": 1}, _under(0.7, frequency, "family", 231)),
+    "a path along periodic lines": ({"PERIODIC_EVIDENCE": 1e9}, _under(1.3, wrong, "family", 159)),
+    "Wiener filters": ({"PEAK_ORDERS": np.array([])}, _under(5.13, phase, "wodeyar_filtered", 0)),
+    "a tone without its jumps": ({"WITHOUT_JUMPS": False}, _under(4.9, trap, "one_excursion", 0)),
+    "a path's search is paid for": ({"PATH_PRICE": 0}, _under(29, unsettled, 69)),
+    "a tone must lead": ({"TONE_LEAD": 0}, _under(31, unsettled, 69)),
+    "trailing tones count for less": ({"TRAILING_TONES": 1}, _under(13, unsettled, 5)),
+    "diffusion counts as frequency": ({"ROUGH_TURNING": 0}, _under(0.044, frequency, "family", 62)),
+    "a ridge's misfit weakens its pull": ({"RIDGE_MISFIT": 0}, _under(5.5, frequency, "family", 221)),
+    "the amplitude is no more than the band holds": ({"HELD": 1e9}, _under(65, loud_blink, 0)),
+    "weak stretches of a strong rhythm are present": ({"DEAREST_FREEDOM": 1e9}, _under(8.12, over_seeds, "bursts", 2)),
+    "an echo is absent": ({"ECHO": 0}, _under(11, echo, 0)),
+    "a pulse is counted through a loss": ({"BRIDGED_CYCLES": 0}, _under(12, lost_pulse, 2)),
+}
