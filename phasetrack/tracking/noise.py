@@ -83,17 +83,17 @@ def _consensus_line(points: _Points) -> Floats:
     return np.array([0.0, slopes[slope, 0], offsets[slope, anchor]])
 
 
-def _robust_curve(points: _Points, shapes: Floats) -> tuple[Floats, Floats]:
+def _robust_curve(points: _Points, shapes: Floats, sizes: Floats) -> tuple[Floats, Floats]:
     """A quadratic or a level line through the points, ignoring peaks, and the skirt that fits best on top of it.
 
     A broad skirt cannot be told from a coloured background, so a quadratic may have only the first of `shapes`.
     """
-    shares = np.tile(priors.SKIRT_SHARES, len(shapes) + 1)
-    skirts = shares[:, None] * np.repeat([*shapes, shapes[0]], len(priors.SKIRT_SHARES), axis=0)
+    shares = np.tile(sizes, len(shapes) + 1)
+    skirts = shares[:, None] * np.repeat([*shapes, shapes[0]], len(sizes), axis=0)
     basis, votes, is_white = (
         np.vander(points.x, 3),
         points.votes,
-        np.arange(len(shares)) < shapes.shape[0] * len(priors.SKIRT_SHARES),
+        np.arange(len(shares)) < shapes.shape[0] * len(sizes),
     )
     rest = np.median(np.log(np.maximum(np.exp(points.y) - skirts, 0.02 * np.exp(points.y.min()))), axis=1)
     stiffness = priors.BACKGROUND_STIFFNESS + 1e6 * is_white[:, None] * [1, 1, 0]
@@ -117,7 +117,7 @@ def _robust_curve(points: _Points, shapes: Floats) -> tuple[Floats, Floats]:
     return coefficients[best], skirts[best]
 
 
-def _smooth_power(power: Floats, low: int, high: int) -> tuple[Floats, Floats]:
+def _smooth_power(power: Floats, low: int, high: int, skirt_sizes: Floats) -> tuple[Floats, Floats]:
     """The background under bins `low` to `high` and around them, and the oscillation's skirt."""
     last = min(len(power), max(round(high * 2**priors.FIT_OCTAVES), 6 * priors.FEWEST_BINS))
     first = max(1, int(low / 2 ** (2 * priors.FIT_OCTAVES)))
@@ -138,7 +138,7 @@ def _smooth_power(power: Floats, low: int, high: int) -> tuple[Floats, Floats]:
         *(row[passed] for row in (np.log(centres / middle), levels - reference, np.hypot(errors, 0.15), in_band))
     )
     bins = np.clip(np.arange(len(power)), max(first, centres[0] / 2), last)
-    coefficients, skirt = _robust_curve(points, skirts[:, passed])
+    coefficients, skirt = _robust_curve(points, skirts[:, passed], skirt_sizes)
     place = np.log(bins / middle)
     return np.exp(reference + np.polyval(coefficients, place)), np.exp(reference) * np.interp(place, points.x, skirt)
 
@@ -179,16 +179,16 @@ def nearness(frequency: Floats, band: Band) -> Floats:
     return np.asarray(falling * falling * falling * (frequency > band[0] / 3))
 
 
-def fit_background(samples: Floats, band: Band, boost: float, floor: float = 0) -> Background:
+def fit_background(samples: Floats, band: Band, boost: float, floor: float = 0, *, skirted: bool = True) -> Background:
     """Fit the noise around `band`, in cycles per sample, without taking the oscillation for noise.
 
     The noise is never put below `floor`, nor below that in the band by more than the factor `boost`,
-    which limits what whitening amplifies.
+    which limits what whitening amplifies. If `skirted`, some of the power around the band may be the oscillation's.
     """
     frequency, power = _usual_periodogram(samples, band)
     low, high = (min(int(edge), len(power) - 1) for edge in np.searchsorted(frequency, band))
     power += priors.NOISE_FLOOR * dot(power, nearness(frequency, band)) / len(power) + 1e-24
-    smooth, skirt = _smooth_power(power, low, high)
+    smooth, skirt = _smooth_power(power, low, high, priors.SKIRT_SHARES if skirted else np.zeros(1))
     smooth = np.maximum(smooth, max(smooth[low - 1 : high + 1].min() / boost, floor))
     return Background(frequency, *_with_neighbours(power, smooth, skirt, low, high))
 

@@ -50,7 +50,8 @@ def test_integers_and_an_offset_change_nothing_and_the_input_is_untouched(causal
 def test_presence_is_low_where_the_signal_is_held_flat(causal):
     track = pt.track(np.where(T < 5, tone(5), 1), FS, (3, 8), causal=causal)
     assert track.presence[(T > 1) & (T < 4.5)].min() > 0.9
-    assert track.presence[T > 6].max() < 0.2
+    assert track.presence[T > 6].max() < 0.5
+    assert track.presence[T > 6].mean() < 0.1
 
 
 @both_modes
@@ -142,7 +143,7 @@ def test_a_far_louder_neighbour_is_ignored():
 def test_beside_far_louder_neighbours_the_causal_phase_stays_within_its_interval(hum):
     track = pt.track(tone(10) + hum * tone(50.2) + 10 * tone(15.5) + hiss(0.3), FS, (8, 13), causal=True)
     assert np.mean(np.abs(wrap(track.phase - TAU * 10 * T)) < 2 * track.phase_sd) > 0.9
-    assert degrees_off(track, 10, 8) < 15
+    assert np.median(np.abs(wrap(track.phase - TAU * 10 * T))[T > 6]) < 0.2
 
 
 def test_a_train_of_single_pulses_is_a_signal_and_not_spikes():

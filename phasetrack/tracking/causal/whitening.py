@@ -40,7 +40,10 @@ def fitted_whitening(recent: Floats, band: Band, step_length: int, equaliser: Fl
         return first_whitening(band, step_length)
     length = min(max(round(priors.WHITENING_CYCLES / width), 64), len(recent) // 2)
     size = 2 * fft.next_fast_len(2 * length, real=True)
-    background = fit_background(np.convolve(recent / scale, equaliser, "valid"), band, priors.CAUSAL_BOOST)
+    # Skirts are left to the resonator expert.
+    background = fit_background(
+        np.convolve(recent / scale, equaliser, "valid"), band, priors.CAUSAL_BOOST, skirted=False
+    )
     power = background.power_at(fft.rfftfreq(size))
     # An overtone that was notched would be followed poorly, and so would stay in the background for ever.
     floor = ndimage.grey_opening(power, round(2 * width * size) + 1)
