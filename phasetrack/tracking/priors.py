@@ -235,7 +235,7 @@ DEAREST_FREEDOM = 1.6  # nats for a degree of freedom, at most, in judging where
 ECHO, ECHO_CYCLES = 0.14, 40  # under this share of an amplitude within these cycles of the band's width, one is an echo
 BRIDGED_CYCLES = 20  # of the band's width, for which a wave with overtones is counted on unseen
 TALL_PEAK = 100.0  # times the median power, for a peak beside an empty band to be mentioned
-GAP_HAZARD = 0.005  # that anything changed, in each cycle of the band's width from the nearest sample
+GAP_HAZARD = 0.02  # that anything changed, in each cycle of the band's width from the nearest sample
 
 # --- Causal ---
 # A cycle is 1 / band width. Times are in cycles, rates are per cycle, and costs are in nats per cycle.

@@ -126,7 +126,7 @@ def test_tracked_signals_lock_through_noise_and_a_shared_gap():
     phase, gap = walk(rng, 0.05), np.where(abs(TIME - 10) < 4, np.nan, 0)
     a, b = (track(np.cos(phase - lag) + rng.normal(0, 0.3, len(TIME)) + gap, FS, (8, 13)) for lag in (0, 1))
     result = synchrony(a, b, window=1)
-    assert (result.plv, result.lag) == pytest.approx((1, 1), abs=0.15)
+    assert (result.plv, result.lag) == pytest.approx((1, 1), abs=0.1)
     assert np.isnan(result.plv_over_time[abs(result.time - 10) < 0.5]).all()
 
 
