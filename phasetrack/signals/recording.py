@@ -164,7 +164,8 @@ class Recording(Sequence[Channel]):
     `rate_source` is a sentence on where the rate came from, or on why there is none. Times are in `time_unit` and
     count from the first sample, which the file's own axis puts at `start` (a year, say) and its clock at `started`.
     `gaps` are the (from, to) sample numbers, at the default channel's rate, in which nothing was recorded. `notes`
-    say what else was done in reading, such as resampling.
+    say what else was done in reading, such as resampling. `warnings` are the notes that a user must see, because data
+    are missing or doubtful; each is among `notes` too.
     """
 
     name: str
@@ -176,6 +177,10 @@ class Recording(Sequence[Channel]):
     gaps: tuple[tuple[int, int], ...] = ()
     notes: tuple[str, ...] = ()
     choices: Choices = Choices()
+    warnings: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notes", tuple(dict.fromkeys((*self.warnings, *self.notes))))
 
     def __len__(self) -> int:
         return len(self.channels)

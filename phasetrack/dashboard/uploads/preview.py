@@ -23,7 +23,8 @@ def headline(recording: Recording) -> list[Component]:
     return [
         html.Strong(recording.name),
         html.P(" · ".join(facts)),
-        *(html.P(note, className="help") for note in remarks),
+        *(html.P(warning, className="warning", role="alert") for warning in recording.warnings),
+        *(html.P(note, className="help") for note in remarks if note not in recording.warnings),
     ]
 
 

@@ -77,9 +77,9 @@ def read_recording(path: Path) -> Recording:
         names = unique_names(signal.label for signal in edf.signals)
         channels = tuple(map(_channel, names, edf.signals, stored))
         promised, present = int(header[RECORD_COUNT]), stored[0].records
-        notes = [f"The file is cut short: it holds {present:,} of {promised:,} records."] if present < promised else []
+        cut = [f"The file is cut short: it holds {present:,} of {promised:,} records."] if present < promised else []
         recording = Recording(
-            path.name, channels, "The rate is stated in the file.", started=_started(header), notes=tuple(notes)
+            path.name, channels, "The rate is stated in the file.", started=_started(header), warnings=tuple(cut)
         )
         if annotations and edf.reserved.startswith(("EDF+D", "BDF+D")):
             return _with_gaps(recording, _record_onsets(annotations[0]), edf.data_record_duration)
