@@ -70,6 +70,8 @@ def _add_reading(track: ArgumentParser) -> None:
     add("--orientation", metavar="HOW", help="columns or rows: how the channels lie")
     add("--decimal", metavar="MARK", help="point or comma")
     add("--empty-rows", metavar="HOW", help="missing or skip: what they are in a table without times")
+    add("--separator", metavar="NAME", help="comma, semicolon, tab, space or pipe")
+    add("--skip-rows", type=int, metavar="N", help="the number of lines above the table")
 
 
 def _add_output(track: ArgumentParser) -> None:

@@ -23,7 +23,7 @@ from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SMALLEST_KEPT_BYTES = 1_000_000
 # A workbook or a long table would hold the interpreter for seconds.
 SLOW = {"spreadsheet"}
@@ -95,6 +95,8 @@ def _mapped(path: Path) -> Table:
         description["orientation"],
         description["decimal"],
         description["empty_rows"],
+        description["separator"],
+        description["skip_rows"],
     )
 
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections, DecimalMark, EmptyRows, Orientation, TimeUnit
+from phasetrack.signals.corrections import Corrections, DecimalMark, EmptyRows, Orientation, TimeUnit, separator_name
 from phasetrack.signals.formats.detection import detect_format
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.assembly import assemble
@@ -31,13 +31,17 @@ def read(
     orientation: Orientation | None = None,
     decimal: DecimalMark | None = None,
     empty_rows: EmptyRows | None = None,
+    separator: str | None = None,
+    skip_rows: int | None = None,
 ) -> Recording:
     """Open an audio, EDF, array, spreadsheet or text file as a sequence of channels.
 
-    The other arguments override what the file says or leaves open; see `Corrections`. A file with no sampling rate
-    opens with `fs` None on its channels. Raises InputError, naming the file and the cause, if it cannot be read.
+    The other arguments override what the file says or leaves open; see `Corrections`. `separator` may be a name or
+    the character itself. A file with no sampling rate opens with `fs` None on its channels. Raises InputError, naming
+    the file and the cause, if it cannot be read.
     """
-    corrections = Corrections(fs, time_column, time_unit, variable, orientation, decimal, empty_rows)
+    named = None if separator is None else separator_name(separator)
+    corrections = Corrections(fs, time_column, time_unit, variable, orientation, decimal, empty_rows, named, skip_rows)
     return read_corrected(Path(path), corrections)
 
 

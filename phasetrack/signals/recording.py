@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike
 
 from phasetrack.arrays import Floats, Integers
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import DecimalMark, Orientation
+from phasetrack.signals.corrections import DecimalMark, Orientation, Separator
 
 Loader = Callable[[int, int], Floats]
 Kind = Literal["signal", "trigger", "counter", "constant"]
@@ -155,6 +155,8 @@ class Choices:
     variables: tuple[str, ...] = ()
     orientation: Orientation | None = None
     decimal: DecimalMark | None = None
+    separator: Separator | None = None
+    skip_rows: int | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -89,3 +89,11 @@ def test_each_example_has_its_known_rhythm_in_its_band(key, frequency):
     frequencies = np.fft.rfftfreq(len(changes), 1 / channel.fs)
     power = np.abs(np.fft.rfft(changes)) * ((low < frequencies) & (frequencies < high))
     assert frequencies[power.argmax()] == pytest.approx(frequency, rel=0.1)
+
+
+def test_a_separator_goes_by_name_or_character_and_rows_can_be_skipped(read_text):
+    text = "7;7\n8;8\n" + "1.5;2\n2.5;1\n" * 10
+    for separator in ("semicolon", ";"):
+        recording = read_text(text, separator=separator, skip_rows=2)
+        assert recording[0].data.tolist() == [1.5, 2.5] * 10
+        assert (recording.choices.separator, recording.choices.skip_rows) == ("semicolon", 2)

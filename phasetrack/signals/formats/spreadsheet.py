@@ -37,8 +37,8 @@ def read_table(path: Path, corrections: Corrections) -> Table:
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     text.seek(0)
-    table = parse_text(text, corrections, partial(check_unpacked, path=path))
-    return replace(table, variable=name, variables=tuple(names) if len(names) > 1 else ())
+    table = parse_text(text, replace(corrections, separator=None), partial(check_unpacked, path=path))
+    return replace(table, separator=None, variable=name, variables=tuple(names) if len(names) > 1 else ())
 
 
 def _choose_sheet(workbook: CalamineWorkbook, wanted: str | None) -> str:

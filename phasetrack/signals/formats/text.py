@@ -1,8 +1,11 @@
 """Tables in text: CSV, TSV and what instruments export."""
 
+import io
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
@@ -10,7 +13,7 @@ import charset_normalizer
 import numpy as np
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections, DecimalMark
+from phasetrack.signals.corrections import Corrections, DecimalMark, separator_name
 from phasetrack.signals.formats.detection import READABLE
 from phasetrack.signals.limits import check_unpacked
 from phasetrack.signals.recording import listed
@@ -50,6 +53,9 @@ def parse_text(
     text: TextIO, corrections: Corrections, check_size: Callable[[int], None], utf8_file: Path | None = None
 ) -> Table:
     """`check_size` is told the bytes needed. `utf8_file` holds the same text, if there is such a file."""
+    if corrections.skip_rows:
+        text = io.StringIO("".join(islice(text, corrections.skip_rows, None)))
+        utf8_file = None
     head = read_head(text)
     orientation = corrections.orientation or ("rows" if runs_across(head.lines, head.is_all) else "columns")
     if orientation == "rows":
@@ -67,6 +73,8 @@ def parse_text(
     stated = find_stated_rate((*head.preface, *header.statements), decimal_comma=layout.dialect.separator != ",")
     decimal: DecimalMark = "comma" if layout.mark == "," else "point"
     table = Table(columns, stated, notes, orientation=orientation, decimal=decimal, empty_rows=body.empty_rows)
+    skipped = (corrections.skip_rows or 0) + max(len(above) - any(header.names), 0)
+    table = replace(table, separator=separator_name(layout.dialect.separator), skip_rows=skipped)
     return with_header_metadata(table, layout)
 
 

@@ -45,7 +45,16 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
         timing.started,
         _gaps(groups[0][1], timing),
         tuple(dict.fromkeys((*table.notes, *(note for own, _ in timings for note in own.notes)))),
-        Choices(time_column, candidates, table.variable, table.variables, table.orientation, table.decimal),
+        Choices(
+            time_column,
+            candidates,
+            table.variable,
+            table.variables,
+            table.orientation,
+            table.decimal,
+            table.separator,
+            table.skip_rows,
+        ),
     )
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections, DecimalMark
+from phasetrack.signals.corrections import SEPARATORS, Corrections, DecimalMark
 from phasetrack.signals.limits import check_channels
 from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, decimal_mark, kind_of
 from phasetrack.signals.tables.dialect import (
@@ -76,7 +76,10 @@ def find_layout(head: Sequence[str], corrections: Corrections) -> Layout:
     lines = [head[number] for number in line_numbers]
     if not lines:
         raise InputError("It is empty; export or copy it again.")
-    dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, decimal)
+    if corrections.separator:
+        dialect = Dialect(SEPARATORS[corrections.separator])
+    else:
+        dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, decimal)
     rows = [dialect.split(line) for line in lines]
     if not (pattern := usual_pattern(rows)):
         raise InputError(NO_TABLE)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from phasetrack.arrays import Floats
-from phasetrack.signals.corrections import DecimalMark, Orientation
+from phasetrack.signals.corrections import DecimalMark, Orientation, Separator
 
 # The units of columns that were read from text as seconds since 1970, and since midnight.
 DATE = "date"
@@ -43,3 +43,5 @@ class Table:
     orientation: Orientation | None = None
     decimal: DecimalMark | None = None
     empty_rows: int = 0
+    separator: Separator | None = None
+    skip_rows: int | None = None
