@@ -1,21 +1,53 @@
-"""The decorators that compile numerical kernels, with a disk cache that notices edits across files."""
+"""The decorators that compile numerical kernels, with a disk cache that notices edits across files, and damage."""
 
 import hashlib
 import inspect
 import os
+import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from platformdirs import user_cache_dir
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # fastmath assumes that no value is NaN or infinite, so kernels take gaps as masks.
 OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+DIGEST_MARK = b"\nsha256:"
+
+
+class _CheckedFiles(IndexDataCacheFile):  # type: ignore[misc]
+    """A damaged file counts as absent, so numba compiles again and replaces it. Unpickling can raise anything."""
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+    def _dump(self, contents: object) -> bytes:
+        # Damage within the machine code would unpickle, and then crash. pickle ignores what follows its own end.
+        pickled: bytes = super()._dump(contents)
+        return pickled + DIGEST_MARK + hashlib.sha256(pickled).digest()
+
+    def _load_data(self, name: str) -> Any:
+        with suppress(Exception):
+            pickled, mark, digest = Path(self._data_path(name)).read_bytes().partition(DIGEST_MARK)
+            if not mark or digest == hashlib.sha256(pickled).digest():
+                return pickle.loads(pickled)
+        return None
+
+
+class _CheckedCache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
 
 @cache
@@ -34,7 +66,9 @@ def kernel(function: Function) -> Function:
     # numba reads the folder once, while decorating, and would otherwise key the cache on this one file.
     numba.config.CACHE_DIR = str(root / _fingerprint(function.__module__))
     try:
-        return cast(Function, numba.njit(cache=True, **OPTIONS)(function))
+        compiled = numba.njit(**OPTIONS)(function)
+        compiled._cache = _CheckedCache(function)  # where cache=True would put numba's own
+        return cast(Function, compiled)
     finally:
         numba.config.CACHE_DIR = configured
 
