@@ -32,8 +32,10 @@ pins: .venv/development
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/runtime: requirements.txt | $(BIN)/python
+# The project is installed too, so that the command and exported scripts run from any folder.
+.venv/runtime: requirements.txt pyproject.toml | $(BIN)/python
 	$(BIN)/pip install -q -r requirements.txt
+	$(BIN)/pip install -q --no-deps -e .
 	touch $@
 
 .venv/development: requirements-dev.txt | $(BIN)/python
