@@ -1,8 +1,11 @@
 """The `phasetrack` command. The heavy imports wait until the arguments are parsed, so that `--help` is instant."""
 
 import os
+import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from phasetrack.cli.arguments import parser
 from phasetrack.errors import InputError
@@ -18,7 +21,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments.command == "track":
             from phasetrack.cli.batch import track_files
 
-            return 0 if track_files(arguments) else 1
+            with _unwinding_on_sigterm():
+                return 0 if track_files(arguments) else 1
         from phasetrack.dashboard.serving import serve
 
         serve(arguments.host, arguments.port, open_browser=not arguments.no_browser)
@@ -32,3 +36,16 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     return 0
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Iterator[None]:
+    """`kill`, `timeout` and job schedulers would otherwise end Python at once, and leave a half-written file behind."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

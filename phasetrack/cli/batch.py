@@ -15,7 +15,7 @@ from tqdm import tqdm
 from phasetrack.cli.outputs import Sink, open_sink
 from phasetrack.errors import InputError
 from phasetrack.export.summary import overtone_shares, summarize, typical_frequency
-from phasetrack.export.tables import settings_record, track_table
+from phasetrack.export.tables import Table, settings_record, track_table
 from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.source import open_source
@@ -33,8 +33,6 @@ Result = TypeVar("Result")
 TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed", *HINTS)
 # What `InputError.setting` may name and an option of the same name can put right.
 CURES = ("band", "channel", "start", "stop", *HINTS, *(field.name for field in fields(Corrections)))
-# What one file's contents can bring about. InputError is a ValueError.
-FAULTS = (ValueError, ArithmeticError, MemoryError, OSError)
 
 
 @dataclass(frozen=True)
@@ -99,41 +97,43 @@ class Batch:
     failures: int = 0
 
     def run(self, sink: Sink) -> None:
-        for task, result in self._ahead(self._analyse, self._tasks()):
-            try:
-                analysis = result.get()
-            except FAULTS as error:
-                self._fail(task.path, error, task.channel)
+        for task, outcome in self._ahead(self._track, self._tasks()):
+            if isinstance(outcome, BaseException):
+                self._fail(task.path, outcome, task.channel)
             else:
-                sink(task.path, track_table(analysis, self.arguments.harmonics, self.arguments.others))
-                self.say(f"{task.path}, channel {analysis.source.channel.name!r}: {_summary(analysis)}")
+                table, summary = outcome
+                sink(task.path, table)
+                self.say(f"{task.path}, channel {table.about['channel']!r}: {summary}")
             self.bar.update()
 
     def say(self, message: str) -> None:
         if not self.arguments.quiet:
             tqdm.write(message, file=sys.stderr)
 
-    def _fail(self, path: Path, error: Exception, channel: str | None = None) -> None:
+    def _fail(self, path: Path, error: BaseException, channel: str | None = None) -> None:
         self.failures += 1
         subject = f"{path}, channel {channel!r}" if channel else path
         tqdm.write(f"phasetrack: {subject}: {_explained(error).removeprefix(f'{path.name}: ')}", file=sys.stderr)
 
     def _tasks(self) -> Iterator[Task]:
-        for path, result in self._ahead(self._read, self.arguments.files):
-            try:
-                channels = self._channels(recording := result.get())
-            except FAULTS as error:
-                self._fail(path, error)
+        for path, outcome in self._ahead(self._read, self.arguments.files):
+            if isinstance(outcome, BaseException):
+                self._fail(path, outcome)
                 self.bar.update()
                 continue
+            recording, channels = outcome
             for note in recording.notes:
-                self.say(f"{path}: {note}")
+                if note in recording.warnings:
+                    tqdm.write(f"phasetrack: warning: {path}: {note}", file=sys.stderr)
+                else:
+                    self.say(f"{path}: {note}")
             self.bar.total = (self.bar.total or 0) + len(channels) - 1
             yield from (Task(path, recording, channel) for channel in channels)
 
-    def _read(self, path: Path) -> Recording:
+    def _read(self, path: Path) -> tuple[Recording, list[str]]:
         check_survivable(path.expanduser())
-        return read_corrected(path, self.settings.corrections)
+        recording = read_corrected(path, self.settings.corrections)
+        return recording, self._channels(recording)
 
     def _channels(self, recording: Recording) -> list[str]:
         ignored = interference_channels(self.settings, recording)
@@ -142,31 +142,40 @@ class Batch:
             return list(signals) or [recording.default.name]
         return self.arguments.channel or [self.settings.channel or next(signals, None) or recording.default.name]
 
-    def _analyse(self, task: Task) -> Analysis:
+    def _track(self, task: Task) -> tuple[Table, str]:
         settings = self.settings.replace(channel=task.channel)
-        analysis = analyse(settings, open_source(settings, task.recording))
-        if (sifted := analysis.observed).stop < analysis.excerpt.stop - 1 / sifted.fs:
+        source = open_source(settings, task.recording)
+        analysis = analyse(settings, source)
+        if (sifted := analysis.observed).stop < source.samples(settings).stop / source.fs - 1 / sifted.fs:
             raise InputError(
                 f"These settings track IMFs, which reach only from {sifted.start:g} to {sifted.stop:g} "
                 f"{task.recording.time_unit}; select a span of that length, or track all modes.",
                 "stop",
             )
-        return analysis
+        return track_table(analysis, self.arguments.harmonics, self.arguments.others), _summary(analysis)
 
     def _ahead(
         self, work: Callable[[Item], Result], items: Iterable[Item]
-    ) -> Iterator[tuple[Item, "AsyncResult[Result]"]]:
-        """Each item with its result, keeping the pool busy yet holding few finished results in memory."""
-        pending: deque[tuple[Item, AsyncResult[Result]]] = deque()
+    ) -> Iterator[tuple[Item, Result | BaseException]]:
+        """Each item with its result or failure, keeping the pool busy yet holding few finished results in memory."""
+
+        def attempt(item: Item) -> tuple[Item, Result | BaseException]:
+            try:
+                return item, work(item)
+            # Ctrl-C reaches only the main thread, and a panic in a reader written in Rust is no Exception.
+            except BaseException as error:
+                return item, error
+
+        pending: deque[AsyncResult[tuple[Item, Result | BaseException]]] = deque()
         for item in items:
-            pending.append((item, self.pool.apply_async(work, (item,))))
+            pending.append(self.pool.apply_async(attempt, (item,)))
             if len(pending) > self.jobs:
-                yield pending.popleft()
+                yield pending.popleft().get()
         while pending:
-            yield pending.popleft()
+            yield pending.popleft().get()
 
 
-def _explained(error: Exception) -> str:
+def _explained(error: BaseException) -> str:
     if isinstance(error, InputError):
         return f"{error} [--{error.setting.replace('_', '-')}]" if error.setting in CURES else str(error)
     if isinstance(error, MemoryError):
@@ -192,7 +201,7 @@ def _findings(track: Track, unit: str) -> str:
     summary = summarize(track)
     found = ["no oscillation"]
     if summary.present:
-        found = [f"median {summary.frequency:.5g} {unit}, present {summary.present:.0%} of the time"]
+        found = [f"median {summary.frequency:.5g} {unit}, present {summary.share_present} of the time"]
         if orders := [f"{order} ({share:.0%})" for order, share in overtone_shares(track).items() if share >= 0.01]:
             found.append(f"overtones of order {_enumerated(orders)}")
     if others := [f"{typical_frequency(other):.4g}" for other in track.coarse_others]:

@@ -14,6 +14,7 @@ from typing import IO, Any
 import numpy as np
 
 from phasetrack.errors import InputError
+from phasetrack.export.atomic import atomic_output
 from phasetrack.export.tables import Table, in_table_order
 from phasetrack.export.writers import WRITERS, csv_header, csv_rows, file_name
 
@@ -29,7 +30,7 @@ def open_sink(
 
     `ragged` tables may differ in their columns.
     """
-    taken = {_identity(path) for path in inputs if path.exists()}
+    taken = {_identity(path) for path in inputs if os.path.exists(path)}  # noqa: PTH110 (it never raises)
     path = None if output in (None, "-") else Path(output).expanduser()
     if path and _is_folder(path, str(output), several=bool(shared)):
         path.mkdir(parents=True, exist_ok=True)
@@ -42,7 +43,7 @@ def open_sink(
         raise InputError(f"There is no folder {path.parent}; create it, or give -o another place.")
     with ExitStack() as files:
         # Opened only once there is something to write, so that a failed run leaves an earlier result alone.
-        file = cache(lambda: files.enter_context(path.open("wb")) if path else sys.stdout.buffer)
+        file = cache(lambda: files.enter_context(atomic_output(path)) if path else sys.stdout.buffer)
         if not shared:
             yield lambda _, table: WRITERS[form](table, file())
         elif ragged:
@@ -84,7 +85,7 @@ def _folder_sink(folder: Path, form: str, taken: set[tuple[int, int]]) -> Sink:
         stem = file_name(source.stem, table.about["channel"], "track")
         paths = (folder / f"{stem}{f'_{number}' if number > 1 else ''}.{form}" for number in count(1))
         path = next(path for path in paths if not path.exists() or _identity(path) not in taken)
-        with path.open("wb") as file:
+        with atomic_output(path) as file:
             WRITERS[form](table, file)
         taken.add(_identity(path))
 

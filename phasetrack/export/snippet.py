@@ -3,9 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
+from phasetrack.export.tables import exported_modes, sifts_every_sample
 from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.hints import interference_channels
-from phasetrack.pipeline.modes import TRIALS, decomposed
+from phasetrack.pipeline.modes import TRIALS
 from phasetrack.release import __version__
 from phasetrack.settings.model import HINTS
 
@@ -16,15 +17,18 @@ IMPORTS = {
     "resampled": "phasetrack.signals.resampling",
     "add_noise": "phasetrack.signals.synthesis",
 }
+TITLE = f'''"""Repeats an analysis made with phasetrack {__version__}.
+
+Run it with a Python that has phasetrack. After `make run`, that is .venv/bin/python in the project's folder.
+"""'''
 
 
 def python_snippet(analysis: Analysis) -> str:
-    """The script leaves the signal in `x` and one Track for each band in `tracks`."""
+    """The script leaves the signal in `x`, the exported IMFs in `modes` and one Track for each band in `tracks`."""
     steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _hints(analysis), _tracking(analysis)]
     body = "\n\n".join("\n".join(lines) for lines in steps if lines)
     imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if _uses(body, name))
-    title = f'"""Repeats an analysis made with phasetrack {__version__}."""'
-    return f"{title}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
+    return f"{TITLE}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
 
 
 def _uses(body: str, name: str) -> bool:
@@ -52,10 +56,12 @@ def _source(analysis: Analysis) -> list[str]:
     if settings.example and not settings.upload:
         opening = [f"recording = EXAMPLES[{settings.example!r}].read()"]
     else:
-        arguments = _arguments(repr(source.recording.name), **asdict(settings.corrections))
         opening = [
-            "# Run this in the recording's folder, or give its full path here.",
-            f"recording = pt.read({arguments})",
+            "# Run this in the recording's folder, or give its full path here. Any files that it names lie beside it.",
+            f"path = {source.recording.name!r}",
+            f"recording = pt.read({_arguments('path', **asdict(settings.corrections))})",
+            "for warning in recording.warnings:",
+            '    print("Warning:", warning)',
         ]
     return [*opening, f"channel = recording[{source.channel.name!r}]", "x, fs = channel.data, channel.fs"]
 
@@ -76,9 +82,12 @@ def _excerpt(analysis: Analysis) -> list[str]:
 
 
 def _modes(analysis: Analysis) -> list[str]:
-    """The modes on the page, and their sum where that is what the tracker observes."""
+    """The modes that are exported, and their sum where that is what the tracker observes."""
     settings = analysis.settings
-    modes = decomposed(analysis.excerpt, settings, analysis.bands)
+    options = _arguments(method=settings.decomposition, trials=TRIALS, seed=settings.seed)
+    if sifts_every_sample(analysis):
+        return [f"modes = pt.decompose(x, {options})"]
+    modes = exported_modes(analysis)
     if not len(modes.imfs):
         return []
     sifted, kept = "x", len(modes.excerpt.data) * modes.step
@@ -88,9 +97,7 @@ def _modes(analysis: Analysis) -> list[str]:
     if modes.step > 1:
         lines.append(f"slow = decimated({sifted}, {modes.step})")
         sifted = "slow"
-    lines.append(
-        f"modes = pt.decompose({_arguments(sifted, method=settings.decomposition, trials=TRIALS, seed=settings.seed)})"
-    )
+    lines.append(f"modes = pt.decompose({sifted}, {options})")
     if analysis.imfs:
         lines.append(f"x = modes.imfs[{[number - 1 for number in analysis.imfs]}].sum(axis=0)")
         lines += [f"fs /= {modes.step}"] * (modes.step > 1)
@@ -102,7 +109,7 @@ def _hints(analysis: Analysis) -> list[str]:
     if analysis.guide:
         lines.append(f"guide = {list(analysis.guide)}  # times count from the start of x")
     if channels := interference_channels(settings, analysis.source.recording):
-        times = _arguments("fs", repr(analysis.observed.start), "len(x)", causal=settings.causal or None)
+        times = _arguments("fs", repr(float(analysis.observed.start)), "len(x)", causal=settings.causal or None)
         lines += ["interference = [", *(f"    resampled(recording[{each.name!r}], {times})," for each in channels), "]"]
     return lines
 

@@ -15,7 +15,8 @@ from phasetrack.tracking.result import Track
 class Summary:
     """`present` is the share of samples at which the oscillation is probably there.
 
-    The 95% margin is the median over those samples, and NaN if there are none. The amplitude is the mean over all.
+    The 95% margin is the median over those samples. It and the frequency are NaN if there are none. The amplitude is
+    the mean over all. The error is None where there is no truth to compare with.
     """
 
     band: Band
@@ -26,13 +27,22 @@ class Summary:
     phase_error_degrees: float | None
     explanation: tuple[str, ...]
 
+    @property
+    def share_present(self) -> str:
+        """As a percentage, which is 0% only for never and 100% only for always."""
+        if 0 < self.present < 0.01:
+            return "under 1%"
+        return "over 99%" if 0.99 < self.present < 1 else f"{self.present:.0%}"
+
 
 def summarize(track: Track, truths: Sequence[Truth] = ()) -> Summary:
     present = track.presence >= 0.5
-    margin = float(np.degrees(1.96 * np.median(track.phase_sd[present]))) if present.any() else np.nan
+    frequency, amplitude, margin = np.nan, float(track.amplitude.mean()), np.nan
+    if present.any():
+        frequency = typical_frequency(track)
+        margin = float(np.degrees(1.96 * np.median(track.phase_sd[present])))
     truth = truth_in_band(truths, track.band)
     error = float(np.degrees(errors(track, truth).phase)) if truth else None
-    frequency, amplitude = typical_frequency(track), float(track.amplitude.mean())
     return Summary(track.band, float(present.mean()), frequency, amplitude, margin, error, track.explanation)
 
 

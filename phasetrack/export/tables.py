@@ -64,24 +64,33 @@ def mode_table(analysis: Analysis) -> Table:
     """Time, the signal sifted, its IMFs from the fastest, and the residue."""
     modes = exported_modes(analysis)
     imfs = {f"imf_{number}": imf for number, imf in enumerate(modes.imfs, 1)}
-    columns = _signal_columns(analysis, modes.excerpt) | imfs | {"residue": modes.residue}
+    residue = np.where(np.isnan(modes.excerpt.data), np.nan, modes.residue)
+    columns = _signal_columns(analysis, modes.excerpt) | imfs | {"residue": residue}
     return Table(columns, provenance(analysis, modes.excerpt) | {"decomposition": analysis.settings.decomposition})
 
 
+def sifts_every_sample(analysis: Analysis) -> bool:
+    """Exports do, unless the tracker observed some of the page's modes or an ensemble would take minutes."""
+    return not analysis.imfs and analysis.settings.decomposition not in ENSEMBLES
+
+
 def exported_modes(analysis: Analysis) -> Decomposition:
-    """Those of every sample, unless the tracker observed some of the page's or an ensemble would take minutes."""
-    if analysis.imfs or analysis.settings.decomposition in ENSEMBLES:
-        return decomposed(analysis.excerpt, analysis.settings, analysis.bands)
-    return fully_decomposed(analysis.excerpt, analysis.settings)
+    if sifts_every_sample(analysis):
+        return fully_decomposed(analysis.excerpt, analysis.settings)
+    return decomposed(analysis.excerpt, analysis.settings, analysis.bands)
 
 
 def provenance(analysis: Analysis, excerpt: Excerpt) -> dict[str, Any]:
-    """What was analysed, in which units, and with which settings."""
+    """What was analysed, in which units, and with which settings. The span is the one that `excerpt` covers."""
     source = analysis.source
     ignored = [channel.name for channel in interference_channels(analysis.settings, source.recording)]
     settings = analysis.settings.replace(bands=analysis.bands, channel=source.channel.name, interference=ignored)
+    if excerpt.stop < source.samples(settings).stop / source.fs - 0.5 / source.fs:
+        settings = settings.replace(stop=excerpt.stop)
     facts = {"file": source.recording.name, "unit": source.channel.unit, "time_unit": source.recording.time_unit}
     record = settings_record(settings) | facts | {"fs": excerpt.fs}
+    if source.recording.warnings:
+        record["warnings"] = list(source.recording.warnings)
     if source.truths:
         record["synthesis"] = settings.synthesis.model_dump(mode="json")
     elif settings.added_snr_db is not None:

@@ -1,6 +1,7 @@
 """Write a table as CSV, NPZ or MAT. The same table always gives the same bytes, and every number reads back exactly."""
 
 import csv
+import hashlib
 import io
 import json
 import re
@@ -15,6 +16,8 @@ from phasetrack.export.tables import Table
 from phasetrack.settings.links import as_text
 
 ROWS_AT_ONCE = 20_000
+# File systems allow 255. The rest is for a number and an ending, ours or a browser's.
+LONGEST_NAME_BYTES = 230
 MAT_DESCRIPTION = b"MATLAB 5.0 MAT-file, written by phasetrack".ljust(116)
 # Where a spreadsheet would see a formula begin, whether it splits cells at commas, semicolons or tabs.
 FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
@@ -69,9 +72,17 @@ WRITERS: dict[str, Callable[[Table, IO[bytes]], None]] = {"csv": write_csv, "npz
 
 
 def file_name(*parts: str) -> str:
-    """The parts joined by underscores, with nothing in them that a file system or an HTTP header would trip over."""
-    words = (re.sub(r"[^\w.-]+", "-", part).strip("-.")[:40] for part in parts)
-    return "_".join(filter(None, words))
+    """The parts joined by underscores, with nothing in them that a file system or an HTTP header would trip over.
+
+    A name that is too long has a digest in place of its middle, so that names which differed still do.
+    """
+    words = (re.sub(r"[^\w.-]+", "-", part).strip("-.") for part in parts)
+    name = "_".join(filter(None, words)).encode()
+    if len(name) > LONGEST_NAME_BYTES:
+        digest = f"-{hashlib.sha256(name).hexdigest()[:12]}-".encode()
+        kept = (LONGEST_NAME_BYTES - len(digest)) // 2
+        name = name[:kept] + digest + name[-kept:]
+    return name.decode(errors="ignore")
 
 
 def _variables(table: Table) -> dict[str, Any]:

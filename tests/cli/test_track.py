@@ -1,17 +1,20 @@
 import io
 import os
 import re
+import signal
 import subprocess
 import sys
 from dataclasses import replace
 
+import edfio
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.io import savemat
 
 import phasetrack as pt
-from phasetrack.cli import main
+from phasetrack.cli import batch, main
+from phasetrack.export.writers import csv_rows
 from phasetrack.pipeline import cache, modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings.model import Settings
@@ -89,6 +92,60 @@ def test_a_channel_that_exhausts_memory_does_not_stop_the_rest(run, monkeypatch)
     status, out, err = run(f"eeg.csv --all-channels {QUICK}")
     assert (status, len(table_of(out))) == (1, 400)
     assert "does not fit in memory" in err
+
+
+class Panic(BaseException):
+    """What a library written in Rust raises."""
+
+
+@pytest.mark.parametrize("fault", [KeyError, Panic])
+@pytest.mark.parametrize("step", ["read_corrected", "analyse", "track_table", "summarize"])
+def test_an_unexpected_failure_does_not_stop_the_rest(run, monkeypatch, step, fault):
+    faults, working = [fault("odd")], getattr(batch, step)
+
+    def fail_once(*arguments):
+        if faults:
+            raise faults.pop()
+        return working(*arguments)
+
+    monkeypatch.setattr(batch, step, fail_once)
+    status, out, err = run(f"eeg.csv again/eeg.csv {QUICK} -j 1")
+    assert (status, list(table_of(out).file.unique())) == (1, ["again/eeg.csv"])
+    assert "could not be analysed" in err
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize("options", ["-o out/eeg_Oz_track.csv", "-o out/", "--all-channels -o out/eeg_Oz_track.csv"])
+def test_an_interrupted_write_leaves_the_earlier_result_and_nothing_else(folder, monkeypatch, options, sent, status):
+    def interrupted_rows(*arguments):
+        yield from csv_rows(*arguments)
+        signal.raise_signal(sent)
+
+    for module in ("export.writers", "cli.outputs"):
+        monkeypatch.setattr(f"phasetrack.{module}.csv_rows", interrupted_rows)
+    (folder / "out").mkdir()
+    (folder / "out/eeg_Oz_track.csv").write_text("earlier")
+    # A test run that was started in the background ignores SIGINT.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(SystemExit, match=str(status)):
+        sys.exit(main(["track", *f"eeg.csv {QUICK} {options}".split()]))
+    signal.signal(signal.SIGINT, handler)
+    assert [path.read_text() for path in (folder / "out").iterdir()] == ["earlier"]
+
+
+def test_long_names_do_not_collide_from_one_run_to_the_next(run, folder):
+    for number in "12":
+        (folder / (name := f"{'a' * 120}{number}{'z' * 120}.csv")).hardlink_to("eeg.csv")
+        assert run(f"{name} {QUICK} -o out/")[0] == 0
+    assert len(list((folder / "out").iterdir())) == 2
+
+
+def test_a_file_cut_short_is_reported_even_when_quiet(run, folder):
+    edfio.Edf([edfio.EdfSignal(pt.read("eeg.csv")["Oz"].data, 100)]).write("cut.edf")
+    os.truncate("cut.edf", (folder / "cut.edf").stat().st_size - 200)
+    status, _, err = run(f"cut.edf -q {QUICK}")
+    assert status == 0
+    assert "warning: cut.edf: The file is cut short" in err
 
 
 def test_outputs_replace_neither_an_input_nor_each_other(run, folder):

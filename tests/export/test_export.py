@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -15,10 +16,13 @@ import phasetrack as pt
 from phasetrack.export import writers
 from phasetrack.export.report import html_report
 from phasetrack.export.snippet import python_snippet
+from phasetrack.export.summary import summarize
 from phasetrack.export.tables import Table, mode_table, track_table
+from phasetrack.pipeline import modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.source import open_source
 from phasetrack.settings.model import Settings
+from phasetrack.signals.recording import Channel, Recording
 from phasetrack.tracking.result import SERIES
 
 SHORT = {"duration": 3, "fs": 100}
@@ -105,13 +109,28 @@ def test_file_names_hold_nothing_that_a_header_or_a_path_would_act_on():
     assert writers.file_name('../a"b\r\n', "", "Öz..", "tracks.csv") == "a-b_Öz_tracks.csv"
 
 
+@settings(derandomize=True, deadline=None)
+@given(st.text("aé脳", max_size=150), st.text("aé脳", max_size=150))
+def test_long_names_stay_apart_and_fit_a_file_system(before, after):
+    names = {writers.file_name(f"{before}{run}{after}", "Oz", "tracks.csv") for run in "12"}
+    assert len(names) == 2
+    assert all(len(name.encode()) < 240 and name.endswith("_Oz_tracks.csv") for name in names)
+
+
+def test_a_name_that_fits_is_kept_whole():
+    stem = "sub-01_ses-baseline_task-restingstate_acq-highdensity_run-02_eeg"
+    assert writers.file_name(stem, "Oz", "tracks.csv") == f"{stem}_Oz_tracks.csv"
+
+
 def assert_snippet_repeats(analysis):
     namespace = {}
     exec(python_snippet(analysis), namespace)
     for ours, repeated in zip(analysis.tracks, namespace["tracks"], strict=True):
         for name in SERIES:
             np.testing.assert_array_equal(getattr(repeated, name), getattr(ours, name))
-    np.testing.assert_array_equal(namespace["modes"].residue, mode_table(analysis).columns["residue"])
+    _, _, *imfs, residue = mode_table(analysis).columns.values()
+    np.testing.assert_array_equal(namespace["modes"].imfs, imfs)
+    np.testing.assert_array_equal(namespace["modes"].residue, residue)
 
 
 CASES = {
@@ -136,6 +155,48 @@ CASES = {
 @pytest.mark.parametrize("fields", CASES.values(), ids=CASES)
 def test_the_snippet_repeats_the_result_exactly(fields):
     assert_snippet_repeats(analysed(**fields))
+
+
+@pytest.fixture
+def _short_limits(monkeypatch):
+    """So that a few seconds are decimated and cropped for sifting, as an hour would be."""
+    monkeypatch.setattr(modes, "QUICKLY_SIFTED", 150)
+    for method in modes.MOST_SIFTED:
+        monkeypatch.setitem(modes.MOST_SIFTED, method, 250)
+
+
+@pytest.mark.usefixtures("_short_limits")
+@pytest.mark.parametrize("decomposition", modes.MOST_SIFTED)
+@pytest.mark.parametrize("observed", ["all", "in_band", "strongest", "ticked"])
+@pytest.mark.parametrize(("fs", "stop"), [(100, None), (250, 1.9), (250, None), (500, 1.01)])
+def test_the_snippet_gives_the_exported_imfs_of_a_long_span(decomposition, observed, fs, stop):
+    chosen = {"decomposition": decomposition, "observed": observed, "imfs": [1, 2], "start": 0.1, "stop": stop}
+    analysis = analysed(synthesis={"fs": fs, "duration": 3}, bands=ALPHA, method="hilbert", **chosen)
+    assert_snippet_repeats(analysis)
+    for table in (track_table(analysis), mode_table(analysis)):
+        step = 1 / table.about["fs"]
+        assert table.columns["time"][-1] == pytest.approx(table.about.get("stop", 3), abs=1.01 * step)
+
+
+@pytest.mark.usefixtures("_short_limits")
+def test_modes_are_blank_where_the_signal_is_missing():
+    x = np.r_[np.full(300, np.nan), pt.synthesize(**SHORT).data]
+    recording = Recording("late.csv", (Channel.of("x", "", 100, x),), "")
+    table = mode_table(analysed(recording, bands=ALPHA, method="hilbert", decomposition="eemd"))
+    assert np.isnan(table.columns["residue"][:250]).all()
+
+
+def test_a_summary_gives_no_figures_for_what_is_absent():
+    (track,) = analysed(synthesis=SHORT, bands=ALPHA, method="hilbert").tracks
+    never, once, mostly = (summarize(replace(track, presence=1.0 * (np.arange(300) < n))) for n in (0, 1, 299))
+    assert np.isnan([never.frequency, never.phase_margin_degrees]).all()
+    assert [each.share_present for each in (never, once, mostly)] == ["0%", "under 1%", "over 99%"]
+
+
+def test_warnings_reach_the_report_and_the_record(recording):
+    analysis = analysed_upload(replace(recording, warnings=("It is <cut> short.",)), method="hilbert")
+    assert "Warning:</strong> It is &lt;cut&gt; short." in html_report(analysis)
+    assert track_table(analysis).about["warnings"] == ["It is <cut> short."]
 
 
 def test_the_snippet_repeats_the_result_for_an_upload(recording, tmp_path, monkeypatch):
