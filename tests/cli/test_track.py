@@ -114,23 +114,43 @@ def test_an_unexpected_failure_does_not_stop_the_rest(run, monkeypatch, step, fa
     assert "could not be analysed" in err
 
 
-@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 @pytest.mark.parametrize("options", ["-o out/eeg_Oz_track.csv", "-o out/", "--all-channels -o out/eeg_Oz_track.csv"])
-def test_an_interrupted_write_leaves_the_earlier_result_and_nothing_else(folder, monkeypatch, options, sent, status):
+def test_an_interrupted_write_leaves_the_earlier_result_and_nothing_else(folder, run, monkeypatch, options):
     def interrupted_rows(*arguments):
         yield from csv_rows(*arguments)
-        signal.raise_signal(sent)
+        raise KeyboardInterrupt
 
     for module in ("export.writers", "cli.outputs"):
         monkeypatch.setattr(f"phasetrack.{module}.csv_rows", interrupted_rows)
     (folder / "out").mkdir()
     (folder / "out/eeg_Oz_track.csv").write_text("earlier")
-    # A test run that was started in the background ignores SIGINT.
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(SystemExit, match=str(status)):
-        sys.exit(main(["track", *f"eeg.csv {QUICK} {options}".split()]))
-    signal.signal(signal.SIGINT, handler)
+    assert run(f"eeg.csv {QUICK} {options}")[0] == 130
     assert [path.read_text() for path in (folder / "out").iterdir()] == ["earlier"]
+
+
+# The second channel never finishes: its thread is in scipy's C++ code when the signal comes.
+ENDLESS = """
+import signal, sys, numpy, scipy.fft
+from phasetrack.cli import batch, main
+def analyse(settings, source, working=batch.analyse):
+    while source.channel.name != "Oz":
+        scipy.fft.fft(numpy.ones(4096))
+    return working(settings, source)
+batch.analyse = analyse
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run started in the background ignores it
+sys.exit(main())
+"""
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_a_batch_cleanly_while_it_is_tracking(folder, sent, status):
+    command = [sys.executable, "-c", ENDLESS, "track", *f"eeg.csv --all-channels {QUICK} -o again/eeg.csv".split()]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
+        assert b"'Oz'" in process.stderr.readline()
+        process.send_signal(sent)
+        assert process.stderr.read() == b""
+    assert process.returncode == status
+    assert [path.read_bytes() for path in (folder / "again").iterdir()] == [(folder / "eeg.csv").read_bytes()]
 
 
 def test_long_names_do_not_collide_from_one_run_to_the_next(run, folder):
