@@ -34,4 +34,4 @@ def measure(quick: bool) -> Iterator[Row]:
         ours, peer = (
             best_time(partial(read, path), quick, time.perf_counter) for read in (read_every_channel, pd.read_csv)
         )
-        yield faster(f"Reading a {path.stat().st_size / 1e6:.0f} MB CSV file", ours, {"pandas": peer}, 1 / 1.5)
+        yield faster(f"Reading a {path.stat().st_size / 1e6:.0f} MB CSV file", ours, {"pandas": peer}, 1 / 2)

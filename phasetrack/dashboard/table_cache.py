@@ -4,9 +4,7 @@ This lies outside `uploads/` so that the subprocess which fills the cache need n
 """
 
 import json
-import os
 import sys
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -15,15 +13,17 @@ from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+from numpy.lib import format as npy
 
 from phasetrack.errors import InputError
+from phasetrack.export.atomic import atomic_output
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.isolated_read import CAN_CRASH, family_of, read_in_subprocess
 from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 SMALLEST_KEPT_BYTES = 1_000_000
 # A workbook or a long table would hold the interpreter for seconds.
 SLOW = {"spreadsheet"}
@@ -49,7 +49,7 @@ def read_in_isolation(path: Path, folder: Path) -> None:
 def _cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Table]) -> Table:
     """The folder holds one file's table, for the latest of the corrections that change its parsing."""
     key = repr((FORMAT_VERSION, replace(corrections, fs=None, time_column=None, time_unit=None)))
-    path = folder / f"{sha256(key.encode()).hexdigest()[:16]}.table"
+    path = folder / f"{sha256(key.encode()).hexdigest()[:16]}.table.json"
     with suppress(FileNotFoundError):
         return _mapped(path)
     table = parse()
@@ -58,7 +58,7 @@ def _cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Ta
         return table
     # A full disk, or a file that Windows will not replace while it is mapped, costs only the saving of time.
     with suppress(OSError):
-        for older in folder.glob("*.table"):
+        for older in folder.glob("*.table.*"):
             older.unlink()
         _write(table, path)
         return _mapped(path)
@@ -66,38 +66,24 @@ def _cached_table(folder: Path, corrections: Corrections, parse: Callable[[], Ta
 
 
 def _write(table: Table, path: Path) -> None:
-    """One line of JSON, then each column's bytes. The file appears whole or not at all."""
-    description = asdict(replace(table, columns=()))
-    description["columns"] = [(c.name, c.unit, c.named, c.values.dtype.str, len(c.values)) for c in table.columns]
-    line = json.dumps(description).encode()
-    descriptor, unfinished = tempfile.mkstemp(dir=path.parent)
-    with os.fdopen(descriptor, "wb") as file:
-        file.write(line + b" " * (7 - len(line) % 8) + b"\n")
-        for column in table.columns:
-            file.write(column.values.tobytes())
-    Path(unfinished).replace(path)
+    """An NPY file with a row for each column, and then the rest as JSON. Each appears whole or not at all."""
+    dtype = np.result_type(*(column.values.dtype for column in table.columns))
+    shape = len(table.columns), len(table.columns[0].values)
+    with atomic_output(path.with_suffix(".npy")) as file:
+        npy.write_array_header_1_0(file, {"descr": npy.dtype_to_descr(dtype), "fortran_order": False, "shape": shape})
+        file.writelines(np.ascontiguousarray(column.values, dtype).data for column in table.columns)
+    description = asdict(replace(table, columns=())) | {"columns": [(c.name, c.unit, c.named) for c in table.columns]}
+    with atomic_output(path) as file:
+        file.write(json.dumps(description).encode())
 
 
 def _mapped(path: Path) -> Table:
-    with path.open("rb") as file:
-        line = file.readline()
-        stored = np.memmap(file, np.uint8, "r")
-    description, offset, columns = json.loads(line), len(line), []
-    for name, unit, named, dtype, length in description["columns"]:
-        columns.append(Column(name, unit, np.frombuffer(stored, dtype, length, offset), named))
-        offset += columns[-1].values.nbytes
-    return Table(
-        tuple(columns),
-        description["stated"] and StatedRate(**description["stated"]),
-        tuple(description["notes"]),
-        description["variable"],
-        tuple(description["variables"]),
-        description["orientation"],
-        description["decimal"],
-        description["empty_rows"],
-        description["separator"],
-        description["skip_rows"],
-    )
+    fields = json.loads(path.read_bytes())
+    fields |= {key: tuple(value) for key, value in fields.items() if isinstance(value, list)}
+    rows = zip(fields["columns"], np.load(path.with_suffix(".npy"), mmap_mode="r"), strict=True)
+    fields["columns"] = tuple(Column(name, unit, np.asarray(values), named) for (name, unit, named), values in rows)
+    fields["stated"] = fields["stated"] and StatedRate(**fields["stated"])
+    return Table(**fields)
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import pytest
 import xlwt
 
 from phasetrack import InputError, read
+from phasetrack.signals.formats import spreadsheet
 
 X = np.round(np.sin(np.arange(100)), 6).tolist()
 
@@ -62,3 +63,25 @@ def test_two_cells_far_apart_are_refused_before_they_fill_the_memory(tmp_path):
     book.save(tmp_path / "a.xlsx")
     with pytest.raises(InputError, match="unpacks to over"):
         read(tmp_path / "a.xlsx")
+
+
+@pytest.mark.parametrize("piece", [spreadsheet.PIECE, 300, 307])
+def test_a_formatted_cell_far_away_takes_no_memory(tmp_path, monkeypatch, piece):
+    monkeypatch.setattr(spreadsheet, "PIECE", piece)
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=[[x] for x in X]))
+    for row in range(1_048_500, 1_048_577):
+        book["data"][f"XFD{row}"].font = openpyxl.styles.Font(bold=True)
+    book.save(tmp_path / "a.xlsx")
+    assert read(tmp_path / "a.xlsx")[0].data.tolist() == X
+
+
+@pytest.mark.parametrize("decimal", [None, "comma"])
+def test_a_cell_that_holds_a_number_has_no_doubtful_mark(tmp_path, decimal):
+    values = [1.234, 987, 2.345] * 10
+    assert read(workbook(tmp_path / "a.xlsx", data=[[x] for x in values]), decimal=decimal)[0].data.tolist() == values
+
+
+def test_rows_to_skip_count_from_the_top_of_the_sheet(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[[], [], [7], *([x] for x in X)])
+    assert (read(path).choices.skip_rows, read(path).choices.separator) == (2, None)
+    assert read(path, skip_rows=3)[0].data.tolist() == X

@@ -1,10 +1,12 @@
 """Tables as people, Windows and spreadsheets save them."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from phasetrack import InputError
-from phasetrack.signals.tables import body, plain
+from phasetrack.signals.formats import text as text_format
+from phasetrack.signals.tables import body
 
 A = np.round(3000 * np.sin(np.arange(200) / 3 + 1), 2)
 B = np.round(np.cos(np.arange(200) / 5), 4)
@@ -229,12 +231,6 @@ def test_a_declared_code_for_missing_values_is_missing(read_text):
     assert recording.gaps == ((50, 51),)
 
 
-@pytest.mark.parametrize("form", SAVED_AS)
-def test_the_quick_way_for_large_files_reads_alike(read_text, monkeypatch, form):
-    monkeypatch.setattr(plain, "SMALLEST_BYTES", 0)
-    assert_as_clean(read_text(SAVED_AS[form]))
-
-
 def test_a_line_of_spaces_in_one_column_is_no_sample(read_text):
     lines = [*map(str, A[:50]), "   ", *map(str, A[50:])]
     np.testing.assert_array_equal(read_text("\n".join(lines))[0].data, A)
@@ -250,3 +246,169 @@ def test_many_rows_that_start_without_a_number_are_no_header(read_text, early, l
 def test_a_packet_id_that_wraps_does_not_label_channels(read_text):
     (channel,) = read_text("id,v\n" + "".join(f"{n % 16},{a}\n" for n, a in enumerate(A)))
     np.testing.assert_array_equal(channel.data, A)
+
+
+def lines_of(form, *columns):
+    return "".join(form.format(*row) + "\n" for row in zip(*columns, strict=True))
+
+
+@pytest.mark.parametrize("greeting", ["Ready", "x", "Sensor started!"])
+def test_a_greeting_does_not_make_two_numbers_one(read_text, greeting):
+    left, right = np.random.default_rng(0).integers(0, 1024, (2, 200))
+    recording = read_text(f"{greeting}\n" + lines_of("{},{}", 1000 + left, right))
+    np.testing.assert_array_equal([channel.data for channel in recording], [1000 + left, right])
+    either = f"{greeting}\n" + lines_of("{},{}", 1000 + left, 500 + right % 50)
+    with pytest.raises(InputError, match="one number with a decimal comma, or two") as question:
+        read_text(either)
+    assert question.value.setting == "decimal"
+    assert [len(read_text(either, **c)) for c in ({"decimal": "comma"}, {"decimal": "point"})] == [1, 2]
+    assert len(read_text(either, separator="comma")) == 2
+
+
+def test_a_name_with_a_unit_is_one_column(read_text):
+    assert read_text("Air (°C)\n" + "21,5\n22,3\n" * 20)["Air"].data.tolist() == [21.5, 22.3] * 20
+
+
+@pytest.mark.parametrize(("header", "name"), [("Time (s),x\n", "x"), ("Time,x\ns,V\n", "x"), ("", "1")])
+def test_a_first_row_of_0_and_1_is_a_sample(read_text, header, name):
+    (channel,) = read_text(header + lines_of("{:g},{:g}", np.arange(200) / 100, B))
+    assert (channel.name, channel.fs, channel.data.tolist()) == (name, 100, B.tolist())
+
+
+@pytest.mark.parametrize("step", [0.01, 0.3, 2])
+def test_a_tone_that_starts_at_0_keeps_it_and_gains_none_from_pandas(read_text, step):
+    tone = np.round(np.sin(step * np.arange(200)), 5)
+    for text in (lines_of("{:g}", tone), pd.Series(tone).to_csv(index=False)):
+        np.testing.assert_array_equal(read_text(text)[0].data, tone)
+
+
+def test_a_first_row_that_may_number_the_columns_is_reported_and_can_be_kept(read_text):
+    text = "0\n" + lines_of("{}", A)
+    assert "numbers the columns" in read_text(text).notes[0]
+    assert read_text(text, skip_rows=0)[0].data.tolist() == read_text("x\n" + text)[0].data.tolist() == [0, *A]
+
+
+WIDE = pd.DataFrame(np.random.default_rng(1).normal(size=(26, 37)).round(2), columns=[f"Site {n}" for n in range(37)])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2020-01-01", periods=26, name="date"),
+        pd.date_range("2020-01-01", periods=26, freq="h"),
+        pd.Index(np.arange(26) / 4, name="Time (s)"),
+        pd.Index(1990 + np.arange(26), name="Year"),
+    ],
+    ids=["dates", "hours", "seconds", "years"],
+)
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_wide_table_with_a_time_column_keeps_its_channels_in_columns(read_text, index, separator):
+    recording = read_text(WIDE.set_index(index).to_csv(sep=separator))
+    assert (recording.names, recording[0].fs is None) == (list(WIDE), False)
+    np.testing.assert_array_equal([channel.data for channel in recording], WIDE.T)
+
+
+def test_a_wide_table_with_names_and_no_times_is_asked_about(read_text):
+    with pytest.raises(InputError, match="37 columns, but only 26 rows") as question:
+        read_text(WIDE.to_csv(index=False))
+    assert question.value.setting == "orientation"
+    assert len(read_text(WIDE.to_csv(index=False), orientation="columns")) == 37
+    assert len(read_text(WIDE.to_csv(index=False), orientation="rows")) == 26
+    assert len(read_text(WIDE[:4].to_csv(index=False))) == 4
+
+
+def test_a_table_is_not_wide_for_having_few_rows_in_its_head(read_text, monkeypatch):
+    monkeypatch.setattr(text_format, "HEAD_CHARACTERS", 5000)
+    assert len(read_text(WIDE.to_csv(index=False, header=False) * 3)) == 37
+
+
+NO_TABLES = {
+    "numbered records, then six values to a line": "-1\n58\nRun 1\n1 0 0 0 NONE 1 3\n2 198 1 0.0 0.004 0.0\n"
+    "17 0 0 0 Time s\n" + lines_of("{} {} {} {} {} {}", *np.random.default_rng(2).permutation(A[:198]).reshape(6, -1)),
+    "a list of two signals": "r1 2 360 9000\nr1.dat 16 200 11 0 95 -131 0 II\nr1.dat 16 200 11 0 11 252 0 V5\n",
+    "a list of many signals": "r1 64 360 9000\n" + lines_of("r1.dat 16 200 11 0 {} 0 E{}", A[:64], range(64)),
+    "a list of channels": "[Channels]\n" + lines_of("Ch{0}=E{0},,0.1,µV", range(64)),
+    "a padded header": "0       X M 01-JAN-2000 X".ljust(88) + "Startdate 12",
+    "settings": "gain,20\noffset,3\nrate,100\nmode,7\n",
+    "prose": "We met on day 1.\nIt rained.\nThen 2 of us left.\nThe rest stayed.\nAll 5 came back.\n",
+}
+
+
+@pytest.mark.parametrize("text", NO_TABLES)
+def test_text_that_merely_has_numbers_in_it_is_refused(read_text, text):
+    with pytest.raises(InputError, match="No table of numbers"):
+        read_text(NO_TABLES[text])
+
+
+def test_rows_of_numbers_above_a_table_without_names_are_asked_about(read_text):
+    text = "1.0\n2.0\n3.0\n" + lines_of("{} {}", A, B)
+    with pytest.raises(InputError, match="set the rows to skip to 3") as question:
+        read_text(text)
+    assert question.value.setting == "skip_rows"
+    np.testing.assert_array_equal(read_text(text, skip_rows=3)[0].data, A)
+
+
+def test_a_short_table_with_a_serial_number_on_each_row_opens(read_text):
+    np.testing.assert_array_equal(read_text(lines_of("s{},{}", range(200), A))[0].data, A)
+
+
+def test_a_series_printed_five_to_a_line_is_not_five_channels(read_text):
+    text = lines_of("{} {} {} {} {}", *B.reshape(-1, 5).T)
+    with pytest.raises(InputError, match="like one series") as question:
+        read_text(text)
+    assert len(read_text(text, **{question.value.setting: "columns"})) == 5
+    cut_short = read_text("NPTS= 300\n" + text)
+    np.testing.assert_array_equal(cut_short[0].data, B)
+    assert "states 300 samples, but it holds 200" in cut_short.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "fs"),
+    [("", None), ("Interval=\t0.01 s\nChannelTitle=\tPulse\n", 100), ("\nTrial {}\nt\tx\n", None), ("x\ty\n", None)],
+)
+@pytest.mark.parametrize("step", [0.01, 1])
+def test_blocks_whose_time_starts_again_are_joined_with_a_warning(read_text, header, fs, step):
+    blocks = (lines_of("{:.2f}\t{}", np.arange(len(part)) * step, part) for part in (A[:80], A[80:]))
+    recording = read_text("".join(header.format(n) + block for n, block in enumerate(blocks)))
+    assert (len(recording), recording[0].fs, recording[0].data.tolist()) == (1, fs, A.tolist())
+    assert "goes back" in recording.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "warning"),
+    [
+        (CLEAN + "2.0,17", 200, "cut short in the middle of its last row"),
+        (CLEAN + "2.0,17" + "\0" * 300, 200, "cut short in the middle of its last row"),
+        (with_cells("{:.4f}".format)[:-2], 199, "cut short in the middle of its last row"),
+        ("# Samples: 250\n" + CLEAN, 200, "states 250 samples, but it holds 200"),
+        (CLEAN + "overload\n" * 50, 200, "last 50 lines, from 'overload', are left out"),
+        (CLEAN + ",1.5,2\n" * 20, 200, "last 20 rows have no time"),
+    ],
+    ids=["cells", "padded", "digits", "count", "words", "times"],
+)
+def test_what_is_missing_from_the_end_is_a_warning(read_text, text, size, warning):
+    recording = read_text(text)
+    np.testing.assert_array_equal(recording[0].data, A[:size])
+    assert warning in recording.warnings[0]
+
+
+@pytest.mark.parametrize("way", sorted(SAVED_AS.keys() - {"a cut-off last line", "a stray quote"}))
+def test_a_whole_table_has_no_warning_and_its_reported_choices_read_it_alike(read_text, way):
+    recording = read_text(SAVED_AS[way])
+    assert recording.warnings == ()
+    choices = recording.choices
+    assert_as_clean(read_text(SAVED_AS[way], separator=choices.separator, skip_rows=choices.skip_rows))
+
+
+def test_skipped_rows_give_no_names_but_may_give_the_rate(read_text):
+    (channel,) = read_text("fs = 40\nReady\n" + lines_of("{}", A), skip_rows=2)
+    assert (channel.name, channel.fs) == ("0", 40)
+    for correction in ({"skip_rows": 10**30}, {"separator": "pipe"}):
+        with pytest.raises(InputError) as refusal:
+            read_text(CLEAN, **correction)
+        assert refusal.value.setting in correction
+
+
+def test_a_quoted_remark_may_take_several_lines(read_text):
+    remarks = ['"moved,\nthen still"' if n == 50 else "" for n in range(200)]
+    np.testing.assert_array_equal(read_text("x,remark\n" + lines_of("{},{}", A, remarks))["x"].data, A)

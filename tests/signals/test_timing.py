@@ -246,3 +246,17 @@ def test_the_user_can_correct_the_time_column_and_its_unit(read_text):
 @pytest.mark.parametrize("name", ["Reaction time (ms)", "RR (s)", "T"])
 def test_a_measurement_named_like_time_is_a_channel(read_text, name):
     assert len(read_text(f"{name},b\n" + "".join(f"{2 + np.sin(n // 20)},{np.cos(n)}\n" for n in N))) == 2
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda t: f"{t:%Y-%m-%d %I:%M %p}".removesuffix(" 12:00 AM"),
+        lambda t: f"{t:%Y-%m-%d %H:%M}" if t.hour else f"{t - pd.Timedelta(days=1):%Y-%m-%d} 24:00",
+        lambda t: f"{t:%d.%m.%Y %H:%M}".removesuffix(" 00:00"),
+    ],
+    ids=["12 hours", "24:00", "no time"],
+)
+def test_midnight_may_be_spelled_apart(read_text, spell):
+    recording = read_text(table([spell(t) for t in pd.date_range("2024-01-01", periods=97, freq="h")]))
+    assert (recording[0].fs, recording[0].size, recording.notes) == (pytest.approx(1 / 3600), 97, ())

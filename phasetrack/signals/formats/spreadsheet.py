@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import cast
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
@@ -23,6 +23,10 @@ from phasetrack.signals.tables.table import Table
 
 BYTES_PER_CELL = 32
 PIECE = 2**22
+LONGEST_CELL = 256
+XLS_ROWS, XLSX_ROWS = 2**16, 2**20
+# A cell's column and row, unless its tag closes at once: calamine takes no memory for a cell with only a format.
+FILLED_CELL = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})(?!\d|"(?: \w+="\w*")* ?(?:/>|></c>))""")
 
 
 def read_table(path: Path, corrections: Corrections) -> Table:
@@ -33,11 +37,16 @@ def read_table(path: Path, corrections: Corrections) -> Table:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             names = workbook.sheet_names
             name = _choose_sheet(workbook, corrections.variable)
-            rows = _sheet(workbook, name).to_python()
+            sheet = _sheet(workbook, name)
+            rows = sheet.to_python()
     text = io.StringIO()
+    # Lines count as the sheet's rows do, for the sake of `skip_rows`.
+    text.write("\n" * (sheet.start or (0, 0))[0])
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     text.seek(0)
     table = parse_text(text, replace(corrections, separator=None), partial(check_unpacked, path=path))
+    if len(rows) == (XLSX_ROWS if zipfile.is_zipfile(path) else XLS_ROWS):
+        table = replace(table, warnings=(*table.warnings, "The sheet is full, so Excel may have cut its end off."))
     return replace(table, separator=None, variable=name, variables=tuple(names) if len(names) > 1 else ())
 
 
@@ -59,7 +68,9 @@ def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
 
 def _as_text(cell: object) -> str:
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        # A fourth decimal shows that the point in 1.234 separates no thousands.
+        digits = repr(cell).removesuffix(".0")
+        return digits + "0" if digits[-4:-3] == "." and "e" not in digits else digits
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(cell.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
@@ -72,19 +83,22 @@ def _check_expansion(path: Path) -> None:
         check_unpacked(sum(member.file_size for member in archive.infolist()), path)
         for member in archive.infolist():
             with archive.open(member) as file:
-                check_unpacked(_extent(file) * BYTES_PER_CELL, path)
+                check_unpacked(_extent(cast(zipfile.ZipExtFile, file)) * BYTES_PER_CELL, path)
 
 
-def _extent(sheet: IO[bytes]) -> int:
-    """Rows times columns, up to the farthest cell that the sheet names."""
+def _extent(sheet: zipfile.ZipExtFile) -> int:
+    """Rows times columns, up to the farthest cell that holds something."""
     rows = columns = 0
-    carried = b""
+    unfinished = b""
     while piece := sheet.read(PIECE):
-        if references := re.findall(rb"""r\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})""", carried + piece):
+        # The last cell of a piece may be cut in two, so it waits for the next.
+        piece = unfinished + piece
+        end = piece.rfind(b"<c ", -LONGEST_CELL) if sheet.peek(1) else len(piece)
+        whole, unfinished = (piece[:end], piece[end:]) if end >= 0 else (piece, piece[-LONGEST_CELL:])
+        if references := FILLED_CELL.findall(whole):
             letters, numbers = map(set, zip(*references, strict=True))
             rows = max(rows, *map(int, numbers))
             columns = max(columns, *map(_column_number, letters))
-        carried = piece[-64:]
     return rows * columns
 
 

@@ -11,10 +11,12 @@ from phasetrack.arrays import Booleans, Floats, Integers
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
 from phasetrack.signals.recording import Channel, Choices, Recording, find_name, listed, unique_names
-from phasetrack.signals.tables.calendar import with_fields_joined
+from phasetrack.signals.tables.clocks import with_fields_joined
 from phasetrack.signals.tables.table import CLOCK, DATE, Column, StatedRate, Table
 from phasetrack.signals.tables.time_axis import GIVEN, TimeAxis, counts_samples, tells_time, time_axis
 from phasetrack.signals.tables.timing import Timing, timed, untimed
+
+MOST_BLOCKS = 2
 
 
 def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
@@ -36,6 +38,7 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
     channels = [_channel(c, own) for (_, members), (own, _) in zip(groups, timings, strict=True) for c in members]
     timing, time_column = timings[0]
     candidates = tuple(names) if len(names) > 1 else ()
+    reading = table.variable, table.variables, table.orientation, table.decimal, table.separator, table.skip_rows
     return Recording(
         name,
         tuple(channels),
@@ -45,16 +48,8 @@ def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
         timing.started,
         _gaps(groups[0][1], timing),
         tuple(dict.fromkeys((*table.notes, *(note for own, _ in timings for note in own.notes)))),
-        Choices(
-            time_column,
-            candidates,
-            table.variable,
-            table.variables,
-            table.orientation,
-            table.decimal,
-            table.separator,
-            table.skip_rows,
-        ),
+        Choices(time_column, candidates, *reading),
+        (*table.warnings, *(warning for own, _ in timings for warning in own.warnings)),
     )
 
 
@@ -133,11 +128,13 @@ def _coarseness(axis: TimeAxis) -> tuple[bool, float, bool]:
 
 
 def _counter_axis(column: Column, unit: str | None) -> TimeAxis:
-    """A counter that starts again at, say, 256 is counted on. A restart from elsewhere is a loss of packets."""
+    """A counter that starts again at, say, 256 is counted on. A rare restart from elsewhere is a new block."""
     counts = np.array(column.values, float)
     known = np.isfinite(counts)
     period = np.ptp(counts[known]) + 1
-    counts[known] += period * np.cumsum(np.diff(counts[known], prepend=-np.inf) < 0)
+    falls = np.diff(counts[known], prepend=-np.inf) < 0
+    if np.log2(period).is_integer() or falls.sum() > MOST_BLOCKS:
+        counts[known] += period * np.cumsum(falls)
     return TimeAxis(column.name, counts, unit, GIVEN)
 
 

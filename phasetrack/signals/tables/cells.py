@@ -1,7 +1,7 @@
 """What one cell of text holds, and which mark separates its decimals."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import lru_cache
 
@@ -15,6 +15,9 @@ class Cell(StrEnum):
     DATETIME = "date or time of day"
     TEXT = "text"
 
+
+Row = Sequence[str]
+Pattern = tuple[Cell, ...]
 
 VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.DATETIME)
 LONGEST_VALUE = 80
@@ -55,6 +58,14 @@ def _kind_of_short(cell: str) -> Cell:
         return Cell.DATETIME
     quantity = QUANTITY.fullmatch(cell)
     return Cell.QUANTITY if quantity and UNIT.fullmatch(quantity[2]) else Cell.TEXT
+
+
+def pattern_of(row: Row) -> Pattern:
+    """What each cell holds, up to the last that is not empty."""
+    kinds = [kind_of(cell) for cell in row]
+    while kinds and kinds[-1] is Cell.EMPTY:
+        kinds.pop()
+    return tuple(kinds)
 
 
 def grouped_by(mark: str) -> str:

@@ -3,52 +3,91 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
-from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, kind_of
-from phasetrack.signals.tables.dialect import COMMAS, SPACES, pattern_of
-from phasetrack.signals.tables.head import NEAREST_LINES
-from phasetrack.signals.tables.layout import COMMENT, Layout, Row
+from phasetrack.arrays import Floats
+from phasetrack.errors import InputError
+from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, Row, kind_of, pattern_of
+from phasetrack.signals.tables.dialect import COMMAS, NO_TABLE, SPACES
+from phasetrack.signals.tables.layout import COMMENT, FEWEST_ROWS, NEAREST_LINES, SETTING, Layout, wording
+from phasetrack.signals.tables.table import Column
 from phasetrack.signals.tables.units import is_unit, split_unit, tidy_unit
 
+# A list of channels or settings is shorter than this.
+LONGEST_LIST = 512
 # Some files give a property of every channel on each line, and say which in the line's first cell.
 UNITS_KEY = re.compile(r"((y|vertical)?[ _]?units?[ _]?(names?|labels?)?|einheit)\s*[:=]?", re.I)
 NAMES_KEY = re.compile(r"((channel|column|signal)[ _]?(title|name|label)s?|source)\s*[:=]?|(name|label)s?\s*[:=]", re.I)
-SETTING = re.compile(r"^[^(\[<=]*\w[)\]]? ?(=|:\s|:$)")
 
 
 @dataclass(frozen=True)
 class Header:
-    """A name and a unit for each column, empty where the file gives none, and the header as lines of statements."""
+    """A name and a unit for each column, empty where the file gives none, and the header as lines of statements.
 
-    names: tuple[str, ...]
-    units: tuple[str, ...]
-    statements: tuple[str, ...]
+    `first_line`, from 0, is where the table starts: at its names or units, or else at its numbers.
+    """
+
+    names: Sequence[str]
+    units: Sequence[str]
+    statements: Sequence[str]
+    first_line: int
+    notes: tuple[str, ...]
+
+    def column(self, position: int, values: Floats, unit: str | None = None) -> Column:
+        name = self.names[position]
+        stand_in = "unnamed" if str(position) in self.names else str(position)
+        return Column(name or stand_in, unit or self.units[position], values, named=bool(name))
 
 
 def read_header(layout: Layout) -> Header:
-    rows = [_cells(line, layout) for line in layout.header[-NEAREST_LINES:]]
-    names, units = _names_and_units(rows, layout)
-    names = names or _names_in_a_list(layout) or _names_beside_values(layout)
+    nearest = list(layout.header)[-NEAREST_LINES:]
+    rows = {number: _cells(layout.header[number], layout, number in nearest[-2:]) for number in nearest}
+    lines = _lines_of_names_and_units(rows, layout)
+    names, units = ([] if line is None else _without_key(rows[line], layout.filled) for line in lines)
+    notes = []
+    if pattern_of(names) and set(pattern_of(names)) == {Cell.NUMBER} and names[0] == "0":
+        notes.append("The first row numbers the columns; if it is a sample, set the rows to skip to those above it.")
+        lines = (None, None)
     width = len(layout.kinds)
-    labels = [split_unit(name) for name in _padded(names, width)]
-    return Header(
-        tuple(name for name, _ in labels),
-        tuple(
-            in_name or tidy_unit(in_row) or _unit_in_cells(layout, column)
-            for column, ((_, in_name), in_row) in enumerate(zip(labels, _padded(units, width), strict=True))
-        ),
-        _statements(layout, rows),
-    )
+    labels = map(split_unit, _padded(names or _names_in_a_list(layout) or _names_beside_values(layout), width))
+    names, in_names = zip(*labels, strict=True)
+    units = [
+        in_names[c] or tidy_unit(unit) or _unit_in_cells(layout, c) for c, unit in enumerate(_padded(units, width))
+    ]
+    first_line = min((line for line in lines if line is not None), default=len(layout.above))
+    return Header(names, units, _statements(layout, list(rows.values())), first_line, tuple(notes))
+
+
+def check_is_table(layout: Layout, header: Header, lines: int) -> tuple[str, ...]:
+    """Refuses a text of this many `lines` that merely has numbers in it. Returns a warning if some are passed over."""
+    rows, start = len(layout.rows), len(layout.above)
+    named = header.first_line < start and len(layout.kinds) > 1 and all(map(header.names.__getitem__, layout.filled))
+    all_named = named and all(header.names[: len(pattern_of(layout.rows[-1]))])
+    is_list = lines - start < LONGEST_LIST and not all_named and _is_list(layout)
+    patterns = [set(pattern_of(layout.dialect.split(line))) for line in layout.header.values()]
+    passed_over = sum(pattern <= {*VALUES, Cell.EMPTY} and Cell.NUMBER in pattern for pattern in patterns)
+    if rows < 2 or is_list or (not named and (passed_over > 2 or FEWEST_ROWS > rows < lines - 2 * rows)):
+        cure = f"If its samples do start on line {start + 1}, set the rows to skip to {header.first_line}."
+        raise InputError(f"{NO_TABLE} {cure}" if rows > 1 else NO_TABLE, "skip_rows" if rows > 1 else None)
+    if passed_over < FEWEST_ROWS:
+        return ()
+    return (f"The table starts on line {header.first_line + 1}; {passed_over} rows of numbers above it are left out.",)
+
+
+def _is_list(layout: Layout) -> bool:
+    """Whether the rows describe settings or channels: each holds other words, beside much the same numbers."""
+    rows, words = len(layout.rows), [set(layout.cells(column)) for column in layout.columns_of(Cell.TEXT)]
+    constant = sum(len(set(layout.cells(column))) == 1 for column in layout.filled) >= len(layout.filled) / 2
+    # Words that differ only in their digits may be stamps or serial numbers.
+    return any(len(cells if constant else set(map(wording, cells))) > max(rows / 3, 1) for cells in words)
 
 
 def _padded(cells: Row, width: int) -> list[str]:
     return [*cells, *[""] * width][:width]
 
 
-def _cells(line: str, layout: Layout) -> Row:
+def _cells(line: str, layout: Layout, just_above: bool) -> Row:
     """A header line's cells, lined up with the columns."""
-    just_above = line in layout.header[-2:]
     line = re.sub(rf"^\s*{COMMENT}+ *(?=[\w\"'(\[])", "", line)
     width = max(layout.filled) + 1
     cells: Row = layout.dialect.split(line)
@@ -72,32 +111,37 @@ def _other_splits(line: str, layout: Layout) -> Iterator[Row]:
         yield SPACES.split(line)
 
 
-def _names_and_units(rows: Sequence[Row], layout: Layout) -> tuple[Row, Row]:
-    """From the nearest rows that label the columns, or else from rows that say what they hold."""
+def _lines_of_names_and_units(rows: dict[int, Row], layout: Layout) -> tuple[int | None, int | None]:
+    """The nearest lines that label the columns, or else those that say what they hold."""
     columns = layout.filled
-    keyed_names, keyed_units = (_keyed(key, rows, columns) for key in (NAMES_KEY, UNITS_KEY))
+    keyed_names, keyed_units = (
+        max((line for line, row in rows.items() if any(row[1:]) and key.fullmatch(row[0])), default=None)
+        for key in (NAMES_KEY, UNITS_KEY)
+    )
+    labelling = [line for line, row in rows.items() if _labels_columns(row, columns)]
     if columns == [0]:
         # Any line of words would do as the name of a single column, so only the last ones count.
-        worded = [row for row in rows if row[0].strip("-=_")]
-        rows = list(takewhile(lambda row: _labels_columns(row, columns), reversed(worded)))[::-1]
-    labelling = [row for row in rows if _labels_columns(row, columns)]
+        others = [line for line, row in rows.items() if line not in labelling and row[0].strip("-=_")]
+        labelling = [line for line in labelling if line > max(others, default=-1) and rows[line][0].strip("-=_")]
     if not labelling:
         return keyed_names, keyed_units
     measured = [column for column in columns if layout.kinds[column] is not Cell.DATETIME]
-    if _is_units_row(labelling[-1], measured) and (keyed_names or len(labelling) > 1):
-        return keyed_names or labelling[-2], labelling[-1]
+    *earlier, last = labelling
+    if _is_units_row(rows[last], measured) and (keyed_names is not None or earlier):
+        return earlier[-1] if keyed_names is None else keyed_names, last
     # Data loggers add a third row, which says how each column was sampled.
-    if len(labelling) > 2 and _is_units_row(labelling[-2], measured) and not all(labelling[-1][c] for c in columns):
-        return labelling[-3], labelling[-2]
-    return labelling[-1], keyed_units
+    if len(earlier) > 1 and _is_units_row(rows[earlier[-1]], measured) and not all(rows[last][c] for c in columns):
+        return earlier[-2], earlier[-1]
+    return last, keyed_units
 
 
-def _keyed(key: re.Pattern[str], rows: Sequence[Row], columns: Sequence[int]) -> Row:
+def _without_key(row: Row, columns: Sequence[int]) -> Row:
     """The values that follow a key such as "Units", without any "CH1:" before each."""
-    row = next((row for row in reversed(rows) if any(row[1:]) and key.fullmatch(row[0])), [""])
+    if not (NAMES_KEY.fullmatch(row[0]) or UNITS_KEY.fullmatch(row[0])):
+        return row
     values = [re.sub(r"^\w+:", "", cell) for cell in row[1:]]
     # The key stands above the time column, if there is one.
-    return values if not values or len(pattern_of(values)) > max(columns) else ["", *values]
+    return values if len(pattern_of(values)) > max(columns) else ["", *values]
 
 
 def _labels_columns(row: Row, columns: Sequence[int]) -> bool:
@@ -119,7 +163,7 @@ def _is_units_row(row: Row, columns: Sequence[int]) -> bool:
 def _names_in_a_list(layout: Layout) -> Row:
     """Names from a header that lists one for each column in JSON: "column": ["nSeq", "A1"]."""
     width = max(layout.filled) + 1
-    for listing in re.findall(r'\[("[^\[\]]*")\]', "\n".join(layout.header)):
+    for listing in re.findall(r'\[("[^\[\]]*")\]', "\n".join(layout.above)):
         if len(names := re.findall(r'"([^"]*)"', listing)) == width:
             return names
     return ()
@@ -134,10 +178,7 @@ def _names_beside_values(layout: Layout) -> Row:
 
 
 def _unit_in_cells(layout: Layout, column: int) -> str:
-    if layout.kinds[column] is not Cell.QUANTITY:
-        return ""
-    cell = next(row[column] for row in layout.rows if column < len(row) and kind_of(row[column]) is Cell.QUANTITY)
-    return QUANTITY.sub(r"\2", cell)
+    return QUANTITY.sub(r"\2", layout.cells(column)[0]) if layout.kinds[column] is Cell.QUANTITY else ""
 
 
 def _statements(layout: Layout, rows: Sequence[Row]) -> tuple[str, ...]:
@@ -151,4 +192,4 @@ def _statements(layout: Layout, rows: Sequence[Row]) -> tuple[str, ...]:
     ]
     margin = layout.filled[0]
     beside = ["\t".join(row[:margin]) for row in layout.rows[:NEAREST_LINES] if margin > 1]
-    return (*layout.header, *stacked, *beside)
+    return (*layout.above, *stacked, *beside)

@@ -6,43 +6,54 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import SEPARATORS, Corrections, DecimalMark
-from phasetrack.signals.limits import check_channels
-from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, decimal_mark, kind_of
-from phasetrack.signals.tables.dialect import (
-    COMMAS,
-    NO_TABLE,
-    Dialect,
-    Pattern,
-    find_dialect,
-    pattern_of,
-    usual_pattern,
-)
-from phasetrack.signals.tables.long_format import LongFormat, find_long_format
+from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.limits import MOST_CHANNELS, check_channels
+from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, Pattern, Row, kind_of, pattern_of
+from phasetrack.signals.tables.dialect import NO_TABLE, Dialect, decimal_marks, find_dialect, usual_pattern
 
-Row = Sequence[str]
-
+LONGEST_HEADER = 50_000
+LONGEST_LINE = 2**17
+NEAREST_LINES = 40
 STEADY_ROWS = 8
+FEWEST_ROWS = 16
+FEWEST_CYCLES = 3
+# Enough to get well past an ordinary header, with little to examine however wide the table is.
+ENOUGH_LINES_AND_CHARACTERS = ((1000, 0), (100, 40_000), (20, 1_000_000))
 COMMENT = r"(?:#|%|//)"
+SETTING = re.compile(r"^[^(\[<=]*\w[)\]]? ?(=|:\s|:$)")
+PLAIN_NUMBER = re.compile(r"-?\d{1,20}([.,]\d+)?([eE][-+]?\d\d?)?")
+STARTS_WITH_VALUE = re.compile(rf"""[\s"'(\[,;|]*([-+.]*\d|{MISSING}"?([\s,;|]|$))""")
 # A column of numbers with such a name labels its rows, as a column of words does.
 SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)[ _]?(id|no|number)?")
 
 
 @dataclass(frozen=True)
+class LongFormat:
+    """`column` holds the `labels`, in this order again and again. `shared` are the columns common to a cycle."""
+
+    column: int
+    labels: tuple[str, ...]
+    shared: frozenset[int]
+
+
+@dataclass(frozen=True)
 class Layout:
-    """`header` holds the lines above the numbers, without blank ones; the numbers start on line `first_line`, from 0.
+    """`above` are all the lines above the numbers, and `header` those that may name them, by line number from 0.
 
     `rows` are the first rows of numbers. `kinds` and `marks` give each column's contents and decimal mark.
     `blanks_are_samples` holds for a single column, in which a spreadsheet saves an empty cell as a blank line.
     """
 
     dialect: Dialect
-    header: tuple[str, ...]
-    first_line: int
-    rows: tuple[Row, ...]
+    above: Sequence[str]
+    header: dict[int, str]
+    rows: Sequence[Row]
     kinds: Pattern
-    marks: tuple[str, ...]
+    marks: Sequence[str]
     blanks_are_samples: bool
     skips_empty_rows: bool
 
@@ -56,50 +67,110 @@ class Layout:
         """The columns that hold values in the first rows."""
         return [c for c in self.columns_of(*VALUES) if any(c < len(row) and row[c] for row in self.rows)]
 
-    @cached_property
-    def long_format(self) -> LongFormat | None:
-        names = self.dialect.split(self.header[-1]) if self.header else []
-        numbered = [column for column in self.filled if column < len(names) and SOURCE_NAME.fullmatch(names[column])]
-        values = [column for column in self.filled if column not in numbered] or self.filled
-        return find_long_format(
-            self.rows, [*self.columns_of(Cell.TEXT), *numbered], values, self.dialect.separator == " "
-        )
+    @property
+    def read_as_text(self) -> list[int]:
+        return sorted({*self.columns_of(Cell.DATETIME), *([self.long_format.column] if self.long_format else [])})
 
     def columns_of(self, *kinds: Cell) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
+    def cells(self, column: int) -> list[str]:
+        return _cells(self.rows, column, self.kinds[column])
+
+    def repeats_header(self, first_cell: str) -> bool:
+        """Whether a line of the header starts like this, numbers apart: "Trial 2" repeats "Trial 1"."""
+        return wording(first_cell) in self._header_words and kind_of(first_cell) is Cell.TEXT
+
+    @cached_property
+    def _header_words(self) -> set[str]:
+        words = {wording(self.dialect.split(line)[0]) for line in self.above if line.strip()}
+        return words - {wording(row[0]) for row in self.rows[:3]}
+
+    @cached_property
+    def long_format(self) -> LongFormat | None:
+        """Whether the rows cycle through the channels, with a label on each."""
+        names, log = self.dialect.split(next(reversed(self.header.values()), "")), self.dialect.separator == " "
+        numbered = [column for column in self.filled if column < len(names) and SOURCE_NAME.fullmatch(names[column])]
+        values = [column for column in self.filled if column not in numbered] or self.filled
+        labelling = [*self.columns_of(Cell.TEXT), *numbered]
+        rows = [row for row in self.rows if len(row) > max((*labelling, *values))]
+        for column in labelling:
+            cells = [row[column] for row in rows]
+            labels = tuple(dict.fromkeys(cells))
+            if not 1 < len(labels) <= len(cells) / FEWEST_CYCLES or cells[len(labels) :] != cells[: -len(labels)]:
+                continue
+            shared = {c for c in values if all(row[c] == rows[n - n % len(labels)][c] for n, row in enumerate(rows))}
+            # Labels that merely cycle beside a running time, or after the numbers, are not channels.
+            if shared & set(values[:2]) - {values[-1]} or (column < values[-1] and (log or len(values) == 1)):
+                return LongFormat(column, labels, frozenset(shared | {c for c in values if log and c < column}))
+        return None
+
+
+def wording(cell: str) -> str:
+    """The same for cells that differ only in their numbers."""
+    return re.sub(r"\d+", "0", cell.strip("' "))
+
+
+def _cells(rows: Sequence[Row], column: int, kind: Cell) -> list[str]:
+    return [row[column] for row in rows if column < len(row) and kind_of(row[column]) is kind]
+
 
 def find_layout(head: Sequence[str], corrections: Corrections) -> Layout:
     """`head` is the first lines of the file."""
-    decimal = corrections.decimal
-    line_numbers = [number for number, line in enumerate(head) if line.strip()]
-    lines = [head[number] for number in line_numbers]
-    if not lines:
+    skipped = corrections.skip_rows or 0
+    if not (numbers := _examined_lines(head, skipped)):
+        if skipped:
+            raise InputError(f"Nothing is left after skipping {skipped:,} lines; skip fewer.", "skip_rows")
         raise InputError("It is empty; export or copy it again.")
-    if corrections.separator:
-        dialect = Dialect(SEPARATORS[corrections.separator])
-    else:
-        dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, decimal)
+    lines = [head[number][:LONGEST_LINE] for number in numbers]
+    dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, corrections)
     rows = [dialect.split(line) for line in lines]
     if not (pattern := usual_pattern(rows)):
-        raise InputError(NO_TABLE)
+        raise InputError(NO_TABLE, "separator" if corrections.separator else None)
     check_channels(len(pattern))
-    skipped = _rows_before_main_table(rows, line_numbers, pattern)
-    first = skipped + _first_data_row(rows[skipped:], pattern)
-    data = tuple(row for row in rows[first:] if _is_data(row, pattern))
-    if not data:
+    top = _top_of_main_table(rows, numbers, pattern)
+    first = top + _first_data_row(rows[top:], pattern, corrections.skip_rows is not None)
+    if not (data := [row for row in rows[first:] if _is_data(row, pattern)]):
         raise InputError(NO_TABLE)
-    kinds = _column_kinds(data, pattern, rows[first - 1] if first and dialect.separator != " " else ())
-    marks = _decimal_marks(data, kinds, dialect, decimal)
-    header = tuple(line for line, row in zip(lines[:first], rows, strict=False) if any(row))
-    double_spaced = line_numbers[-1] - line_numbers[first] > 1.8 * (len(lines) - 1 - first)
+    names = rows[first - 1] if first else []
+    kinds = _column_kinds(data, pattern, names if dialect.separator != " " else [])
+    cells = [_cells(data, c, kind) if kind in (Cell.NUMBER, Cell.QUANTITY) else [] for c, kind in enumerate(kinds)]
+    header = {number: line for number, line, row in zip(numbers[:first], lines, rows, strict=False) if any(row)}
+    double_spaced = numbers[-1] - numbers[first] > 1.8 * (len(lines) - 1 - first)
+    marks = decimal_marks(cells, names, dialect, corrections.decimal)
     blanks_are_samples, skips = len(kinds) == 1 and not double_spaced, corrections.empty_rows == "skip"
-    layout = Layout(dialect, header, line_numbers[first], data, kinds, marks, blanks_are_samples, skips)
-    _check_commas(layout)
-    return layout
+    return Layout(dialect, head[: numbers[first]], header, data, kinds, marks, blanks_are_samples, skips)
 
 
-def _rows_before_main_table(rows: Sequence[Row], line_numbers: Sequence[int], pattern: Pattern) -> int:
+def _examined_lines(head: Sequence[str], skipped: int) -> list[int]:
+    """The numbers of the lines, blank ones apart, from which the layout is found."""
+    examined, characters = [], 0
+    for number in range(_end_of_preface(head, skipped), len(head)):
+        if head[number].strip():
+            examined.append(number)
+        characters += len(head[number])
+        if any(len(examined) >= count and characters >= size for count, size in ENOUGH_LINES_AND_CHARACTERS):
+            break
+    return examined
+
+
+def _end_of_preface(head: Sequence[str], skipped: int) -> int:
+    """Many lines that start with words are a header, whatever numbers they hold, if lines of numbers follow them."""
+    worded, run = skipped, 0
+    for number, line in enumerate(head[skipped : skipped + LONGEST_HEADER], skipped):
+        if STARTS_WITH_VALUE.match(line):
+            run += 1
+        elif line.strip(',;|" \t'):
+            worded, run = number, 0
+        if run == NEAREST_LINES:
+            # "rest,0.5,3" and "2-back,0.6,4" are both data.
+            last, this = (pattern_of(re.split(r'[" ]*[,;|\t][" ]*', text)[1:]) for text in (head[worded], line))
+            is_long = worded - skipped > 10 * NEAREST_LINES and not (Cell.NUMBER in last and last == this)
+            return worded - NEAREST_LINES if is_long else skipped
+    return skipped
+
+
+def _top_of_main_table(rows: Sequence[Row], line_numbers: Sequence[int], pattern: Pattern) -> int:
     """A header can hold a small table of its own, of gains say. A blank line and new names then start the real one."""
     usual = [pattern_of(row) == pattern for row in rows]
     for position in reversed(range(1, len(rows))):
@@ -110,21 +181,45 @@ def _rows_before_main_table(rows: Sequence[Row], line_numbers: Sequence[int], pa
     return 0
 
 
-def _first_data_row(rows: Sequence[Row], pattern: Pattern) -> int:
+def _first_data_row(rows: Sequence[Row], pattern: Pattern, placed_by_user: bool) -> int:
     """Goes down to the first steady run of the pattern, then up for as long as the rows could be data."""
     usual = "".join("x" if pattern_of(row) == pattern else " " for row in rows)
-    longest = max(map(len, usual.split()))
-    first = usual.index("x" * min(longest, STEADY_ROWS))
+    first = usual.index("x" * min(max(map(len, usual.split())), STEADY_ROWS))
     for above in reversed(range(first)):
         if _is_data(rows[above], pattern):
             first = above
         elif any(rows[above]) and not _interrupts_data(rows, above, pattern):
             break
-    below = [row for row in rows[first + 1 : first + STEADY_ROWS] if any(row)]
-    if below and _only_looks_like_data(rows[first], below):
+    row, below = rows[first], [row for row in rows[first + 1 : first + STEADY_ROWS] if any(row)]
+    cells = [cell for cell in row if cell]
+    no_corner = bool(below and not row[0] and below[0][0])
+    decimals_below = all(re.search(r"\d[.,]\d", "\t".join(other[no_corner:])) for other in below)
+    numbering = cells == [str(number) for number in range(len(cells))]
+    # Dashes for no units, pandas's ",0,1" for no names, or counts of samples beside an empty time.
+    if below and set("".join(cells)) == {"-"}:
+        return first + 1
+    if no_corner and (numbering or (decimals_below and "".join(cells).isdecimal())):
+        return first + 1
+    # Below a row of names, whatever looks like data is data.
+    titles = (above for above in rows[max(first - 2, 0) : first] if not SETTING.search(above[0]))
+    if placed_by_user or not below or any(len(pattern_of(title)) >= len(pattern) for title in titles):
+        return first
+    # pandas writes "0,1,2" above columns without names.
+    if numbering and decimals_below and not _starts_from_zero(rows[first + 1 :][:NEAREST_LINES]):
         return first + 1
     # A serial log often starts in the middle of a line, whose numbers would land in the wrong columns.
-    return first + (len(rows[first]) < len(pattern))
+    return next(position for position in range(first, len(rows)) if len(rows[position]) >= len(pattern))
+
+
+def _starts_from_zero(rows: Sequence[Row]) -> bool:
+    """Whether the first column, a time or a tone say, extrapolates back to 0, so that a 0 above it is a sample."""
+    x = np.array([float(row[0].replace(",", ".")) for row in rows if row and PLAIN_NUMBER.fullmatch(row[0])])
+    if len(x) < FEWEST_ROWS:
+        return False
+    # Linear prediction of each value from the four after it.
+    later = sliding_window_view(x, 4)
+    weights = np.linalg.lstsq(later[1:], x[:-4], rcond=1e-6)[0]
+    return bool(np.abs(later @ weights - [0, *x[:-4]]).max() < 0.3 * np.abs(np.diff(x)).mean())
 
 
 def _interrupts_data(rows: Sequence[Row], position: int, pattern: Pattern) -> bool:
@@ -136,80 +231,24 @@ def _interrupts_data(rows: Sequence[Row], position: int, pattern: Pattern) -> bo
 
 def _is_data(row: Row, pattern: Pattern) -> bool:
     cells = [(cell, kind) for cell, kind in zip(row, pattern, strict=False) if kind in VALUES and cell]
-    fitting = [kind_of(cell) is kind or bool(re.fullmatch(MISSING, cell)) for cell, kind in cells]
-    if all(fitting):
+    spoiled = [cell for cell, kind in cells if kind_of(cell) is not kind and not re.fullmatch(MISSING, cell)]
+    if not spoiled:
         return bool(cells)
     # One spoiled cell, such as "approx 5", does not make a header of a row that starts like data or has digits there.
-    spoiled = cells[fitting.index(False)][0]
-    return (
-        fitting.count(False) == 1 and len(cells) > 1 and (fitting[0] or bool(re.fullmatch(r".*\s-?[\d.,]+", spoiled)))
+    return len(spoiled) == 1 < len(cells) and (
+        spoiled[0] != cells[0][0] or bool(re.search(r"\s-?[\d.,]+$", spoiled[0]))
     )
-
-
-def _only_looks_like_data(row: Row, below: Sequence[Row]) -> bool:
-    """Whether a first row is dashes for no units, pandas's "0,1,2" or ",0,1" for no names, or counts of samples."""
-    cells = [cell for cell in row if cell]
-    if all(set(cell) == {"-"} for cell in cells):
-        return True
-    no_corner = not row[0] and bool(below[0][0])
-    unlike_below = all(re.search(r"\d[.,]\d", "\t".join(other[no_corner:])) for other in below)
-    if cells == [str(number) for number in range(len(cells))]:
-        return no_corner or unlike_below
-    return no_corner and unlike_below and all(cell.isdecimal() for cell in cells)
 
 
 def _column_kinds(data: Sequence[Row], pattern: Pattern, names: Row) -> Pattern:
     """A column that starts empty may still hold numbers further down, if it has a name or a place in most rows."""
     usual_width = Counter(map(len, data)).most_common(1)[0][0]
     kinds = []
-    for column in range(max(len(pattern), usual_width, len(pattern_of(names)))):
+    for column in range(max(len(pattern), min(max(usual_width, len(pattern_of(names))), MOST_CHANNELS))):
         found = Counter(kind_of(row[column]) for row in data if column < len(row) and row[column])
         beside_the_table = column < len(pattern) and set(pattern[: column + 1]) == {Cell.EMPTY}
         if beside_the_table and not (column < len(names) and names[column] and set(found) <= set(VALUES)):
             kinds.append(Cell.EMPTY)
         else:
             kinds.append(found.most_common(1)[0][0] if found else Cell.NUMBER)
-    check_channels(len(kinds))
     return tuple(kinds)
-
-
-def _decimal_marks(data: Sequence[Row], kinds: Pattern, dialect: Dialect, given: DecimalMark | None) -> tuple[str, ...]:
-    if given:
-        return ("," if given == "comma" else ".",) * len(kinds)
-    columns = [
-        [row[column] for row in data if column < len(row) and kind_of(row[column]) is kind]
-        if kind in (Cell.NUMBER, Cell.QUANTITY)
-        else []
-        for column, kind in enumerate(kinds)
-    ]
-    evident = [decimal_mark(cells) for cells in columns]
-    usual = next((mark for mark in evident if mark), None) or _likely_mark(columns, dialect)
-    return tuple(mark or usual for mark in evident)
-
-
-def _likely_mark(columns: Sequence[Sequence[str]], dialect: Dialect) -> str:
-    """The mark of a table in which every number with a mark looks like "1,234" or "1.234"."""
-    marked = [cells for cells in columns if any(re.search(r"[.,]\d", cell) for cell in cells)]
-    if not marked:
-        return "."
-    example = next(cell for cell in marked[0] if re.search(r"[.,]\d", cell))
-    mark = "," if "," in example else "."
-    # Decimals fixed at three places would not have whole numbers among them.
-    always_marked = not any(re.fullmatch(r"-?[1-9]\d*", cell) for cells in marked for cell in cells)
-    if always_marked and (mark == "." or dialect.separator == ";"):
-        return mark
-    raise InputError(
-        f"In {example!r} the mark could separate decimals or thousands; set the decimal mark to comma or point.",
-        "decimal",
-    )
-
-
-def _check_commas(layout: Layout) -> None:
-    """Refuse "0,5,1,25" under two names: which of its commas are decimal cannot be told."""
-    names = pattern_of(COMMAS.split(layout.header[-1])) if layout.header else ()
-    cells = [cell for row in layout.rows for cell in row if cell]
-    fewer_names = set(names) == {Cell.TEXT} and 1 < len(names) < len(layout.filled) <= 2 * len(names)
-    if layout.dialect != COMMAS or not fewer_names or any("." in cell for cell in cells):
-        return
-    if any(re.fullmatch(r"0\d+|-0", cell) for cell in cells):
-        raise InputError("It has decimal commas and commas between its columns; save it with semicolons or tabs.")

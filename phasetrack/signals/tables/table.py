@@ -33,6 +33,7 @@ class Table:
     """Columns of equal length. `variable` is the array or sheet that they came from, out of `variables`.
 
     `empty_rows` counts the rows of a text table that hold nothing, and stand in the columns as missing samples.
+    The other fields become those of `Recording` and `Choices`.
     """
 
     columns: tuple[Column, ...]
@@ -45,3 +46,4 @@ class Table:
     empty_rows: int = 0
     separator: Separator | None = None
     skip_rows: int | None = None
+    warnings: tuple[str, ...] = ()

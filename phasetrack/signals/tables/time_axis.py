@@ -8,7 +8,8 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.signals.recording import is_counter
-from phasetrack.signals.tables.calendar import unpacked_dates, unpacked_times
+from phasetrack.signals.tables.clocks import in_years, unpacked_dates, unpacked_times
+from phasetrack.signals.tables.spacing import RARE
 from phasetrack.signals.tables.table import CLOCK, DATE, Column
 from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES, time_unit_of
 
@@ -53,8 +54,10 @@ def tells_time(column: Column, first: bool) -> bool:
         return first and _named_as_time(column, first)
     if _named_as_time(column, first):
         rising = np.mean(steps[steps != 0] > 0)
-        return not 0.2 <= rising <= 0.8 or (first and column.name != "T" and _is_plainly_time(column.name))
-    if steps.min() < 0 or len(steps) < 3 or counts_samples(column, first):
+        return not 0.2 <= rising <= 0.8 or (first and column.name != "T" and is_plainly_time(column.name))
+    # An export in several blocks starts its time again in each.
+    restarts = RARE * len(steps) + 1 if _could_be_time(column) and len(steps) > 10 else 0
+    if np.count_nonzero(steps < 0) > restarts or len(steps) < 3 or counts_samples(column, first):
         return False
     if not first:
         return not column.named and any(_is_unix_time(known[0], unit) for unit in SUBSECOND_UNITS)
@@ -79,7 +82,7 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 
-def _is_plainly_time(name: str) -> bool:
+def is_plainly_time(name: str) -> bool:
     words = _words(name)
     return bool(words and TIME_WORD.fullmatch(words[0]) and all(map(time_unit_of, words[1:])))
 
@@ -94,7 +97,11 @@ def _named_as_time(column: Column, first: bool) -> bool:
     if len(words) == 1 and len(words[0]) == 1:
         return column.name == "t" or (first and column.name in ("T", "s"))
     telling = (TIME_WORD.fullmatch(word) or time_unit_of(word) for word in words if len(word) > 1)
-    return _is_plainly_time(column.name) or any(telling)
+    return is_plainly_time(column.name) or any(telling)
+
+
+def _could_be_time(column: Column) -> bool:
+    return not column.named or _named_as_time(column, True) or (column.name in "xX" and not column.unit)
 
 
 def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
@@ -129,8 +136,7 @@ def _with_unit(axis: TimeAxis, column: Column, stated: str | None, first: float,
             return replace(axis, unit=unit, how=f"Unix time in {UNIT_NAMES[unit]}", started=_datetime(start))
     if stated:
         return replace(axis, unit=stated, how=f"in {UNIT_NAMES[stated]}")
-    could_be_time = not column.named or _named_as_time(column, True) or (column.name in "xX" and not column.unit)
-    if step < 0.999 and could_be_time:
+    if step < 0.999 and _could_be_time(column):
         return replace(axis, unit="s", how="taken to be in seconds", assumed=True)
     return axis
 
@@ -162,12 +168,7 @@ def _dated(axis: TimeAxis) -> TimeAxis:
         return replace(axis, unit="s")
     if step < 28 * SECONDS_IN["day"]:
         return replace(axis, stamps=axis.stamps / SECONDS_IN["day"], unit="day")
-    # Each month counts as a twelfth of a year, so that monthly samples are evenly spaced.
-    months = np.nan_to_num(axis.stamps).astype("datetime64[s]").astype("datetime64[M]")
-    begins, ends = ((months + later).astype("datetime64[s]").astype(float) for later in (0, 1))
-    return replace(
-        axis, stamps=1970 + (months.astype(float) + (axis.stamps - begins) / (ends - begins)) / 12, unit="year"
-    )
+    return replace(axis, stamps=in_years(axis.stamps), unit="year")
 
 
 def _datetime(seconds: float) -> datetime | None:

@@ -1,8 +1,6 @@
 """Settle a table's rate, and the place of each of its rows in time."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -27,8 +25,14 @@ from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES
 
 # Two clocks that time the same samples agree to within this.
 CLOCK_TOLERANCE = 0.005
+# This many rows without a time, at the end, may be totals and averages.
+MOST_TOTALS = 5
 # A clock falls back by these when summer time ends, at midnight, and when its register overflows.
 CLOCK_PERIODS = (3600, 86_400, 86_400_000, 2**16, 2**24, 2**32)
+SPACING_NOTES = {
+    "uneven": ["The times are uneven, so the samples were resampled to an even rate by cubic interpolation."],
+    "packets": ["The time stamps repeat or come in bunches, so the samples are taken as evenly spaced."],
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Timing:
     placement: Placement | Resampling | None = None
     in_packets: bool = False
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class _UnusableError(Exception):
@@ -62,33 +67,27 @@ def timed(axis: TimeAxis, has_data: Booleans, stated: StatedRate | None) -> Timi
         return replace(_rate(axis, exact, stated, float(axis.stamps[0])), placement=exact.placement)
     try:
         rows, stamps = _stamped_rows(axis.stamps, has_data)
-        with _arithmetic_checked():
+        with np.errstate(all="raise", under="ignore"):
             rows, stamps, spacing, notes = _in_order(rows, stamps)
         if not gaps_fit(len(rows), spacing.placement.size):
             jump = np.argmax(np.diff(stamps))
             raise _UnusableError(f"leaps from {stamps[jump]:.12g} to {stamps[jump + 1]:.12g}, too far to be a gap")
-    except _UnusableError as fault:
+    except (_UnusableError, FloatingPointError) as error:
+        fault = error if isinstance(error, _UnusableError) else "has steps of wildly different sizes"
         reason = f"The time column “{axis.name}” {fault}."
-        return replace(untimed(stated, reason), notes=(f"{reason} The rows are taken as evenly spaced.",))
+        return replace(untimed(stated, reason), warnings=(f"{reason} The rows are taken as evenly spaced.",))
     timing = _rate(axis, spacing, stated, float(stamps[0]))
     every_row = len(rows) == len(has_data) and bool(np.all(np.diff(rows) == 1))
-    notes = (*notes, *timing.notes, *_spacing_notes(spacing))
+    unstamped = np.count_nonzero(has_data[rows.max() + 1 :])
+    notes = (*notes, *timing.notes, *SPACING_NOTES.get(spacing.kind, ()))
     return replace(
         timing,
         rows=None if every_row else rows,
         placement=spacing.placement,
         in_packets=spacing.kind == "packets",
         notes=notes,
+        warnings=(f"Its last {unstamped:,} rows have no time, and are left out.",) if unstamped > MOST_TOTALS else (),
     )
-
-
-@contextmanager
-def _arithmetic_checked() -> Iterator[None]:
-    try:
-        with np.errstate(all="raise", under="ignore"):
-            yield
-    except FloatingPointError as error:
-        raise _UnusableError("has steps of wildly different sizes") from error
 
 
 def _stamped_rows(stamps: Floats, has_data: Booleans) -> tuple[Integers, Floats]:
@@ -180,11 +179,3 @@ def _tidy(fs: float) -> float:
     """4096 for 4095.9999998, whose last digits are only those of the stamps."""
     rounded = float(f"{fs:.5g}")
     return rounded if math.isclose(fs, rounded, rel_tol=1e-7) else fs
-
-
-def _spacing_notes(spacing: Spacing) -> tuple[str, ...]:
-    if spacing.kind == "uneven":
-        return ("The times are uneven, so the samples were resampled to an even rate by cubic interpolation.",)
-    if spacing.kind == "packets":
-        return ("The time stamps repeat or come in bunches, so the samples are taken as evenly spaced.",)
-    return ()

@@ -2,37 +2,20 @@
 
 import re
 
-SECONDS_IN = {
-    "ns": 1e-9,
-    "us": 1e-6,
-    "ms": 1e-3,
-    "s": 1.0,
-    "min": 60.0,
-    "h": 3600.0,
-    "day": 86400.0,
-    "year": 31556952.0,
+# Each unit of time: its length in seconds, its name, and how files spell it.
+TIME_UNITS = {
+    "ns": (1e-9, "nanoseconds", r"ns|nsecs?|nanos(econds?)?"),
+    "us": (1e-6, "microseconds", r"[uµμ]s(ecs?)?|micros(econds?)?"),
+    "ms": (1e-3, "milliseconds", r"ms|msecs?|milli(s|secs?|seconds?)"),
+    "s": (1.0, "seconds", r"s|secs?|seconde?s?|sekunden?|segundos?"),
+    "min": (60.0, "minutes", r"mins?|minute[sn]?"),
+    "h": (3600.0, "hours", r"h|hrs?|hours?|stunden?"),
+    "day": (86400.0, "days", r"d|days?|tage?|jours?|m?jd"),
+    "year": (31556952.0, "years", r"yrs?|years?|jahre?|années?|años?"),
 }
-
-UNIT_NAMES = {
-    "ns": "nanoseconds",
-    "us": "microseconds",
-    "ms": "milliseconds",
-    "s": "seconds",
-    "min": "minutes",
-    "h": "hours",
-    "day": "days",
-    "year": "years",
-}
-TIME_UNIT_WORDS = {
-    "ns": r"ns|nsecs?|nanos(econds?)?",
-    "us": r"[uµμ]s(ecs?)?|micros(econds?)?",
-    "ms": r"ms|msecs?|milli(s|secs?|seconds?)",
-    "s": r"s|secs?|seconde?s?|sekunden?|segundos?",
-    "min": r"mins?|minute[sn]?",
-    "h": r"h|hrs?|hours?|stunden?",
-    "day": r"d|days?|tage?|jours?|m?jd",
-    "year": r"yrs?|years?|jahre?|années?|años?",
-}
+SECONDS_IN = {unit: seconds for unit, (seconds, _, _) in TIME_UNITS.items()}
+UNIT_NAMES = {unit: name for unit, (_, name, _) in TIME_UNITS.items()}
+TIME_UNIT_WORDS = {unit: words for unit, (_, _, words) in TIME_UNITS.items()}
 
 SYMBOLS = r"[pnuµμmckMG]?(V|A|W|Hz|Pa|N|Nm|T|S|g|G|m|s|l|L|Ω|bar|rad|mol)|°[CF]?|%|K|C|dB\w*|mmHg|cmH2O|a\.?u\.?"
 WORDS = (
@@ -40,7 +23,7 @@ WORDS = (
     r"|sequence|samples?|rpm|bpm|ppmv?|psi|lu?x|dps|adu|lsb|(raw )?units?|(h+:)?mm:ss.*"
 )
 SIMPLE_UNIT = rf"({SYMBOLS}|(?i:{WORDS}|{'|'.join(TIME_UNIT_WORDS.values())}))(\^?-?\d|[²³])?"
-UNIT = re.compile(rf"{SIMPLE_UNIT}(\s?[/*·]\s?{SIMPLE_UNIT})*")
+UNIT = re.compile(rf"{SIMPLE_UNIT}(\s?[/*·]\s?({SIMPLE_UNIT}|\({SIMPLE_UNIT}\)))*")
 
 
 def time_unit_of(word: str) -> str | None:
