@@ -15,13 +15,15 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The browser tests need Chromium or Chrome: one on PATH, else Debian's as root, else Playwright's own.
+# The browser tests need Chromium or Chrome, and Firefox: from PATH, else Debian's as root, else Playwright's own.
+# Each call names the commands to look for, Debian's package and Playwright's browser.
+provide = for name in $(1); do command -v $$name >/dev/null && exit 0; done; \
+	if [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq $(2); then exit 0; fi; \
+	$(BIN)/playwright install $(3)
+
 browser: .venv/development
-	@for name in chromium chromium-browser google-chrome google-chrome-stable chrome; do \
-		command -v $$name >/dev/null && exit 0; \
-	done; \
-	if [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq chromium; then exit 0; fi; \
-	$(BIN)/playwright install chromium
+	@$(call provide,chromium chromium-browser google-chrome google-chrome-stable chrome,chromium,chromium)
+	@$(call provide,firefox-esr firefox,firefox-esr,firefox)
 
 # Run this after changing the dependencies in pyproject.toml.
 pins: .venv/development

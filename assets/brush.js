@@ -41,7 +41,6 @@ addEventListener("pointerdown", (down) => {
     const exponent = Math.floor(Math.log10(Math.min((high - low) / 10, xaxis.type === "log" ? low / 5 : Infinity)));
     const tidy = (steps) => Number(`${steps}e${exponent}`);
     const values = [tidy(Math.ceil(low / 10 ** exponent)), tidy(Math.floor(high / 10 ** exponent - 1e-6))];
-    const view = graph.closest("[data-view]").dataset.view;
-    phasetrack.set(view, Object.fromEntries(meta.keys.map((key, i) => [key, values[i]])));
+    phasetrack.view.set(Object.fromEntries(meta.keys.map((key, i) => [key, values[i]])));
   });
 });

@@ -6,5 +6,5 @@ phasetrack.pickPair = (click, figure) => {
   // The axes hold the names escaped for plotly; the controls take them as they are.
   const named = (label) => figure.layout.meta.names[figure.data[0].x.indexOf(label)];
   const [{ x, y }] = click.points;
-  if (x !== y) phasetrack.set("channels", { first: named(y), second: named(x) });
+  if (x !== y) phasetrack.view.set({ first: named(y), second: named(x) });
 };

@@ -58,7 +58,8 @@
   async function loadSettings(address) {
     const picker = Object.assign(document.createElement("input"), { type: "file", accept: ".json" });
     await new Promise((done) => Object.assign(picker, { onchange: done, oncancel: done }).click());
-    if (picker.files.length) phasetrack.navigate(await (await post(address, picker.files[0])).text());
+    const opened = phasetrack.queryString({ file: phasetrack.asText(phasetrack.view.values().file) });
+    if (picker.files.length) phasetrack.navigate(await (await post(`${address}?${opened}`, picker.files[0])).text());
     return "";
   }
 
@@ -79,6 +80,8 @@
     const menu = document.querySelector(".export[open]");
     if (menu?.contains(target) && target.matches("button")) act(target, menu);
     else if (menu && isTrusted && !menu.contains(target)) menu.open = false;
+    // What it said last time is not about the next export.
+    if (target.matches(".export summary")) target.parentElement.querySelector(".outcome").textContent = "";
   });
   addEventListener("keydown", ({ key }) => {
     const menu = document.querySelector(".export[open]");

@@ -1,36 +1,75 @@
-// The browser's half of a View (phasetrack/dashboard/view.py): it keeps one request in flight, always follows it with
-// the newest values, and sets the view's data-state to working, current, failed, cancelled or offline.
+// The browser's half of a View (phasetrack/dashboard/view.py). It keeps the address in step with the controls, keeps
+// one request in flight, always follows it with the newest values, and sets the view's data-state to working,
+// current, failed, cancelled, refused or offline.
 window.phasetrack ??= {};
 {
-  // The server answers within a second, if only with progress, so a longer silence means that the request was lost.
+  // The server answers within a second, if only with progress, so a longer silence may mean that the request was lost.
   const FIRST_PATIENCE_MS = 4000;
   const LONGEST_PATIENCE_MS = 16000;
   const FADE_AFTER_MS = 500;
-  const gates = new Map();
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
+  let gate;
 
-  // A logarithmic slider stops at round numbers, but keeps an exact value that came from a link.
-  function valueAt(position, { log, whole }) {
-    if (!log) return position ?? null;
-    const onStep = Math.abs(position * 100 - Math.round(position * 100)) < 1e-9;
-    const value = Number((10 ** position).toPrecision(onStep ? 2 : 10));
-    return whole ? Math.round(value) : value;
-  }
+  // A control that Dash draws, read and written like a slider.
+  const dashControl = (id, prop) => ({
+    get value() {
+      return dash_component_api.getLayout(id).props[prop];
+    },
+    set value(value) {
+      dash_clientside.set_props(id, { [prop]: value });
+    },
+  });
 
   class Gate {
     constructor(name, wiring, root) {
       Object.assign(this, { name, wiring, root, serial: 0, awaited: null, patience: FIRST_PATIENCE_MS });
       this.visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      const control = ({ id, prop }) =>
+        prop ? dashControl(id, prop) : new phasetrack.Slider(document.getElementById(id), (dragging) => this.change(dragging));
+      this.controls = Object.fromEntries(wiring.controls.map((wire) => [wire.key, control(wire)]));
     }
 
-    change(positions) {
-      const values = Object.fromEntries(this.wiring.map((wire, i) => [wire.key, valueAt(positions[i], wire)]));
+    // The values are read afresh for every use, so nothing can act on ones that the controls no longer show.
+    read() {
+      return Object.fromEntries(Object.entries(this.controls).map(([key, { value }]) => [key, value ?? null]));
+    }
+
+    set(values) {
+      for (const [key, value] of Object.entries(values)) {
+        if (key in this.controls && !same(value, this.controls[key].value)) this.controls[key].value = value;
+      }
+      this.change();
+    }
+
+    change(dragging = false) {
+      const values = this.read();
       if (same(values, this.values)) return;
       this.touched = Boolean(this.values);
+      const passed = ({ key, milestone }) => milestone && !same(values[key], this.values[key]);
+      if (this.touched && this.wiring.controls.some(passed)) history.pushState(null, "", location.href);
       this.values = values;
       this.showControls();
+      this.clearMessages();
+      // Browsers limit how often the address may change, so during a drag it follows the replies.
+      if (!dragging) this.writeAddress();
       // Several controls set at once arrive one by one; they should make one request.
       if (!this.awaited || this.root.dataset.state === "offline") this.sendSoon();
+    }
+
+    // The keys whose values are not those that a link with this query would open.
+    differences(query) {
+      const differs = ({ key, opening }) => opening !== null && phasetrack.asText(this.values[key]) !== (query.get(key) ?? opening);
+      return this.wiring.controls.filter(differs).map(({ key }) => key);
+    }
+
+    query(without = []) {
+      const keys = this.differences(new Map()).filter((key) => !without.includes(key));
+      return phasetrack.queryString([["v", this.wiring.version], ...keys.map((key) => [key, phasetrack.asText(this.values[key])])]);
+    }
+
+    // Until a control is touched, the address stays as it came, faults and all.
+    writeAddress() {
+      if (this.touched && !this.left) history.replaceState(null, "", `?${this.query()}`);
     }
 
     sendSoon() {
@@ -52,20 +91,20 @@ window.phasetrack ??= {};
       this.send();
     }
 
-    receive({ serial, query, progress, error }) {
+    receive({ serial, progress, error }) {
       if (serial !== this.awaited?.serial || !this.root.isConnected) return;
       const outdated = !same(this.awaited.values, this.values);
       clearTimeout(this.timer);
       this.awaited = null;
       this.patience = FIRST_PATIENCE_MS;
-      if (this.touched && !outdated) history.replaceState(null, "", `?${query}`);
+      this.writeAddress();
+      if (!outdated) this.showError(error);
       // Results that keep up with a drag are not stale.
       if (!progress && !error) this.freshen();
       if (progress || outdated) {
         this.show("working", progress && `${progress.stage}…`, progress?.fraction);
         this.send();
       } else {
-        this.showError(error);
         this.drawn ||= !error;
         const outcome = this.drawn ? "Not updated: these results are for earlier settings." : "Nothing to show yet.";
         this.show(error ? "failed" : "current", error && outcome);
@@ -75,14 +114,18 @@ window.phasetrack ??= {};
     cancel() {
       clearTimeout(this.timer);
       this.awaited = null;
+      dash_clientside.set_props(`${this.name}-request`, { data: { visitor: this.visitor } });
       this.show("cancelled", "Cancelled: these results are unfinished, or for earlier settings.");
     }
 
-    set(values) {
-      for (const { key, id, prop, log } of this.wiring) {
-        if (!(key in values) || same(values[key], this.values[key])) continue;
-        dash_clientside.set_props(id, { [prop]: log ? Math.log10(values[key]) : values[key] });
-      }
+    // The user asked for something else and did not get it, so the results must not look like the answer.
+    refuse(message) {
+      if (this.root.dataset.state === "current") this.show("refused", message);
+    }
+
+    clearMessages() {
+      for (const line of this.root.querySelectorAll(".passing")) line.textContent = "";
+      if (this.root.dataset.state === "refused") this.show("current");
     }
 
     show(state, message = "", fraction = 0) {
@@ -107,11 +150,6 @@ window.phasetrack ??= {};
         const met = Object.entries(conditions).every(([key, allowed]) => allowed.includes(this.values[key]));
         element.hidden = met === otherwise;
       }
-      for (const output of this.root.querySelectorAll(".logarithmic output")) {
-        const field = output.closest(".field");
-        output.textContent = this.values[field.dataset.key].toLocaleString("en", { maximumSignificantDigits: 6 });
-        field.querySelector("[role=slider]")?.setAttribute("aria-valuetext", output.textContent);
-      }
     }
 
     showError(error) {
@@ -128,23 +166,38 @@ window.phasetrack ??= {};
     }
   }
 
-  phasetrack.changed = (name, wiring, positions) => {
+  const open = () => (gate?.root.isConnected && !gate.left ? gate : undefined);
+  const current = () => (open()?.change(), open());
+
+  phasetrack.changed = (name, wiring) => {
     const root = document.querySelector(`[data-view="${name}"]`);
-    if (gates.get(name)?.root !== root) gates.set(name, new Gate(name, wiring, root));
-    gates.get(name).change(positions);
+    if (root && gate?.root !== root) gate = new Gate(name, wiring, root);
+    open()?.change();
     return dash_clientside.no_update;
   };
-  phasetrack.replied = (name, reply) => void (reply && gates.get(name).receive(reply));
-  phasetrack.set = (name, values) => gates.get(name).set(values);
-  phasetrack.values = (name) => gates.get(name).values;
+  phasetrack.replied = (reply) => void (reply && gate.receive(reply));
+
+  // The view on the page, for other scripts.
+  phasetrack.view = {
+    set: (values) => open()?.set(values),
+    values: () => current()?.values,
+    query: (without) => current()?.query(without),
+    differences: (query) => current()?.differences(query),
+    refuse: (message) => open()?.refuse(message),
+    clearMessages: () => open()?.clearMessages(),
+    address: () => (current()?.writeAddress(), location.href),
+    // The address is another page's from here on.
+    leave: () => gate && (gate.left = true),
+  };
 
   addEventListener("click", ({ target }) => {
-    const gate = gates.get(target.closest("[data-view]")?.dataset.view);
+    if (!target.closest("[data-view]") || !current()) return;
     const action = target.closest("[data-set]");
     if (action) gate.set(JSON.parse(action.dataset.set));
     const { advance: seed } = target.dataset;
     if (seed) gate.set({ [seed]: Math.floor(gate.values[seed]) + 1 });
     if (target.matches(".status .cancel")) gate.cancel();
     if (target.matches(".status .resume")) gate.sendSoon();
+    if (target.matches(".status .dismiss")) gate.clearMessages();
   });
 }

@@ -53,8 +53,6 @@ window.phasetrack ??= {};
     transport.load(captions.length, speed, sameFilm ? transport.frame : (opening + captions.length) % captions.length);
   };
 
-  const viewOf = (element) => element.closest("[data-view]").dataset.view;
-
   // Page Up and Page Down are what a presenter's clicker sends.
   const TURNS = { n: "next", PageDown: "next", p: "previous", PageUp: "previous" };
   addEventListener(
@@ -94,7 +92,7 @@ window.phasetrack ??= {};
       ink.remove();
       const stride = Math.ceil(points.length / MOST_STROKE_POINTS);
       const stroke = points.filter((_, i) => (points.length - 1 - i) % stride === 0).flat();
-      if (points.length > 1) phasetrack.set(viewOf(plot), { shape: "drawn", stroke });
+      if (points.length > 1) phasetrack.view.set({ shape: "drawn", stroke });
     };
     ink.classList.add("ink");
     plot.ownerSVGElement.append(ink);

@@ -2,9 +2,14 @@
 window.phasetrack ??= {};
 {
   phasetrack.route = () => ({ path: location.pathname, query: location.search.slice(1), opened: Date.now() });
-  const openPage = () => dash_clientside.set_props("route", { data: phasetrack.route() });
+  function openPage() {
+    phasetrack.handOver();
+    phasetrack.view.leave();
+    dash_clientside.set_props("route", { data: phasetrack.route() });
+  }
 
   phasetrack.navigate = (address) => {
+    phasetrack.view.address();
     history.pushState(null, "", address);
     openPage();
   };
@@ -16,11 +21,14 @@ window.phasetrack ??= {};
     phasetrack.navigate(link.href);
   });
 
+  // A plot takes no focus, so the keys would go on to the control that was used last.
+  addEventListener("pointerdown", ({ target }) => target.closest(".graph, canvas") && document.activeElement.blur(), { capture: true });
+
   const COPIED_MS = 1500;
   addEventListener("click", async ({ target: button }) => {
     if (!button.matches(".copy-link")) return;
     try {
-      await navigator.clipboard.writeText(location.href);
+      await navigator.clipboard.writeText(phasetrack.view.address());
       button.textContent = "Copied";
       setTimeout(() => (button.textContent = "Copy link"), COPIED_MS);
     } catch {
@@ -35,11 +43,11 @@ window.phasetrack ??= {};
     dash_clientside.set_props(target.id, { value: target.value === "" ? null : target.valueAsNumber });
   });
 
-  // Dash leaves its sliders and boxes unnamed, gives a menu's focus to a hidden stand-in, and nests radio buttons
+  // Dash leaves its boxes unnamed, gives a menu's focus to a hidden stand-in, and nests radio buttons
   // in list options, where screen readers cannot reach them.
   const nameOf = (widget) => widget.closest(".field").getAttribute("aria-labelledby");
   const MENDS = {
-    ".field :is([role=slider], input[type=number], input[type=text]):not([aria-labelledby])": (widget) => {
+    ".field :is(input[type=number], input[type=text]):not([aria-labelledby])": (widget) => {
       widget.setAttribute("aria-labelledby", nameOf(widget));
     },
     ".field .dash-dropdown[tabindex]": (menu) => {

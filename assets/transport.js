@@ -59,12 +59,11 @@ phasetrack.Transport = class {
 
 addEventListener("keydown", (event) => {
   const transport = document.querySelector(".transport")?.transport;
-  const typing = event.target.closest("input, audio, [role=slider], [role=listbox], [role=dialog], .dash-dropdown");
+  const typing = event.target.closest("input, select, audio, [role=listbox], [role=dialog], .dash-dropdown");
   if (!transport || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (
-    event.key === " " &&
-    (event.target === transport.scrubber || !(typing || event.target.closest("button, summary")))
-  ) {
+  // Space means nothing to a slider, a number or a choice that is already made.
+  const spare = event.target.matches("[type=range], [type=number], [type=radio]:checked");
+  if (event.key === " " && (spare || !(typing || event.target.closest("button, summary")))) {
     transport.play(!transport.playing);
   } else if (!typing && (event.key === "ArrowLeft" || event.key === "ArrowRight")) {
     transport.step((event.key === "ArrowLeft" ? -1 : 1) * (event.shiftKey ? 10 : 1));

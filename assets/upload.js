@@ -3,12 +3,17 @@ window.phasetrack ??= {};
 {
   const sending = new WeakMap();
   const part = (panel, name) => panel.querySelector(`.${name}`);
+  const chosenIn = (panel) => dash_component_api.getLayout(panel.dataset.store).props.data;
 
   function finish(panel, refusal = "") {
     sending.delete(panel);
     const hadFocus = part(panel, "sending").contains(document.activeElement);
     delete panel.dataset.sending;
     part(panel, "refusal").textContent = refusal;
+    if (refusal) {
+      phasetrack.view.refuse("The file was refused: these results are for the earlier signal.");
+      part(panel, "refusal").scrollIntoView({ block: "nearest" });
+    }
     if (hadFocus) part(panel, "drop-zone").focus();
   }
 
@@ -32,7 +37,11 @@ window.phasetrack ??= {};
     // The corrections that the last file needed would push the page's own controls out of sight.
     const fold = panel.querySelector("details");
     if (fold) dash_clientside.set_props(fold.id, { open: (fold.open = false) });
-    dash_clientside.set_props(panel.dataset.store, { data: { upload: reply.upload, corrections: {} } });
+    // A file that replaces an expired one takes over its settings; any other starts afresh.
+    const expired = panel.querySelector(".expired") && chosenIn(panel);
+    const data = { upload: reply.upload, corrections: expired?.corrections ?? {} };
+    dash_clientside.set_props(panel.dataset.store, { data });
+    phasetrack.view.set(expired ? {} : JSON.parse(panel.dataset.fresh));
   }
 
   function send(panel, files) {
@@ -54,7 +63,8 @@ window.phasetrack ??= {};
     request.onerror = () => finish(panel, `${name}: It could not be sent. Check that it is a file and that the server is running.`);
     request.onabort = () => finish(panel);
     sending.set(panel, request);
-    part(panel, "refusal").textContent = "";
+    phasetrack.view.clearMessages();
+    panel.scrollIntoView({ block: "nearest" });
     const hadFocus = document.activeElement === part(panel, "drop-zone");
     showProgress(panel, `Uploading ${name}`, 0);
     if (hadFocus) part(panel, "stop-sending").focus();
@@ -74,8 +84,11 @@ window.phasetrack ??= {};
     if (event.target.closest(".files .stop-sending")) sending.get(panel)?.abort();
   });
 
-  // Files dropped anywhere go to the panel under them, or else the first one showing, and never replace the page.
-  const panelFor = (event) => event.target.closest?.(".files") ?? [...document.querySelectorAll(".files")].find((panel) => panel.offsetParent);
+  // Files dropped anywhere go to the panel under them, or else to the first empty one, and never replace the page.
+  function panelFor({ target }) {
+    const showing = [...document.querySelectorAll(".files")].filter((panel) => panel.offsetParent);
+    return target.closest?.(".files") ?? showing.find((panel) => !chosenIn(panel) || panel.querySelector(".expired")) ?? showing.at(-1);
+  }
   const highlight = (target) => document.querySelectorAll(".files").forEach((panel) => panel.toggleAttribute("data-hovered", panel === target));
   addEventListener("dragover", (event) => {
     if (!event.dataTransfer.types.includes("Files")) return;
@@ -101,8 +114,8 @@ window.phasetrack ??= {};
     }
     const changed = keys.filter((_, index) => differs(index));
     const corrections = Object.fromEntries(keys.map((key, index) => [key, values[index]]).filter(([, value]) => value != null));
-    // Another array, or the same one turned, has other columns.
-    const turned = changed.includes("variable") || changed.includes("orientation");
+    // Another array, or the same one turned or split otherwise, has other columns.
+    const turned = changed.some((key) => ["variable", "orientation", "separator", "skip_rows"].includes(key));
     if (turned) delete corrections.time_column;
     const controls = keys.map((key) => (turned && key === "time_column" ? null : same));
     return [changed.length ? { ...chosen, corrections } : same, ...controls];

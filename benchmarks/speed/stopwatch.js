@@ -30,7 +30,7 @@
 
     async change(values) {
       const start = now();
-      phasetrack.set(view().dataset.view, values);
+      phasetrack.view.set(values);
       while (view().dataset.state === "current" && now() < start + 1) await new Promise((done) => setTimeout(done));
       return (await this.settled()) - start;
     },
@@ -41,7 +41,7 @@
       let drawn = false;
       const observer = new MutationObserver(() => (drawn = true));
       for (const graph of document.querySelectorAll(".graph")) observer.observe(graph, { subtree: true, childList: true, attributeFilter: ["d"] });
-      phasetrack.set(view().dataset.view, values);
+      phasetrack.view.set(values);
       while (!drawn && now() < start + PATIENCE) await painted();
       observer.disconnect();
       const seconds = now() - start;

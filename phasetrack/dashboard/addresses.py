@@ -18,7 +18,12 @@ def address(path: str) -> str:
     return prefix() + path.removeprefix("/")
 
 
-def link(label: str, path: str, current: bool = False, class_name: str = "") -> html.A:
-    """A link that opens another page of the site without reloading it."""
+def link(label: str, path: str, current: bool = False, class_name: str = "", follow: bool = False) -> html.A:
+    """A link that opens another page of the site without reloading it.
+
+    With `follow`, the user's signal, span and band go along, and the page opens as it was left (`assets/links.js`).
+    """
     named = attributes(data_route="", aria_current="page" if current else "false")
+    if follow:
+        named |= attributes(data_follow=path.strip("/"))
     return html.A(label, href=address(path), className=class_name, **named)

@@ -1,5 +1,6 @@
 """The shell around the pages: server, security headers, navigation and routing."""
 
+import json
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -10,9 +11,19 @@ from flask import Flask, Response
 from phasetrack.dashboard import channels, compare, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
 from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.setting_controls import NOISE_SEED, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS
 
 TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
 PAGES = {"": explore, "compare": compare, "channels": channels, "learn": learn}
+# What follows the user between pages, besides the band: the keys that say which signal it is, and the rest.
+SUBJECTS = {
+    "recording": {"pages": ["", "channels"], "signal": ["file"], "keys": ["start", "stop"]},
+    "synthetic": {
+        "pages": ["", "compare"],
+        "signal": [control.key for control in SYNTHESIS_CONTROLS],
+        "keys": [control.key for control in (SNR, NOISE_SEED, *PARTICLE_CONTROLS.values())],
+    },
+}
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
@@ -41,7 +52,8 @@ def create_app() -> Dash:
         enable_mcp=False,
         suppress_callback_exceptions=True,
     )
-    app.layout = html.Div([dcc.Store(id="route"), _masthead(), html.Main(id="page")], id="shell")
+    parts = [dcc.Store(id="route"), _masthead(), html.Main(id="page")]
+    app.layout = html.Div(parts, id="shell", **attributes(data_subjects=json.dumps(SUBJECTS)))
     app.clientside_callback("() => phasetrack.route()", Output("route", "data"), Input("shell", "id"))
     app.callback(Output("navigation", "children"), Output("page", "children"), Input("route", "data"))(_open_page)
     for part in (*PAGES.values(), uploads):
@@ -66,7 +78,9 @@ def _masthead() -> Component:
 def _open_page(route: dict[str, str]) -> tuple[list[html.A], Component]:
     path = route["path"].removeprefix(prefix().rstrip("/")).strip("/")
     section = path.partition("/")[0]
-    navigation = [link(title, f"/{name}", current=name == section) for name, title in TITLES.items()]
+    navigation = [
+        link(title, f"/{name}", current=name == section, follow=name != "learn") for name, title in TITLES.items()
+    ]
     if section not in PAGES:
         return navigation, html.Div([html.H1("There is no such page"), link("Go to Explore", "/")], className="prose")
     page = PAGES[section].layout(f"/{path}", dict(parse_qsl(route["query"], keep_blank_values=True)))

@@ -1,5 +1,6 @@
 """Controls. Each knows how to draw itself, and how to check a value that comes from a browser or a link."""
 
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -7,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal
 
+import orjson
 from dash import dcc, html
 from dash.development.base_component import Component
 from pydantic import Field, create_model
@@ -32,8 +34,11 @@ class Control(ABC):
     unit: str = ""
     help: str = ""
     linked: bool = True
+    # A change makes an entry in the browser's history, so that Back returns to the result that it replaces.
+    milestone: bool = False
 
-    prop: ClassVar[str] = "value"
+    # The property of the Dash component that holds the value, or None if a script of ours draws the control.
+    prop: ClassVar[str | None] = "value"
 
     @abstractmethod
     def value_type(self) -> Any: ...
@@ -48,9 +53,14 @@ class Control(ABC):
 
     def checked(self, value: object) -> Any:
         try:
-            return self._checker(value=value).value
+            value = self._checker(value=value).value
+            # A browser would round a larger whole number, and so compute with another value than was asked for.
+            orjson.dumps(value, option=orjson.OPT_STRICT_INTEGER)
         except InputError as error:
             raise InputError(str(error), self.key) from None
+        except orjson.JSONEncodeError as error:
+            raise InputError(f"The value of “{self.label}” is more than a page can hold ({error}).", self.key) from None
+        return value
 
     def from_text(self, text: str) -> Any:
         return self.checked(from_text(text, self.default))
@@ -89,7 +99,10 @@ class Number(Control):
 
 @dataclass(frozen=True)
 class Slider(Control):
-    """Gives whole numbers if `default` and `step` are whole. On a `log` slider, `step` is in decades."""
+    """With a box that takes any value between the steps; a whole one if `default` is an int, as a count's is.
+
+    On a `log` slider, `step` is in decades. `assets/sliders.js` draws it.
+    """
 
     low: float
     high: float
@@ -97,15 +110,15 @@ class Slider(Control):
     _: KW_ONLY
     log: bool = False
 
+    prop: ClassVar[str | None] = None
+
     def value_type(self) -> Any:
-        return _within(self.low, self.high, isinstance(self.default, int) and (self.log or isinstance(self.step, int)))
+        return _within(self.low, self.high, isinstance(self.default, int))
 
     def widget(self, component_id: str, value: Any) -> Component:
-        low, high, position = (math.log10(x) if self.log else x for x in (self.low, self.high, value))
-        slider = dcc.Slider(
-            low, high, self.step, None, position, id=component_id, updatemode="drag", allow_direct_input=not self.log
-        )
-        return html.Div([slider, html.Output()], className="logarithmic") if self.log else slider
+        scale = {"low": self.low, "high": self.high, "step": self.step, "log": self.log}
+        state = json.dumps({"value": value, "whole": isinstance(self.default, int), **scale})
+        return html.Div(id=component_id, **attributes(data_slider=state))
 
 
 @dataclass(frozen=True)
@@ -168,11 +181,11 @@ class Picks(Control):
 
 @dataclass(frozen=True)
 class Stored(Control):
-    """A value of any pydantic `kind` with no widget, set by an `action` button or by `phasetrack.set` in a script."""
+    """A value of any pydantic `kind` with no widget, set by an `action` button or by a script."""
 
     kind: Any
 
-    prop: ClassVar[str] = "data"
+    prop: ClassVar[str | None] = "data"
 
     def value_type(self) -> Any:
         return self.kind

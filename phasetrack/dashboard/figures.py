@@ -5,7 +5,10 @@ Backgrounds are clear and these colours suit a light or a dark page; `assets/the
 
 import base64
 import html
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 from dash import dcc
@@ -94,7 +97,7 @@ def axis(title: str = "", **extra: Any) -> dict[str, Any]:
 
 
 def figure(traces: list[Trace], revision: str = "kept", **layout: Any) -> Figure:
-    """A figure in the house style. The user's zoom lasts until `revision` changes."""
+    """A figure in the house style. The user's zoom lasts until `revision` changes, and a hidden curve stays hidden."""
     style = {
         "font": {"family": FONT, "size": 11, "color": INK},
         "paper_bgcolor": CLEAR,
@@ -105,7 +108,18 @@ def figure(traces: list[Trace], revision: str = "kept", **layout: Any) -> Figure
         "colorway": PALETTE,
         "uirevision": revision,
     }
-    return {"data": traces, "layout": style | layout}
+    layout = style | layout
+    layout["legend"] = {**layout["legend"], "uirevision": "kept"}
+    return {"data": list(_identified(traces)), "layout": layout}
+
+
+def _identified(traces: list[Trace]) -> Iterator[Trace]:
+    """Without an id, plotly takes a trace for whichever had its place in the last figure, and hides the wrong one."""
+    seen: Counter[str] = Counter()
+    for trace in traces:
+        name = f"{trace.get('name')} {trace.get('yaxis')}"
+        seen[name] += 1
+        yield {"uid": f"t{crc32(name.encode(errors='replace')):x}n{seen[name]}", **trace}
 
 
 def blank() -> Figure:

@@ -8,14 +8,15 @@ from typing import Any
 
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
+from dash.exceptions import PreventUpdate
 from plotly.io.json import to_json_plotly
 
 from phasetrack.dashboard import jobs
-from phasetrack.dashboard.controls import Control, Slider
+from phasetrack.dashboard.controls import Control
 from phasetrack.dashboard.elements import Children, Fields, attributes, error_line
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.errors import InputError
-from phasetrack.settings.links import FORMAT_VERSION, check_version, query_string
+from phasetrack.settings.links import FORMAT_VERSION, as_text, check_version
 
 Values = dict[str, Any]
 
@@ -57,6 +58,11 @@ class View:
         """Every control by its key, set from a link. Place all of them inside `frame`."""
         return {control.key: self._field(control, query) for control in self.controls}
 
+    def linked(self, key: str, query: Mapping[str, str]) -> Any:
+        """The checked value that a link gives to a control."""
+        check_version(query.get("v", FORMAT_VERSION))
+        return next(control for control in self.controls if control.key == key).from_text(query[key])
+
     def status(self) -> Component:
         """Progress, Cancel, and any message that belongs to no control."""
         parts = [
@@ -64,6 +70,7 @@ class View:
             html.Span(className="stage", role="status"),
             html.Button("Cancel", className="cancel"),
             html.Button("Run again", className="resume"),
+            html.Button("Keep them", className="dismiss"),
             error_line("*"),
         ]
         return html.Div(parts, className="status")
@@ -71,7 +78,8 @@ class View:
     def frame(self, *children: Children, class_name: str = "") -> Component:
         """The element that holds all of the view's fields and outputs."""
         stores = [dcc.Store(id=f"{self.name}-{part}") for part in ("request", "reply", "shown")]
-        wiring = dcc.Store(id=f"{self.name}-wiring", data=[self._wire(control) for control in self.controls])
+        controls = [self._wire(control) for control in self.controls]
+        wiring = dcc.Store(id=f"{self.name}-wiring", data={"controls": controls, "version": FORMAT_VERSION})
         parts = [*children, self.status(), *stores, wiring]
         return html.Div(parts, className=f"view {class_name}", **attributes(data_view=self.name))
 
@@ -87,15 +95,13 @@ class View:
     def register(self, app: Dash) -> None:
         request, reply = f"{self.name}-request", f"{self.name}-reply"
         app.clientside_callback(
-            f"(wiring, ...positions) => phasetrack.changed('{self.name}', wiring, positions)",
+            f"wiring => phasetrack.changed('{self.name}', wiring)",
             # Never changed, but Dash makes no first call to a callback without an output.
             Output(f"{self.name}-wiring", "clear_data"),
             Input(f"{self.name}-wiring", "data"),
-            *(Input(self.id(control.key), control.prop) for control in self.controls),
+            *(Input(self.id(control.key), control.prop) for control in self.controls if control.prop),
         )
-        app.clientside_callback(
-            f"reply => phasetrack.replied('{self.name}', reply)", Input(reply, "data"), prevent_initial_call=True
-        )
+        app.clientside_callback("reply => phasetrack.replied(reply)", Input(reply, "data"), prevent_initial_call=True)
         outputs = [Output(reply, "data"), Output(f"{self.name}-shown", "data"), *self.outputs.values()]
         app.callback(outputs, Input(request, "data"), State(reply, "data"), prevent_initial_call=True)(self._answer)
 
@@ -103,25 +109,29 @@ class View:
         value, error = control.default, ""
         if control.linked and control.key in query:
             try:
-                check_version(query.get("v", FORMAT_VERSION))
-                value = control.from_text(query[control.key])
+                value = self.linked(control.key, query)
             except InputError as fault:
                 error = f"The link's value was left out. {fault}"
         return control.field(self.id(control.key), value, error)
 
     def _wire(self, control: Control) -> dict[str, Any]:
-        log = isinstance(control, Slider) and control.log
-        whole = isinstance(control.default, int)
-        return {"key": control.key, "id": self.id(control.key), "prop": control.prop, "log": log, "whole": whole}
+        """`opening` is the text that a link leaves out, or None for a control that links do not hold."""
+        opening = as_text(control.default) if control.linked else None
+        place = {"key": control.key, "id": self.id(control.key), "prop": control.prop}
+        return place | {"opening": opening, "milestone": control.milestone}
 
     def _answer(self, request: dict[str, Any], last_reply: dict[str, Any] | None) -> list[Any]:
-        values, visitor = request["values"], str(request["visitor"])[:64]
+        """A request without values cancels the visitor's work."""
+        values, visitor = request.get("values"), str(request["visitor"])[:64]
+        if values is None:
+            jobs.cancel(visitor)
+            raise PreventUpdate
         job = jobs.ask(
             visitor, (self.name, values), lambda progress: self.render(self.checked(values), progress), self.eager
         )
-        linked = {control.key: values.get(control.key) for control in self.controls if control.linked}
-        reply = {"serial": request["serial"], "query": query_string(linked, self.defaults)}
-        outputs, shown = job.progress.preview or {}, no_update
+        reply = {"serial": request["serial"]}
+        outputs = job.progress.preview or {}
+        shown: Any = no_update
         if not job.future.done() or job.abandoned:
             reply["progress"] = {"fraction": job.progress.fraction, "stage": job.progress.stage}
         else:
@@ -129,7 +139,7 @@ class View:
             if error := job.future.exception():
                 reply["error"] = _explained(error)
             else:
-                outputs, shown = job.future.result(), values
+                outputs, shown = job.future.result(), self.checked(values)
         # Each output costs the browser several milliseconds, so those that it already shows are left out.
         on_page = last_reply["digests"] if last_reply else {}
         digests = {name: _digest(output) for name, output in outputs.items()}

@@ -33,7 +33,10 @@ OFFERED_BY = {
     "causal": methods_that(lambda method: method.has_both_modes),
 }
 _SYNTHESIS_KEYS = {"fs": "fs", "duration": "duration", "snr_db": "snr", "noise": "noise", "seed": "noise_seed"}
-_PLAIN_KEYS = ("example", "channel", "start", "stop", "decomposition", "observed", "imfs", "method", "seed")
+_PLAIN_KEYS = (
+    *("example", "channel", "start", "stop"),
+    *("decomposition", "observed", "imfs", "method", "seed", "frequency_unit"),
+)
 # Each hint travels as a JSON object with this one key, since commas could neither nest points nor separate names.
 _HINT_KEYS = dict(zip(HINTS, ("points", "channels"), strict=True))
 

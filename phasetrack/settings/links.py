@@ -11,8 +11,11 @@ FORMAT_VERSION = 1
 
 
 def as_text(value: object) -> str:
-    """Nothing for None, commas between the items of a list, and JSON for a dict."""
-    if isinstance(value, dict):
+    """Nothing for None, commas between the items of a list, and JSON where those will not do.
+
+    `assets/links.js` does the same in the browser.
+    """
+    if isinstance(value, dict) or (isinstance(value, list | tuple) and any("," in str(item) for item in value)):
         return json.dumps(value, separators=(",", ":"))
     if isinstance(value, list | tuple):
         return ",".join(map(as_text, value))
@@ -25,9 +28,9 @@ def as_text(value: object) -> str:
 
 def from_text(text: str, default: object) -> object:
     """Undo `as_text`, given the setting's default. Numbers stay text, for pydantic to convert."""
-    if isinstance(default, list | tuple):
+    if isinstance(default, list | tuple) and not text.startswith('["'):
         return text.split(",") if text else []
-    return parsed_json(text) if text.startswith('{"') else text or None
+    return parsed_json(text) if text.startswith(('{"', '["')) else text or None
 
 
 def parsed_json(text: str | bytes) -> object:

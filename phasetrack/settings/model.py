@@ -16,6 +16,7 @@ from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, check_takes_hint
 from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
+from phasetrack.units import FrequencyUnit
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]
 Guide = tuple[tuple[float, float], ...]
@@ -44,7 +45,8 @@ class Settings(Validated):
     The tracker observes "all" modes, which is the signal itself, or the sum of some IMFs: those with energy "in_band",
     the "strongest" there, or those "ticked" in `imfs`, counted from 1. With no `bands`, the clearest is chosen,
     unless there is a `guide`: (time, frequency) points, with times counted like `start`. `interference` names other
-    channels of the recording. `seed` drives the particles and the ensembles.
+    channels of the recording. `seed` drives the particles and the ensembles. `frequency_unit` changes only how the
+    results are read.
     """
 
     synthesis: Synthesis = Synthesis()
@@ -68,6 +70,8 @@ class Settings(Validated):
     causal: bool = False
     particles: int | None = Field(default=None, ge=FEWEST_PARTICLES, le=MOST_PARTICLES, title="number of particles")
     seed: int = Field(default=0, ge=0, lt=2**32)
+
+    frequency_unit: FrequencyUnit = "auto"
 
     @model_validator(mode="after")
     def _span_runs_forwards(self) -> Self:

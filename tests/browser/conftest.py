@@ -21,7 +21,7 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 # Ample even on a machine that is busy with other work.
 TIMEOUT_MS = 60_000
 SETTLED = """() => document.querySelector('#page > *')
-    && [...document.querySelectorAll('[data-view]')].every(view => ['current', 'failed'].includes(view.dataset.state))
+    && [...document.querySelectorAll('[data-view]')].every(view => /current|failed|refused/.test(view.dataset.state))
     && [...document.querySelectorAll('.graph')].every(graph => graph.querySelector('.main-svg'))
     && !document.querySelector('.dash-graph--pending')"""
 
@@ -100,6 +100,18 @@ class Site:
         expect(panel.locator(".sending")).to_be_hidden()
         self.settle()
 
+    def drop(self, path, selector=".results"):
+        """Drag a file from the desktop onto an element, through the browser's own input handling."""
+        box = self.page.locator(selector).bounding_box()
+        place = {"x": box["x"] + box["width"] / 2, "y": box["y"] + min(box["height"] / 2, 300)}
+        data = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+        browser = self.page.context.new_cdp_session(self.page)
+        with self.page.expect_response("**/upload"):
+            for kind in ("dragEnter", "dragOver", "drop"):
+                browser.send("Input.dispatchDragEvent", {"type": kind, **place, "data": data})
+        expect(self.page.locator(".files[data-sending]")).to_have_count(0)
+        self.settle()
+
     def export(self, label):
         """Press a button of the Export menu, such as "Report as HTML", and return the path of the file it saves."""
         if not self.page.locator(".export[open]").count():
@@ -169,13 +181,18 @@ def start_server():
 
 
 @pytest.fixture(scope="session")
-def browser():
-    """Chromium or Chrome from PATH, or else the one that `playwright install chromium` fetches."""
+def playwright():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
         expect.set_options(timeout=TIMEOUT_MS)
-        yield browser
-        browser.close()
+        yield playwright
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    """Chromium or Chrome from PATH, or else the one that `playwright install chromium` fetches."""
+    browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
+    yield browser
+    browser.close()
 
 
 @pytest.fixture(scope="session")

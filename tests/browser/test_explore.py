@@ -93,11 +93,11 @@ def test_the_plot_follows_a_drag_and_ends_on_its_last_value(site):
     site.page.locator("#snr [role=slider]").hover()
     site.page.mouse.down()
     signal = curve(site, "Signal", "y")
-    site.page.mouse.move(*point(site, "#snr .dash-slider-root", 0.9, 0.5), steps=6)
+    site.page.mouse.move(*point(site, "#snr [role=slider]", 0.9, 0.5), steps=6)
     site.settle()
     assert differ(signal, dragged := curve(site, "Signal", "y"))
     site.page.mouse.up()
-    site.open(f"/?snr={site.page.locator('#snr input').input_value()}")
+    site.open(f"/?snr={site.page.locator('#snr [type=number]').input_value()}")
     assert not differ(dragged, curve(site, "Signal", "y"))
 
 
@@ -186,7 +186,7 @@ def test_an_upload_is_tracked_at_once_and_outlives_a_bad_file(site, table, tmp_p
     (tmp_path / "paper.pdf").write_bytes(b"%PDF-1.7\n")
     site.upload(tmp_path / "paper.pdf")
     expect(site.page.locator(".files .refusal")).to_contain_text("paper.pdf")
-    assert (state(site), differ(good, frequency(site))) == ("current", False)
+    assert (state(site), differ(good, frequency(site))) == ("refused", False)
     site.problems[:] = [problem for problem in site.problems if "status of 4" not in problem]
 
     site.upload(table)

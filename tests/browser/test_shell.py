@@ -46,7 +46,7 @@ def test_navigation_and_an_unknown_address(site):
     expect(site.page.locator("[aria-current=page]")).to_have_text("Explore")
     site.slide("snr")
     site.page.get_by_role("link", name="phasetrack").click()
-    expect(site.page.locator("#snr input")).to_have_value("3")
+    expect(site.page.locator("#snr [type=number]")).to_have_value("3")
     site.slide("snr", "ArrowLeft")
     expect(site.page).to_have_url(f"{site.url}/?v=1&snr=2.5")
 

@@ -31,7 +31,7 @@ def test_a_missing_rate_is_asked_for_and_corrections_outlast_a_reload(site):
     site.choose("time_unit", "milliseconds")
     expect(headline).to_contain_text("1 channel · 4 s · 250 Hz")
     expect(question).to_be_hidden()
-    rate = site.page.locator(".files input[type=number]")
+    rate = site.page.locator("#file-fs")
     rate.fill("100")
     rate.press("Enter")
     expect(headline).to_contain_text("10 s · 100 Hz")

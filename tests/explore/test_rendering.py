@@ -69,7 +69,7 @@ def test_every_preset_is_drawn(name):
 @pytest.mark.parametrize(
     "values",
     [
-        {"pinned": to_query(OPENING), "bands": 2, "low2": 15, "high2": 25, "zoom": ["0 to 8", 1, 2]},
+        {"pinned": to_query(OPENING), "bands": 2, "low2": 15, "high2": 25, "zoom": ["None 0 to 8", 1, 2]},
         {"method": "pll", "backdrop": "hilbert", "example": "co2", "low1": 0.6, "high1": 1.4},
     ],
 )
@@ -205,7 +205,7 @@ def test_neither_a_huge_drift_nor_a_wide_band_flattens_a_recording(recorded):
 
 
 def test_a_zoom_or_the_whole_signal_can_be_analysed():
-    (closer,) = shown(zoom=["0 to 8", 2, 4])["span_buttons"]
+    (closer,) = shown(zoom=["None 0 to 8", 2, 4])["span_buttons"]
     part = shown(**pressed(closer))
     assert (part["frames"]["start"], part["frames"]["stop"]) == (2, 4)
     whole = shown(**pressed(closer) | pressed(*part["span_buttons"]))

@@ -6,9 +6,18 @@ import numpy as np
 
 from phasetrack.analysis.sweep import CONTENDERS, Condition, Measure, Sweep, method_of
 from phasetrack.dashboard.controls import Choice, Number, Slider, Ticks
-from phasetrack.dashboard.setting_controls import NOISE_SEED, OPENING_VALUES, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS
+from phasetrack.dashboard.setting_controls import (
+    NOISE_SEED,
+    OPENING_VALUES,
+    PARTICLE_CONTROLS,
+    SNR,
+    SYNTHESIS_CONTROLS,
+    setting,
+)
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
+from phasetrack.pipeline.analysis import chosen_bands
+from phasetrack.pipeline.source import open_source
 from phasetrack.settings.flat import PARTICLE_KEYS, from_flat
 from phasetrack.settings.model import Settings
 
@@ -21,12 +30,12 @@ _PARTICLE_COUNTS = (10, 30, 100, 300, 1_000, 3_000, 10_000, 30_000, 100_000)
 _SIGNAL = [
     *SYNTHESIS_CONTROLS,
     replace(NOISE_SEED, label="First draw"),
-    *(Number(f"{edge}1", f"Band {edge}", OPENING_VALUES[f"{edge}1"], unit="Hz") for edge in ("low", "high")),
+    *(setting(Number, f"{edge}1", f"Band {edge}", unit="Hz", placeholder="auto") for edge in ("low", "high")),
 ]
 CONTROLS = [
     Ticks("methods", "Methods", list(CONTENDERS), CONTENDERS),
     Choice("measure", "Error in", "phase", {"phase": "Phase", "frequency": "Frequency", "amplitude": "Amplitude"}),
-    Slider("limit", "Failure", 30, 1, 90, 1, unit="°", help="The phase error that counts as failing."),
+    Slider("limit", "Failure", 30.0, 1, 90, 1, unit="°", help="The phase error that counts as failing."),
     Slider("draws", "Noise draws", 12, 2, 100, 1, help="Every method meets the same draws."),
     Number("lowest", "From", -21.0, -60, 80, unit="dB"),
     Number("highest", "To", 15.0, -60, 80, unit="dB"),
@@ -57,6 +66,8 @@ class Comparison:
 def comparison_of(values: Values) -> Comparison:
     settings = from_flat(OPENING_VALUES | values)
     _check_size(settings.synthesis.length, values)
+    source = open_source(settings)
+    settings = settings.replace(bands=chosen_bands(settings, source, source.excerpt(settings)))
     if not (contenders := [name for name in CONTENDERS if name in values["methods"]]):
         raise InputError("No method is ticked; tick at least one.", "methods")
     particles = {name: values[key] for name in CONTENDERS if (key := PARTICLE_KEYS.get(method_of(name)))}

@@ -5,7 +5,7 @@ from dash.development.base_component import Component
 
 from phasetrack.dashboard.compare.rendering import VIEW
 from phasetrack.dashboard.downloads.menu import export_menu, figure_entries
-from phasetrack.dashboard.elements import card, error_line, fold, group, headline, row
+from phasetrack.dashboard.elements import card, error_line, fold, group, headline, help_line, row
 from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.setting_controls import signal_designer
 from phasetrack.settings.flat import PARTICLE_KEYS
@@ -27,6 +27,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
         group("Against particle count", fields["snr"], fields["most_particles"]),
         group(
             "Signal",
+            help_line("Errors need a known truth, so this page takes a synthetic signal and never a recording."),
             row(fields["low1"], fields["high1"]),
             error_line("band"),
             row(fields["noise"], fields["noise_seed"]),

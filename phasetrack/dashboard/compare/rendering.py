@@ -11,7 +11,7 @@ from phasetrack.dashboard.compare import plots
 from phasetrack.dashboard.compare.inputs import CONTROLS, Comparison, comparison_of
 from phasetrack.dashboard.compare.verdict import thresholds
 from phasetrack.dashboard.jobs import PATIENCE_SECONDS, Outputs, Progress
-from phasetrack.dashboard.quantities import rounded
+from phasetrack.dashboard.quantities import rounded, stretch
 from phasetrack.dashboard.view import Values, View
 
 # Often enough that each of the browser's requests finds a new picture.
@@ -52,7 +52,8 @@ def _outputs(comparison: Comparison, bounds: tuple[plots.Bounds, plots.Bounds], 
 
 def _note(comparison: Comparison, bounded: bool, finished: int) -> str:
     draws = f"{finished} noise draws" if finished == comparison.draws else f"the draws so far ({finished} finished)"
-    lines = f"Lines are the RMS error over {draws}; shading spans the middle {SPREAD[1] - SPREAD[0]:.0%} of them."
+    lines = f"The band is {stretch(*comparison.by_snr.band, 'Hz', 4)}. Lines are the RMS error over {draws}; "
+    lines += f"shading spans the middle {SPREAD[1] - SPREAD[0]:.0%} of them."
     if comparison.measure == "amplitude":
         return lines
     if not bounded:

@@ -11,7 +11,7 @@ from phasetrack.dashboard.elements import attributes
 
 def export_menu(*entries: Component) -> Component:
     """A drop-down to place inside a view. It exports the results on the page, even while the controls differ."""
-    panel = html.Div([*entries, html.P(className="outcome", role="status")])
+    panel = html.Div([*entries, html.P(className="outcome passing", role="status")])
     return html.Details([html.Summary("Export", className="button"), panel], className="export")
 
 

@@ -1,5 +1,6 @@
 """Buttons and menus whose options depend on the result."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -88,24 +89,14 @@ def span_buttons(view: ViewModel, zoom: Span | None) -> list[Component]:
 
 def mode_buttons(view: ViewModel) -> Component:
     """A tick box over each IMF's row of the timeline."""
-    ticked, buttons = set(view.analysis.imfs), []
+    buttons = []
     for number, frequency in enumerate(view.imf_frequencies, 1):
-        toggled = sorted(ticked ^ {number})
-        values = {"imfs": toggled, "observed": "ticked" if toggled else "all"}
-        if not ticked:
-            values |= _band_for_imf(view, frequency)
-        pressed = attributes(aria_pressed=str(number in ticked).lower())
-        buttons.append(action(str(number), values, f"Track IMF {number}", **pressed))
+        octave = frequency / IMF_SPREAD, min(frequency * IMF_SPREAD, 0.49 * view.modes.excerpt.fs)
+        named = attributes(data_imf=number, data_octave=json.dumps([float(f"{edge:.3g}") for edge in octave]))
+        named |= attributes(aria_label=f"Track IMF {number}", aria_pressed=str(number in view.analysis.imfs).lower())
+        buttons.append(html.Button(str(number), title=f"Track IMF {number}", **named))
     bottom, top = domains(view)[MODES_AXIS]
     return html.Div([*buttons, html.Span()], style={"top": f"{1 - top:.2%}", "bottom": f"{bottom:.2%}"})
-
-
-def _band_for_imf(view: ViewModel, frequency: float) -> dict[str, Any]:
-    """An IMF far from the band would leave nothing to track, so the band moves to it."""
-    if any(low / IMF_SPREAD < frequency < high * IMF_SPREAD for low, high in view.analysis.bands):
-        return {}
-    band = frequency / IMF_SPREAD, min(frequency * IMF_SPREAD, 0.49 * view.modes.excerpt.fs)
-    return _edges(band, view.focus + 1, digits=3)
 
 
 def band_suggestions(view: ViewModel) -> Component:
@@ -126,7 +117,9 @@ def add_band(view: ViewModel) -> Component | None:
     bands = view.analysis.bands
     if len(bands) == MOST_BANDS or view.asked.guide:
         return None
-    values = {"bands": len(bands) + 1, **_edges(bands[0], 1), **_edges(_next_band(view), len(bands) + 1)}
+    values = {"bands": len(bands) + 1, **_edges(_next_band(view), len(bands) + 1)}
+    if not view.asked.bands:
+        values |= _edges(bands[0], 1)
     return action("Add a band", values, class_name="inline")
 
 
@@ -172,5 +165,5 @@ def _holds(band: Band, found: Suggestion) -> bool:
     return band[0] <= found.frequency <= band[1]
 
 
-def _edges(band: Band, number: int, digits: int = 5) -> dict[str, Any]:
-    return {f"low{number}": float(f"{band[0]:.{digits}g}"), f"high{number}": float(f"{band[1]:.{digits}g}")}
+def _edges(band: Band, number: int) -> dict[str, Any]:
+    return {f"low{number}": float(f"{band[0]:.5g}"), f"high{number}": float(f"{band[1]:.5g}")}

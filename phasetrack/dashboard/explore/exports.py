@@ -7,14 +7,12 @@ from typing import IO
 
 from dash import Dash, html
 from dash.development.base_component import Component
-from flask import Response, request
 
-from phasetrack.dashboard.addresses import address
-from phasetrack.dashboard.downloads.delivery import add_route, offer
+from phasetrack.dashboard.downloads.delivery import offer
 from phasetrack.dashboard.downloads.menu import entry, export_menu, figure_entries
-from phasetrack.dashboard.elements import attributes
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import run
+from phasetrack.dashboard.explore.saved_settings import offer_settings, settings_entries
 from phasetrack.dashboard.limits import long_span_lock
 from phasetrack.dashboard.view import Values
 from phasetrack.export.report import html_report
@@ -22,8 +20,7 @@ from phasetrack.export.snippet import python_snippet
 from phasetrack.export.tables import mode_table, track_table
 from phasetrack.export.writers import WRITERS, file_name
 from phasetrack.pipeline.analysis import Analysis
-from phasetrack.settings.flat import from_flat, to_query
-from phasetrack.settings.model import Settings
+from phasetrack.settings.flat import from_flat
 
 FIGURES = {"timeline": "Time panels", "spectrum": "Spectrum", "close-up": "Phase close-up", "cloud": "Particles"}
 TABLES = {"tracks": track_table, "imfs": mode_table}
@@ -31,7 +28,6 @@ TEXTS: dict[str, Callable[[Analysis], str]] = {"script.py": python_snippet, "rep
 
 
 def menu() -> Component:
-    load = html.Button("Load…", **attributes(data_load=address("/export/load"), aria_label="Load settings"))
     return export_menu(
         html.H2("Every sample analysed"),
         entry("Tracks, with intervals", {form.upper(): f"tracks.{form}" for form in WRITERS}),
@@ -41,15 +37,14 @@ def menu() -> Component:
         html.H2("To keep or repeat"),
         entry("Report", {"HTML": "report.html"}),
         entry("Script", {"Python": "script.py"}),
-        entry("Settings", {"JSON": "settings.json"}, load),
+        *settings_entries(),
     )
 
 
 def offer_files(app: Dash) -> None:
     for name in [*TEXTS, *(f"{table}.{form}" for table in TABLES for form in WRITERS)]:
         offer(app, VIEW, name, partial(_result_file, name))
-    offer(app, VIEW, "settings.json", _settings_file)
-    add_route(app, "load", _link_to_settings)
+    offer_settings(app)
 
 
 def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
@@ -63,12 +58,3 @@ def _result_file(name: str, values: Values, file: IO[bytes]) -> str:
     source = analysis.source
     channel = source.channel.name if len(source.recording) > 1 else ""
     return file_name(PurePath(source.recording.name).stem, channel, name)
-
-
-def _settings_file(values: Values, file: IO[bytes]) -> str:
-    file.write(from_flat(values).to_json().encode())
-    return "phasetrack_settings.json"
-
-
-def _link_to_settings() -> Response:
-    return Response(address(f"/?{to_query(Settings.from_json(request.get_data()))}"), mimetype="text/plain")

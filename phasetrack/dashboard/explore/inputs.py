@@ -11,6 +11,7 @@ from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings.model import MOST_BANDS
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.options import MODELS
+from phasetrack.units import FrequencyUnit
 
 BANDS = range(1, MOST_BANDS + 1)
 
@@ -21,9 +22,10 @@ _SIGNAL = [
         "Start from",
         OPENING_PRESET,
         {name: preset.title for name, preset in PRESETS.items()} | {OWN: "Your file"},
+        milestone=True,
     ),
     setting(Stored, "example", "Example", str | None),
-    setting(Stored, "file", "Recording", dict[str, Any] | None),
+    setting(Stored, "file", "Recording", dict[str, Any] | None, milestone=True),
     setting(Menu, "channel", "Channel"),
     setting(Number, "start", "From", 0, placeholder="start"),
     setting(Number, "stop", "To", 0, placeholder="auto"),
@@ -64,8 +66,16 @@ _TRACK = [
     setting(Number, "seed", "Analysis seed", 0, whole=True),
 ]
 _DISPLAY = [
+    setting(Stored, "frequency_unit", "Unit", FrequencyUnit),
     Stored("focus", "Band shown", 0, Annotated[int, Field(ge=0)]),
     Stored("pinned", "Pinned run", None, Annotated[str, Field(max_length=4000)] | None),
+    # The band as the user left it, while a ticked IMF far from it has taken its place; see `assets/explore.js`.
+    Stored("loan", "Band before the IMFs", None, dict[str, list[float | None]] | None),
     Stored("zoom", "Zoom", None, tuple[str, float, float] | None, linked=False),
 ]
+# What belonged to the last signal, and so starts afresh with the next.
+FRESH: dict[str, Any] = dict.fromkeys(
+    ("channel", "start", "stop", "low1", "high1", "guide", "interference", "example", "loan", "zoom")
+)
+FRESH |= {"bands": 1, "focus": 0, "add_noise": False, "observed": "all", "imfs": []}
 CONTROLS = [*_SIGNAL, *_MODES, *_TRACK, *_DISPLAY]

@@ -6,6 +6,7 @@ from dash.development.base_component import Component
 from phasetrack.dashboard.elements import Fields, action, attributes, card, headline, when
 from phasetrack.dashboard.explore.axes import MARGIN
 from phasetrack.dashboard.explore.exports import menu, offer_files
+from phasetrack.dashboard.explore.inputs import FRESH
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.sidebar import sidebar
@@ -19,7 +20,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
     panels = html.Div(
         [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
     )
-    file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one")
+    file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one", FRESH | {"preset": OWN})
     return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(), panels])
 
 
@@ -29,7 +30,7 @@ def register(app: Dash) -> None:
     register_panel(app, VIEW.id("file"))
     for handler, cause in {
         "choosePreset": Input("preset", "value"),
-        "openFile": Input("file", "data"),
+        "chooseModes": Input("observed", "value"),
         "zoom": Input("timeline", "relayoutData"),
         "showFrames": Input("frames", "data"),
     }.items():
@@ -40,8 +41,11 @@ def register(app: Dash) -> None:
 
 def _verdict() -> Component:
     results = [html.Div(id="verdict", className="readouts"), html.Div(id="band-chips", className="chips")]
+    results.append(html.Div(id="remarks"))
+    hint = "Pin this run, to compare it with the next"
+    pin = when({"pinned": [None]}, html.Button("Pin", id="pin", title=hint, **attributes(aria_label=hint)))
     unpin = when({"pinned": [None]}, action("Unpin", {"pinned": None}), otherwise=True)
-    return headline(results, html.Div(id="next-steps"), unpin, menu())
+    return headline(results, html.Div(id="next-steps"), pin, unpin, menu())
 
 
 def _timeline(fields: Fields) -> Component:

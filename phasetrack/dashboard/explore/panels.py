@@ -108,7 +108,7 @@ def _hilbert_frequency(view: ViewModel, curves: Curves) -> Trace:
 def _frequency(view: ViewModel, window: Span) -> list[Trace]:
     curves, axis = _curves(view, window), FREQUENCY_AXIS
     traces = [_hilbert_frequency(view, curves)]
-    if pinned := view.pinned:
+    if pinned := view.pinned_alongside:
         frequency = pinned.focused.track.frequency
         traces.append(_curves(pinned, window).line(frequency, "Pinned", PINNED, axis, legendrank=6))
     for score in view.scores:
@@ -130,7 +130,7 @@ def _amplitude(view: ViewModel, window: Span) -> list[Trace]:
     spread = SIGMAS_95 * track.amplitude_sd
     low, high = np.maximum(track.amplitude - spread, 0), track.amplitude + spread
     traces = _interval(curves, low, high, track, ESTIMATE, AMPLITUDE_AXIS)
-    if pinned := view.pinned:
+    if pinned := view.pinned_alongside:
         traces.append(_curves(pinned, window).line(pinned.focused.track.amplitude, "Pinned", PINNED, AMPLITUDE_AXIS))
     return [*traces, *_faded(curves, track.amplitude, track, ESTIMATE, AMPLITUDE_AXIS, 1.3)]
 
@@ -139,7 +139,7 @@ def _phase(view: ViewModel, window: Span) -> list[Trace]:
     curves, axis, score = _curves(view, window), PHASE_AXIS, view.focused
     interval = phase_interval(score.track)
     traces = []
-    if (pinned := view.pinned) and bool(pinned.focused.truth) == bool(score.truth):
+    if (pinned := view.pinned_alongside) and bool(pinned.focused.truth) == bool(score.truth):
         traces.append(_curves(pinned, window).line(phase_curve(pinned.focused), "Pinned", PINNED, axis))
     if score.truth:
         traces += _interval(curves, -interval, interval, score.track, ESTIMATE, axis)

@@ -1,7 +1,5 @@
 """Turn the page's values into everything that it shows."""
 
-from urllib.parse import parse_qsl
-
 from dash import Output, html
 
 from phasetrack.dashboard.elements import unit_style
@@ -10,20 +8,20 @@ from phasetrack.dashboard.explore.cloud_frames import frames
 from phasetrack.dashboard.explore.inputs import CONTROLS
 from phasetrack.dashboard.explore.notes import notes
 from phasetrack.dashboard.explore.overview_and_spectrum import overview, spectrum
-from phasetrack.dashboard.explore.running import recording_of, run
+from phasetrack.dashboard.explore.pinning import pinned_run
+from phasetrack.dashboard.explore.running import recording_of
 from phasetrack.dashboard.explore.scoring import scored
 from phasetrack.dashboard.explore.survey import Survey, survey
 from phasetrack.dashboard.explore.timeline import revision, timeline
-from phasetrack.dashboard.explore.view_model import Run, Span, ViewModel
+from phasetrack.dashboard.explore.view_model import Span, ViewModel
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.dashboard.limits import bounded, bounded_source, long_span_lock
 from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.view import Values, View
-from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.modes import decomposed
 from phasetrack.pipeline.source import Source
-from phasetrack.settings.flat import from_flat, from_query
+from phasetrack.settings.flat import from_flat
 from phasetrack.settings.model import Settings
 
 OUTPUTS = {
@@ -34,6 +32,7 @@ OUTPUTS = {
     "mode_buttons": Output("mode-buttons", "children"),
     "verdict": Output("verdict", "children"),
     "band_chips": Output("band-chips", "children"),
+    "remarks": Output("remarks", "children"),
     "next_steps": Output("next-steps", "children"),
     "suggestions": Output("suggestions", "children"),
     "add_band": Output("add-band", "children"),
@@ -72,19 +71,7 @@ def _view_model(asked: Settings, source: Source, values: Values, progress: Progr
     modes = decomposed(analysis.excerpt, asked, analysis.bands)
     progress(0.8, "Comparing")
     focus = min(values["focus"], len(analysis.tracks) - 1)
-    return ViewModel(
-        analysis, scored(analysis), focus, asked=asked, modes=modes, pinned=_pinned(values["pinned"], focus)
-    )
-
-
-def _pinned(query: str | None, focus: int) -> Run | None:
-    if query is None:
-        return None
-    try:
-        analysis = run(from_query(dict(parse_qsl(query, keep_blank_values=True))))
-    except InputError as error:
-        raise InputError(f"The pinned run cannot be shown; unpin it. {error}", "pinned") from error
-    return Run(analysis, scored(analysis), min(focus, len(analysis.tracks) - 1))
+    return ViewModel(asked, analysis, scored(analysis), focus, modes=modes, pinned=pinned_run(values["pinned"], focus))
 
 
 def _zoom(view: ViewModel, zoom: tuple[str, float, float] | None) -> Span | None:
@@ -115,6 +102,7 @@ def _words(view: ViewModel, peaks: Survey) -> Outputs:
         "other_channels": actions.other_channels(view, peaks),
         "verdict": verdict.verdict(view),
         "band_chips": verdict.band_chips(view),
+        "remarks": verdict.remarks(view),
         "next_steps": verdict.next_steps(view),
         "suggestions": actions.band_suggestions(view),
         "add_band": actions.add_band(view),

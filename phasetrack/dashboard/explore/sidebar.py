@@ -17,7 +17,7 @@ from phasetrack.dashboard.elements import (
     row,
     when,
 )
-from phasetrack.dashboard.explore.inputs import BANDS
+from phasetrack.dashboard.explore.inputs import BANDS, FRESH
 from phasetrack.dashboard.explore.presets import OWN, PRESETS
 from phasetrack.dashboard.setting_controls import signal_designer
 from phasetrack.settings.flat import OFFERED_BY, PARTICLE_KEYS, to_flat
@@ -41,12 +41,12 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         fold("Span to analyse", span, help_line("Counted from the first sample.")),
         html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
     )
-    modes = group("Modes", *(fields[key] for key in ("decomposition", "observed", "imfs", "backdrop")))
+    modes = group("Modes", *(fields[key] for key in ("decomposition", "observed", "imfs", "loan", "backdrop")))
     return html.Div([signal, modes, _track(fields)], id="explore-controls")
 
 
 def _about(name: str) -> Component:
-    reset = action("Reset", to_flat(PRESETS[name].settings) | {"focus": 0}, class_name="inline", id=f"preset-{name}")
+    reset = action("Reset", FRESH | to_flat(PRESETS[name].settings), class_name="inline", id=f"preset-{name}")
     return html.P([PRESETS[name].watch, " ", reset], className="help watch")
 
 
@@ -92,6 +92,7 @@ def _track(fields: Fields) -> Component:
         fields["method"],
         *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": OFFERED_BY["causal"]}, fields["causal"]),
+        fields["frequency_unit"],
         fields["focus"],
         fields["pinned"],
         fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds),

@@ -44,8 +44,8 @@ def timeline(view: ViewModel, zoom: Span | None, backdrop: list[Trace]) -> Figur
 
 
 def revision(view: ViewModel) -> str:
-    """The zoom is kept for as long as the time axis stays the same."""
-    return "{:.9g} to {:.9g}".format(*view.span)
+    """The zoom is kept for as long as the recording and the time axis stay the same. A preset ends it too."""
+    return "{} {:.9g} to {:.9g}".format(view.asked.upload or view.asked.example, *view.span)
 
 
 def _axes(view: ViewModel) -> dict[str, Any]:

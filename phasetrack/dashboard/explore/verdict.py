@@ -1,25 +1,24 @@
 """The figures at the top of the page."""
 
+import json
+
 import numpy as np
 from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.analysis.accuracy import Errors
 from phasetrack.dashboard.addresses import link
-from phasetrack.dashboard.elements import action, readout
+from phasetrack.dashboard.elements import action, attributes, readout
+from phasetrack.dashboard.explore.pinning import differences
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.dashboard.explore.view_model import Run, ViewModel
+from phasetrack.dashboard.explore.view_model import ViewModel
 from phasetrack.dashboard.quantities import quantity, rounded, stretch
 from phasetrack.export.summary import summarize
-from phasetrack.settings.flat import to_flat, to_query
-from phasetrack.settings.links import query_string
 from phasetrack.tracking.methods import METHODS
 
 
 def verdict(view: ViewModel) -> list[Component]:
     parts = _errors(view) if view.focused.truth else _measurements(view)
-    if view.pinned:
-        parts.append(_pinned(view.pinned))
     forward = view.focused.track.forward
     particles = f"{forward.particles:,} particles" if forward else METHODS[view.asked.method].title
     return [*parts, readout("Tracked in", _taken(view.analysis.seconds), particles)]
@@ -43,16 +42,24 @@ def band_chips(view: ViewModel) -> list[Component]:
     ]
 
 
-def next_steps(view: ViewModel) -> list[Component]:
-    query = to_query(view.asked)
-    steps = [] if view.pinned else [action("Pin", {"pinned": query}, "Pin this run, to compare it with the next")]
+def next_steps(view: ViewModel) -> Component:
+    """It also states the band in use, which the links take along if it was chosen automatically."""
+    step = None
     if view.focused.truth:
-        steps.insert(0, link("Compare methods", f"/compare?{query}", class_name="button"))
+        step = link("Compare methods", "/compare", class_name="button", follow=True)
     elif view.asked.upload and len(view.source.recording) > 1:
-        low, high = view.focused.track.band
-        shared = query_string({"file": to_flat(view.asked)["file"], "low": low, "high": high}, {})
-        steps.insert(0, link("Compare channels", f"/channels?{shared}", class_name="button"))
-    return steps
+        step = link("Compare channels", "/channels", class_name="button", follow=True)
+    band = [float(f"{edge:.5g}") for edge in view.focused.track.band]
+    return html.Div(step, **attributes(data_band=json.dumps(band)))
+
+
+def remarks(view: ViewModel) -> list[Component]:
+    """What the figures above cannot be read without."""
+    lines: list[Component] = [html.P(text, className="warning") for text in view.source.recording.warnings]
+    if pinned := view.pinned:
+        words = f"{', '.join(_result(pinned.focused, pinned.frequency_unit))}; {differences(pinned, view)}."
+        lines.append(html.P([html.Strong("Pinned: ", className="key pinned"), words], className="pinned-run"))
+    return lines
 
 
 def _errors(view: ViewModel) -> list[Component]:
@@ -85,13 +92,10 @@ def _measurements(view: ViewModel) -> list[Component]:
 
 
 def _result(score: Scored, unit: str) -> tuple[str, str]:
+    """Two figures that say what they are, since they may stand beside those of another kind of signal."""
     if errors := score.errors:
-        return _in_units(errors, unit)
+        phase, frequency = _in_units(errors, unit)
+        return f"error {phase}", frequency
     summary = summarize(score.track)
-    return quantity(
-        summary.frequency, unit, 4
-    ) if summary.present else "absent", f"amplitude {rounded(summary.amplitude)}"
-
-
-def _pinned(pinned: Run) -> Component:
-    return readout("Pinned", *_result(pinned.focused, pinned.frequency_unit), "pinned")
+    frequency = quantity(summary.frequency, unit, 4) if summary.present else "absent"
+    return frequency, f"amplitude {rounded(summary.amplitude)}"

@@ -32,8 +32,12 @@ FURTHEST_BEYOND = 0.5  # of the band's width
 
 @dataclass(frozen=True)
 class Run:
-    """An analysis with its scores. `focus` is the band that the verdict and the close-ups are about."""
+    """An analysis with its scores. `focus` is the band that the verdict and the close-ups are about.
 
+    `asked` are the settings before the server chose a band or shortened the span.
+    """
+
+    asked: Settings
     analysis: Analysis
     scores: list[Scored]
     focus: int = 0
@@ -57,10 +61,7 @@ class Run:
 
 @dataclass(frozen=True)
 class ViewModel(Run):
-    """`asked` are the settings before the server chose a band or shortened the span."""
-
     _: KW_ONLY
-    asked: Settings
     modes: Decomposition
     pinned: Run | None
 
@@ -68,6 +69,11 @@ class ViewModel(Run):
     def smoothed(self) -> bool:
         """Whether the estimate went through a smoother, and so differs from the particle filter's own."""
         return METHODS[self.asked.method].smooths and not self.asked.causal
+
+    @property
+    def pinned_alongside(self) -> Run | None:
+        """The pinned run, if its curves are in the same units as this one's."""
+        return self.pinned if self.pinned and self.pinned.time_unit == self.time_unit else None
 
     @property
     def imfs_shown(self) -> int:

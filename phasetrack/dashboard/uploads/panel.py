@@ -6,7 +6,7 @@ Its state is one store, whose data is None or {"upload": id, "corrections": {the
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_args
 
 from dash import Dash, Input, Output, dcc, html, no_update
 from dash.development.base_component import Component
@@ -20,26 +20,28 @@ from phasetrack.dashboard.uploads import folder
 from phasetrack.dashboard.uploads import preview as wording
 from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
 from phasetrack.dashboard.uploads.store import AS_READ, open_upload
-from phasetrack.dashboard.view import View
+from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
-from phasetrack.settings.links import FORMAT_VERSION, check_version, parsed_json
 from phasetrack.settings.validated import Validated
-from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
+from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections, Separator
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.units import UNIT_NAMES
 
 RATE = Number("fs", "Sampling rate", None, placeholder="from the file")
+SKIP = Number("skip_rows", "Rows to skip", None, placeholder="automatic")
 MENUS = {
     "variable": "Array or sheet",
     "time_column": "Time column",
     "time_unit": "Time unit",
     "orientation": "Channels are in",
+    "separator": "Separator",
     "decimal": "Decimal mark",
     "empty_rows": "Empty rows are",
 }
 FIXED_OPTIONS = {
     "time_unit": UNIT_NAMES,
     "orientation": {"columns": "columns", "rows": "rows"},
+    "separator": {name: name for name in get_args(Separator)},
     "decimal": {"point": "point (1.5)", "comma": "comma (1,5)"},
     "empty_rows": {"missing": "missing samples", "skip": "skipped"},
 }
@@ -57,34 +59,36 @@ def open_chosen(data: dict[str, Any]) -> Recording:
     return open_upload(chosen.upload, chosen.corrections)
 
 
-def file_panel(id: str, label: str, chosen: Chosen | None = None, preview: bool = True) -> Component:
-    """`id` is that of the store. A panel with a preview needs one call of `register_panel`."""
+def file_panel(
+    id: str, label: str, chosen: Chosen | None = None, preview: bool = True, fresh: Values | None = None
+) -> Component:
+    """`id` is that of the store, and `fresh` the values that a new file gives to other controls of the view.
+
+    A panel with a preview needs one call of `register_panel`.
+    """
     corrections = asdict(chosen.corrections if chosen else AS_READ)
     given = {key: value for key, value in corrections.items() if value is not None}
     store = dcc.Store(id=id, data={"upload": chosen.upload, "corrections": given} if chosen else None)
-    settings = attributes(
-        data_store=id, data_address=address(PATH), data_most_bytes=MOST_BYTES, data_too_large=too_large("{}")
-    )
+    settings = attributes(data_store=id, data_address=address(PATH), data_fresh=json.dumps(fresh or {}))
+    settings |= attributes(data_most_bytes=MOST_BYTES, data_too_large=too_large("{}"))
     return html.Div(
         [store, *_drop_zone(label), _preview(id, given) if preview else None], className="files", **settings
     )
 
 
-def linked_panel(view: View, key: str, query: Mapping[str, str], label: str) -> Component:
+def linked_panel(view: View, key: str, query: Mapping[str, str], label: str, fresh: Values | None = None) -> Component:
     """The panel for a view's `Stored` control, set from a link. It takes the place of that control's field."""
     chosen, fault = None, ""
     try:
-        if isinstance(linked := parsed_json(query.get(key) or "null"), dict):
-            check_version(query.get("v", FORMAT_VERSION))
-            chosen = Chosen(**linked)
+        if query.get(key):
+            chosen = Chosen(**view.linked(key, query))
     except InputError as error:
         fault = f"The link's file was left out. {error}"
-    parts = [file_panel(view.id(key), label, chosen), error_line(key, message=fault)]
-    return html.Div(parts, **attributes(data_upload=chosen.upload if chosen else ""))
+    return html.Div([file_panel(view.id(key), label, chosen, fresh=fresh), error_line(key, message=fault)])
 
 
 def register_panel(app: Dash, id: str) -> None:
-    keys = [RATE.key, *MENUS]
+    keys = [RATE.key, SKIP.key, *MENUS]
     linked = [(id, "data"), *((f"{id}-{key}", "value") for key in keys)]
     app.clientside_callback(
         f"(...values) => phasetrack.correct({json.dumps(keys)}, ...values)",
@@ -92,13 +96,14 @@ def register_panel(app: Dash, id: str) -> None:
         [Input(*link) for link in linked],
         prevent_initial_call=True,
     )
-    shown = [("preview", "hidden"), ("preview", "style"), ("fold", "open"), ("fs", "placeholder")]
+    shown = [("preview", "hidden"), ("preview", "style"), ("preview", "className"), ("fold", "open")]
+    shown += [(box.key, "placeholder") for box in (RATE, SKIP)]
     shown += [(part, "children") for part in ("headline", "question", "details")]
-    shown += [(f"{key}-field", "hidden") for key in MENUS]
+    shown += [(f"{key}-field", "hidden") for key in (SKIP.key, *MENUS)]
     shown += [(key, prop) for key in MENUS for prop in ("options", "placeholder")]
     outputs = {f"{part}:{prop}": Output(f"{id}-{part}", prop) for part, prop in shown}
     app.callback(output=outputs, inputs={"data": Input(id, "data")})(
-        lambda data: dict.fromkeys(outputs, no_update) | _describe(data)
+        lambda data: dict.fromkeys(outputs, no_update) | {"preview:className": "preview"} | _describe(data)
     )
 
 
@@ -112,16 +117,17 @@ def _drop_zone(label: str) -> list[Component]:
     return [
         html.Button(label, className="drop-zone", title=hint),
         html.Div(sending, className="sending"),
-        html.P(className="error refusal", role="alert"),
+        html.P(className="error refusal passing", role="alert"),
     ]
 
 
 def _preview(id: str, given: dict[str, Any]) -> Component:
     menus = [_menu(f"{id}-{key}", key, given.get(key)) for key in MENUS]
     rate = measured_in("frequencies", RATE.field(f"{id}-{RATE.key}", given.get(RATE.key)))
+    skip = html.Div(SKIP.field(f"{id}-{SKIP.key}", given.get(SKIP.key)), id=f"{id}-{SKIP.key}-field", hidden=True)
     fold = [
         html.Summary("Check or correct the reading"),
-        html.Div([rate, *menus], className="corrections"),
+        html.Div([rate, *menus, skip], className="corrections"),
         html.Dl(id=f"{id}-details"),
     ]
     parts = [
@@ -168,14 +174,14 @@ def _describe(data: dict[str, Any] | None) -> dict[str, Any]:
 def _asking(error: InputError, data: dict[str, Any]) -> dict[str, Any]:
     """Keeps in reach whichever correction caused the fault or can mend it. The page reports a file that is gone."""
     if folder.has_expired(folder.place_of(str(data.get("upload")))):
-        return {"preview:hidden": True}
+        return {"preview:hidden": True, "preview:className": "preview expired"}
     involved = {error.setting, *data.get("corrections", ())}
     return {
         "preview:hidden": False,
         "fold:open": True,
         "question:children": str(error),
         **dict.fromkeys(("headline:children", "details:children", "fs:placeholder")),
-        **{f"{key}-field:hidden": key not in involved for key in MENUS},
+        **{f"{key}-field:hidden": key not in involved for key in (SKIP.key, *MENUS)},
         **{f"{key}:placeholder": "choose" for key in MENUS},
     }
 
@@ -195,6 +201,10 @@ def _menus(recording: Recording) -> dict[str, Any]:
         "time_unit:placeholder": "automatic",
         "orientation-field:hidden": choices.orientation is None,
         "orientation:placeholder": choices.orientation,
+        "separator-field:hidden": choices.separator is None,
+        "separator:placeholder": choices.separator,
+        "skip_rows-field:hidden": choices.skip_rows is None,
+        "skip_rows:placeholder": str(choices.skip_rows),
         "decimal-field:hidden": choices.decimal is None,
         "decimal:placeholder": choices.decimal,
     }

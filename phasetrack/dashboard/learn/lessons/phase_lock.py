@@ -100,7 +100,7 @@ LESSON = Lesson(
     controls=[
         Slider("offset", "Offset Δ", 0.05, 0, 0.3, 0.01),
         Slider("gain", "Gain K", 0.1, 0.02, 1, 0.02),
-        Slider("snr", "SNR", 5, -10, 20, 1, unit="dB"),
+        Slider("snr", "SNR", 5.0, -10, 20, 1, unit="dB"),
         Slider("particles", "Particles", 500, 10, 1000, 0.1, log=True),
     ],
     prompts=(

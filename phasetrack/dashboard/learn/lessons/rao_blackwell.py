@@ -131,7 +131,7 @@ LESSON = Lesson(
     finding="The published filter wastes most of its draws, so it trails even the bootstrap. Ours also looks ahead: "
     "the whole record tunes and steers it.",
     controls=[
-        Slider("snr", "SNR", 3, -10, 20, 1, unit="dB"),
+        Slider("snr", "SNR", 3.0, -10, 20, 1, unit="dB"),
         Slider("particles", "Particles", 300, 10, 1000, 0.1, log=True),
     ],
     prompts=(

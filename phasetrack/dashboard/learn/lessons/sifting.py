@@ -23,7 +23,7 @@ SLOW = np.cos(TAU * SLOW_HZ * TIME)
 FAST = 0.5 * np.cos(TAU * FAST_HZ * TIME)
 BURST = np.clip(5 - 12 * np.abs(TIME - 1), 0, 1)
 MOST_MODES = 6
-CLEAN_DB = 40
+CLEAN_DB = 40.0
 SIFTS_SHOWN = 3
 
 
@@ -105,7 +105,7 @@ LESSON = Lesson(
     "“fastest” is a local matter: where a fast part pauses, a slower one moves up a mode. That is mode mixing.",
     controls=[
         Choice("signal", "Fast tone", "steady", {"steady": "Steady", "burst": "One burst"}),
-        Slider("snr", "SNR", CLEAN_DB, 0, CLEAN_DB, 1, unit="dB", help=f"{CLEAN_DB} means no noise"),
+        Slider("snr", "SNR", CLEAN_DB, 0, CLEAN_DB, 1, unit="dB", help=f"{CLEAN_DB:g} means no noise"),
         Slider("sifts", "Sifts", 10, 1, 20, 1),
         Choice("method", "Method", "emd", {"emd": "EMD", "masked": "Masked"}),
     ],

@@ -48,7 +48,7 @@ class Clip(Stored):
 
 
 def wire(app: Dash, view: View) -> None:
-    script = f"chosen => phasetrack.set('{view.name}', {{clip: chosen?.upload ?? null}})"
+    script = "chosen => phasetrack.view.set({clip: chosen?.upload ?? null})"
     app.clientside_callback(script, Input(FILE_STORE, "data"), prevent_initial_call=True)
 
 
@@ -147,7 +147,7 @@ LESSON = Lesson(
         Choice("snr", "Added noise, SNR", "5", {"none": "None", "15": "15", "5": "5", "-5": "−5"}, unit="dB"),
         Choice("fit", "Model", "refit", {"textbook": "First fit", "refit": "Refit"}),
         Slider("particles", "Particles", 100, 1, 1000, 0.1, log=True),
-        Clip("clip", "Clip", None, Annotated[str, Field(max_length=100)] | None),
+        Clip("clip", "Clip", None, Annotated[str, Field(max_length=100)] | None, milestone=True),
     ],
     prompts=(
         Prompt(
