@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import fft
 
-from phasetrack.arrays import FEWEST_SAMPLES, Complexes, Floats, Integers
+from phasetrack.arrays import FEWEST_SAMPLES, Booleans, Complexes, Floats, Integers
 from phasetrack.errors import InputError
 from phasetrack.tracking.result import Track
 
@@ -28,7 +28,7 @@ MOST_WINDOWS = 1000
 HISTOGRAM_BINS = 36
 # Radians. A phase that could be anything has a standard deviation of 1.8.
 LOST_PHASE_SD = 1.7
-# Means are taken over at least this share of the samples, so that a few moments cannot make a high PLV.
+# A pair whose phases are both known for less of the time is not measured: a few moments could make any PLV.
 LEAST_OVERLAP = 0.1
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
@@ -40,7 +40,7 @@ class SynchronyMatrix:
     `plv` runs from 0 (no locking) to 1. `lag[a, b]` is the mean of phase a - phase b in radians, positive when a
     leads, and `imaginary_plv` is plv * |sin(lag)|. Unrelated rhythms exceed `chance`, and `imaginary_chance`, one
     time in twenty. `overlap` is the share of the time in which both phases are known; where it is under
-    `LEAST_OVERLAP`, the values shrink towards zero with it.
+    `LEAST_OVERLAP`, the pair is not measured, and its other five values are NaN.
     """
 
     plv: Floats
@@ -57,7 +57,7 @@ class Synchrony:
 
     `plv_over_time` is the PLV in windows of `window` seconds centred on `time`, NaN where the phase is mostly lost;
     one window in twenty exceeds `window_chance` when the rhythms are unrelated. `histogram` is the share of the
-    samples in each bin of phase a - phase b, between `histogram_edges`.
+    samples in each bin of phase a - phase b, between `histogram_edges`, and NaN if the pair is not measured.
     """
 
     plv: float
@@ -92,7 +92,7 @@ def synchrony(track_a: Track, track_b: Track, window: float | None = None) -> Sy
         time=track_a.time[starts] + (width - 1) * step / 2,
         plv_over_time=_windowed_plv(product, starts, width),
         window_chance=_window_chance(a, b, _turn(track_b, len(b) - 1), starts, width),
-        histogram=_mean(counts, counts.sum(), len(a)),
+        histogram=counts / (np.nan if np.isnan(whole.plv[0, 1]) else counts.sum()),
         histogram_edges=edges,
     )
 
@@ -101,18 +101,24 @@ def synchrony_matrix(tracks: Sequence[Track]) -> SynchronyMatrix:
     """The synchrony of every pair among two or more simultaneous tracks."""
     _check_simultaneous(tracks)
     phasors = np.array([_phasors(track) for track in tracks])
-    known = np.abs(phasors)
-    shared = known @ known.T
-    mean = _mean(phasors @ phasors.conj().T, shared, phasors.shape[1])
+    samples, overlap = phasors.shape[1], overlaps(tracks)
+    blank = np.where(overlap < LEAST_OVERLAP, np.nan, 1)
+    mean = blank * _mean(phasors @ phasors.conj().T, overlap * samples, samples)
     chance, imaginary_chance = _chance_levels(phasors, tracks)
     return SynchronyMatrix(
         plv=np.minimum(np.abs(mean), 1),
         imaginary_plv=np.abs(mean.imag),
         lag=np.angle(mean),
-        chance=chance,
-        imaginary_chance=imaginary_chance,
-        overlap=shared / phasors.shape[1],
+        chance=blank * chance,
+        imaginary_chance=blank * imaginary_chance,
+        overlap=overlap,
     )
+
+
+def overlaps(tracks: Sequence[Track]) -> Floats:
+    """For every pair, the share of the time in which both phases are known."""
+    known = np.array([_is_known(track) for track in tracks], dtype=float)
+    return np.asarray(known @ known.T / known.shape[1])
 
 
 def _check_simultaneous(tracks: Sequence[Track]) -> None:
@@ -132,9 +138,13 @@ def _check_simultaneous(tracks: Sequence[Track]) -> None:
             )
 
 
+def _is_known(track: Track) -> Booleans:
+    return track.phase_sd < LOST_PHASE_SD
+
+
 def _phasors(track: Track) -> Complexes:
     """exp(i phase), and zero where the phase is lost."""
-    return np.where(track.phase_sd < LOST_PHASE_SD, np.exp(1j * track.phase), 0)
+    return np.where(_is_known(track), np.exp(1j * track.phase), 0)
 
 
 def _turn(track: Track, samples: int) -> complex:
@@ -143,6 +153,7 @@ def _turn(track: Track, samples: int) -> complex:
 
 
 def _mean(total: ArrayLike, known: ArrayLike, samples: int) -> NDArray[Any]:
+    """The floor matters only to a surrogate, which a few moments of overlap must not give a high PLV."""
     return np.asarray(np.divide(total, np.maximum(known, LEAST_OVERLAP * samples)))
 
 
@@ -187,4 +198,4 @@ def _window_chance(a: Complexes, b: Complexes, turn: complex, starts: Integers, 
     twice = np.concatenate([b[:-1], turn * b]).conj()
     shifts = np.arange(1, WINDOW_SHIFTS) * len(b) // WINDOW_SHIFTS
     values = np.array([_windowed_plv(a * twice[shift : shift + len(b)], starts, width) for shift in shifts])
-    return 1.0 if np.isnan(values).all() else float(np.nanquantile(values, 1 - FALSE_ALARM_RATE))
+    return np.nan if np.isnan(values).all() else float(np.nanquantile(values, 1 - FALSE_ALARM_RATE))

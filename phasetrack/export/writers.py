@@ -24,10 +24,16 @@ FORMULA_START = re.compile(r"(^|[;\t\r\n])(?=[\s\"]*[=+\-@])")
 
 
 def csv_line(cells: Iterable[str | float]) -> bytes:
-    """One line of CSV, in which a spreadsheet shows every string as text, whatever it holds."""
+    """One line of CSV, in which a spreadsheet shows every string as text, whatever it holds. NaN is left empty."""
     line = io.StringIO()
-    csv.writer(line).writerow(FORMULA_START.sub(r"\1'", cell) if isinstance(cell, str) else cell for cell in cells)
+    csv.writer(line).writerow(map(_cell, cells))
     return line.getvalue().removesuffix("\r\n").encode(errors="replace") + b"\n"
+
+
+def _cell(value: str | float) -> str | float:
+    if isinstance(value, str):
+        return FORMULA_START.sub(r"\1'", value)
+    return "" if np.isnan(value) else value
 
 
 def csv_header(names: Iterable[str], about: Mapping[str, Any]) -> bytes:

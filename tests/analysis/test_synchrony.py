@@ -110,15 +110,14 @@ def test_stretches_without_a_known_phase_do_not_count():
     assert result.plv_over_time[result.time < 9] == pytest.approx(1)
 
 
-def test_no_oscillation_is_no_synchrony():
-    result = synchrony(known(TAU * 10 * TIME), known(TAU * 10 * TIME, phase_sd=1.8))
-    assert (result.plv, result.overlap, result.histogram.sum()) == (0, 0, 0)
-    assert not result.plv > result.chance
-
-
-def test_a_few_moments_of_known_phase_cannot_make_a_high_plv():
-    glimpsed = known(TAU * 10 * TIME, phase_sd=np.where(TIME < 0.2, 0.1, 1.8))
-    assert synchrony(glimpsed, glimpsed).plv == pytest.approx(0.1, abs=1e-3)
+@pytest.mark.parametrize("seconds", [0, 0.2, 1.9])
+def test_a_pair_whose_phases_are_seldom_known_is_not_measured(seconds):
+    steady, glimpsed = known(TAU * 10 * TIME), known(TAU * 10 * TIME, phase_sd=np.where(seconds > TIME, 0.1, 1.8))
+    result = vars(synchrony(steady, glimpsed))
+    assert result["overlap"] == pytest.approx(seconds / 20, abs=1e-3)
+    for name in ("plv", "imaginary_plv", "lag", "chance", "imaginary_chance", "window_chance", "histogram"):
+        assert np.isnan(result[name]).all(), name
+    np.testing.assert_allclose(synchrony_matrix([steady, glimpsed, steady]).plv[0], [1, np.nan, 1])
 
 
 def test_tracked_signals_lock_through_noise_and_a_shared_gap():

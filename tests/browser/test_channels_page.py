@@ -48,13 +48,28 @@ def test_two_uploaded_recordings_are_compared_and_exported(site, tmp_path):
     site.open("/channels?method=hilbert&low=8&high=13")
     site.upload(two_channels(tmp_path / "locked.csv", locked=True))
     expect(site.page.locator("#channels-verdict")).to_contain_text("<b>a</b> – b, c")
-    site.choose("compare", "A recording")
-    expect(site.page.locator("[data-error-for=other]")).to_contain_text("Drop the recording")
     site.upload(two_channels(tmp_path / "free.csv", locked=False), "channels-other")
     expect(site.page.locator("#channels-verdict")).to_contain_text("B: free.csv")
     assert plv(site, 0) > 0.95 > 0.5 > plv(site, 1)
     assert list(pd.read_csv(site.export("Every pair as CSV")).plv.round(2)) == [plv(site, 0), plv(site, 1)]
 
     site.page.get_by_role("button", name="Back to the example").click()
-    site.choose("compare", "Nothing")
     expect(site.page.locator("#channels-verdict")).to_contain_text("True PLV")
+
+
+def test_a_link_keeps_its_span_and_band_under_the_keys_that_pages_share(site):
+    site.open("/channels?v=1&method=hilbert&low=9&high=12&start=2&length=10")
+    expect(site.page.locator("#channels-verdict")).to_contain_text("2–12 s")
+    site.type("stop", 15)
+    assert "start=2&stop=15&low1=9&high1=12" in site.page.url
+    site.page.reload()
+    expect(site.page.locator("#channels-verdict")).to_contain_text("2–15 s")
+    expect(site.page.locator("#channels-notes")).to_contain_text("9–12 Hz")
+
+
+def test_a_file_takes_the_place_of_an_example_and_of_its_band(site, tmp_path):
+    site.page.goto(site.url + "/channels?example=sunspots&start=50&low1=0.05&high1=0.15&method=hilbert")
+    expect(site.page.locator("[data-error-for=channels]")).to_contain_text("has one channel")
+    site.upload(two_channels(tmp_path / "locked.csv", locked=True))
+    expect(site.page.locator("#channels-verdict")).to_contain_text("0–20 s")
+    assert plv(site) > 0.95

@@ -4,6 +4,7 @@ from dash import Dash, Input, State, html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.channels import example
+from phasetrack.dashboard.channels.inputs import in_control_keys
 from phasetrack.dashboard.channels.pairs import write_pairs
 from phasetrack.dashboard.channels.rendering import MATRICES, VIEW
 from phasetrack.dashboard.downloads.delivery import offer
@@ -23,7 +24,7 @@ from phasetrack.dashboard.elements import (
 from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
-OF_THE_RECORDING = ("file", "low", "high", "start", "length", "other_start", "window")
+OF_THE_RECORDING = ("file", "example", "other", "low1", "high1", "start", "stop", "other_start", "window")
 FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
     "time": "PLV over time",
     "histogram": "Phase difference",
@@ -33,8 +34,8 @@ FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
 
 
 def layout(path: str, query: dict[str, str]) -> Component:
-    fields = VIEW.fields(query)
-    groups = [_recording(fields, query), _analysis(fields), _comparison(fields, query)]
+    fields = VIEW.fields(in_control_keys(query))
+    groups = [_recording(fields, query), _comparison(fields, query), _analysis(fields)]
     return VIEW.page("Channels", [html.Div(groups, id=VIEW.id("controls"))], _results())
 
 
@@ -43,6 +44,9 @@ def register(app: Dash) -> None:
     offer(app, VIEW, "pairs.csv", write_pairs)
     for key in ("file", "other"):
         register_panel(app, VIEW.id(key))
+    for key, script in {"file": "leaveExample", "other": "compareWith"}.items():
+        chosen = Input(VIEW.id(key), "data")
+        app.clientside_callback(f"chosen => phasetrack.{script}(chosen)", chosen, prevent_initial_call=True)
     for name in MATRICES:
         cause = Input(VIEW.id(name), "clickData"), State(VIEW.id(name), "figure")
         app.clientside_callback("(...click) => phasetrack.pickPair(...click)", *cause, prevent_initial_call=True)
@@ -52,17 +56,18 @@ def _recording(fields: Fields, query: dict[str, str]) -> Component:
     return group(
         "Recording",
         linked_panel(VIEW, "file", query, "Drop a multichannel recording"),
-        when({"file": [None]}, help_line(example.DESCRIPTION), fields["coupling"], fields["snr"]),
-        action("Back to the example", dict.fromkeys(OF_THE_RECORDING), class_name="back"),
+        fields["example"],
+        when({"file": [None], "example": [None]}, help_line(example.DESCRIPTION), fields["coupling"], fields["snr"]),
+        action("Back to the example", dict.fromkeys(OF_THE_RECORDING) | {"compare": "none"}, class_name="back"),
         fields["channels"],
-        measured_in("times", fields["start"], fields["length"]),
+        measured_in("times", fields["start"], fields["stop"]),
     )
 
 
 def _analysis(fields: Fields) -> Component:
     return group(
         "Analysis",
-        measured_in("frequencies", fields["low"], fields["high"]),
+        measured_in("frequencies", fields["low1"], fields["high1"]),
         error_line("band"),
         fields["method"],
         row(fields["first"], fields["second"]),
@@ -72,16 +77,17 @@ def _analysis(fields: Fields) -> Component:
 
 
 def _comparison(fields: Fields, query: dict[str, str]) -> Component:
+    second = linked_panel(VIEW, "other", query, "Drop a second recording")
     return group(
         "Compare",
         fields["compare"],
-        when({"compare": ["recording"]}, linked_panel(VIEW, "other", query, "Drop the second recording")),
+        when({"file": [None], "compare": ["none", "span"]}, second, otherwise=True),
         when({"compare": ["span", "recording"]}, measured_in("times", fields["other_start"]), fields["measure"]),
     )
 
 
 def _results() -> list[Component]:
-    verdict = [html.Div(id=VIEW.id("verdict")), html.P(id=VIEW.id("conclusion"))]
+    verdict = [html.Div(id=VIEW.id(name)) for name in ("warnings", "overall", "verdict", "conclusion")]
     matrices = [card("", _still(name), class_name="filling") for name in MATRICES]
     over_time = card("Synchrony of the pair over time", graph(VIEW.id("time")))
     fit = html.P(id=VIEW.id("fit"), className="help")

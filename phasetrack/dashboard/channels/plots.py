@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from phasetrack.analysis.synchrony import LEAST_OVERLAP, Synchrony
+from phasetrack.analysis.synchrony import Synchrony
 from phasetrack.analysis.unmixing import Unmixing
 from phasetrack.arrays import Booleans, Floats
 from phasetrack.dashboard import figures as fig
@@ -34,7 +34,7 @@ def matrices(studies: Sequence[Study], measure: str, pair: Pair | None) -> list[
     names = first.span.names
     if len(studies) == 1:
         (plv, locked), (imaginary, lagged) = _measured(first, "plv"), _measured(first, "imaginary")
-        lag = np.where(np.isnan(plv), np.nan, np.degrees(first.matrix.lag))
+        lag = np.degrees(first.matrix.lag)
         panels = [
             ("Phase-locking value (PLV)", plv, locked, _sequential(1)),
             ("Imaginary PLV", imaginary, lagged, _sequential(_rounded_up(imaginary))),
@@ -60,7 +60,7 @@ def over_time(spans: Sequence[Span], results: Sequence[Synchrony]) -> fig.Figure
     traces = []
     for span, result, colour in zip(spans, results, SPAN_COLOURS, strict=False):
         traces.append(fig.line(origin + result.time, result.plv_over_time, span.label, colour, 2))
-        if not np.isnan(result.plv_over_time).all():
+        if not np.isnan(result.plv_over_time).all() and not np.isnan(result.window_chance):
             traces.append(_level(ends, result.window_chance, "chance" if alone else f"chance in {span.label}", colour))
     title = f"Time{'' if alone else ' into the span'} ({unit}); windows of {results[0].window:.3g} {unit}"
     axes = {"xaxis": fig.axis(title, range=ends), "yaxis": fig.axis("PLV", range=[0, 1.03], hoverformat=".2f")}
@@ -137,10 +137,8 @@ def _level(ends: Sequence[float], height: float, name: str, colour: str) -> fig.
 
 
 def _measured(study: Study, measure: str) -> tuple[Floats, Booleans]:
-    """The measure for each pair, NaN where the two seldom both oscillate, and where it beats chance."""
-    matrix = study.matrix
-    value, chance = (matrix.plv, matrix.chance) if measure == "plv" else (matrix.imaginary_plv, matrix.imaginary_chance)
-    value = np.where(matrix.overlap < LEAST_OVERLAP, np.nan, value)
+    """The measure for each pair, NaN where it is not measured, and where it beats chance."""
+    value, chance = study.measure(measure)
     return value, value > chance
 
 

@@ -12,7 +12,7 @@ from phasetrack.arrays import Band
 from phasetrack.dashboard.channels import example, plots, words
 from phasetrack.dashboard.channels.inputs import CONTROLS
 from phasetrack.dashboard.channels.selection import Span, chosen_names, is_usable, link_safe, selected
-from phasetrack.dashboard.channels.study import Pair, Study, tracked
+from phasetrack.dashboard.channels.study import Pair, Study, lacks_rhythm, telling_pair, tracked
 from phasetrack.dashboard.controls import labelled
 from phasetrack.dashboard.elements import unit_style
 from phasetrack.dashboard.figures import blank
@@ -20,27 +20,35 @@ from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.dashboard.uploads.panel import open_chosen
 from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
+from phasetrack.pipeline.source import example_recording
 from phasetrack.signals.recording import Recording
 from phasetrack.tracking.result import Track
 
 MATRICES = ("left", "middle", "right")
+TEXTS = ("warnings", "verdict", "overall", "conclusion", "notes", "fit")
+EDGES = ("low1", "high1")
 PREVIEW_SECONDS = 1.0
 
 OUTPUTS = {
     **{name: Output(f"channels-{name}", "figure") for name in (*MATRICES, "time", "histogram", "powers", "weights")},
-    **{name: Output(f"channels-{name}", "children") for name in ("verdict", "conclusion", "notes", "fit")},
+    **{name: Output(f"channels-{name}", "children") for name in TEXTS},
     **{f"{key}_options": Output(f"channels-{key}", "options") for key in ("channels", "first", "second")},
-    **{f"{key}_automatic": Output(f"channels-{key}", "placeholder") for key in ("first", "second", "low", "high")},
+    **{f"{key}_automatic": Output(f"channels-{key}", "placeholder") for key in ("first", "second", *EDGES)},
     "units": Output("channels-controls", "style"),
 }
 
 
 @dataclass(frozen=True)
 class Scope:
-    """What is to be analysed. `example` is None for a user's recording."""
+    """What is to be analysed. `example` is None for a user's recording.
+
+    `rhythmless` labels the spans in which the automatic choice of `method` found too little rhythm to follow.
+    """
 
     spans: list[Span]
     band: Band
+    method: str
+    rhythmless: list[str]
     left_out: list[str]
     example: example.Example | None
 
@@ -49,11 +57,11 @@ def render(values: Values, progress: Progress) -> Outputs:
     scope = scope_of(values, progress)
     spans, menus = scope.spans, _menus(scope.spans[0].recording, scope.spans[0].names)
     studies = studies_of(scope, values, progress)
-    pair = _pair(studies[0], values)
+    pair = _pair(studies, values)
     results = [study.pair(pair, values["window"]) for study in studies]
     progress(0.97, "Separating the sources")
     automatic = dict(zip(("first", "second"), pair, strict=True))
-    automatic |= {key: f"auto {edge:g}" for key, edge in zip(("low", "high"), scope.band, strict=True)}
+    automatic |= {key: f"auto {edge:g}" for key, edge in zip(EDGES, scope.band, strict=True)}
     return {
         **menus,
         **{f"{key}_automatic": text for key, text in automatic.items()},
@@ -61,29 +69,43 @@ def render(values: Values, progress: Progress) -> Outputs:
         **_sources(spans, scope.band, values["sources"]),
         "time": plots.over_time(spans, results),
         "histogram": plots.histogram(spans, results, pair),
+        "warnings": words.warnings(spans, values["stop"]),
         "verdict": words.verdict(studies, results, pair, scope.example),
+        "overall": words.overall(studies, scope.band),
         "conclusion": words.conclusion(results, pair),
-        "notes": words.notes(studies, scope.band, scope.left_out),
+        "notes": words.notes(studies, scope.band, scope.left_out, scope.method, scope.rhythmless),
     }
 
 
 def scope_of(values: Values, progress: Progress) -> Scope:
     progress(0.0, "Reading the channels")
-    synthetic = None if values["file"] else example.coupled_channels(values["coupling"], values["snr"])
-    recordings = [synthetic.recording if synthetic else _opened(values, "file")]
+    synthetic = None
+    if values["file"]:
+        recordings = [_opened(values, "file")]
+    elif values["example"]:
+        recordings = [example_recording(values["example"])]
+    else:
+        synthetic = example.coupled_channels(values["coupling"], values["snr"])
+        recordings = [synthetic.recording]
     # Shown even if a later stage fails, since other channels may be the cure.
     progress(0.0, "Reading the channels", _menus(recordings[0], ()))
     if values["compare"] == "recording":
         recordings.append(_opened(values, "other"))
-    if synthetic and values["low"] is None and values["high"] is None:
-        values = values | dict(zip(("low", "high"), example.BAND, strict=True))
+    if synthetic and all(values[edge] is None for edge in EDGES):
+        values = values | dict(zip(EDGES, example.BAND, strict=True))
     names = chosen_names(recordings, values["channels"])
     spans, band = selected(recordings, names, values)
     left_out = [name for name in names if not all(is_usable(span.data(name)) for span in spans)]
     if len(kept := tuple(name for name in names if name not in left_out)) < 2:
         raise InputError("Fewer than two channels vary in this span; pick others, or another span.", "channels")
     known = synthetic if len(recordings) == 1 else None
-    return Scope([replace(span, names=kept) for span in spans], band, left_out, known)
+    spans, method = [replace(span, names=kept) for span in spans], values["method"]
+    rhythmless = []
+    if method == "auto":
+        # One method for both spans, or their difference would be the methods'.
+        rhythmless = [span.label for span in spans if lacks_rhythm(span, band, progress)]
+        method = "hilbert" if rhythmless else "rbpf"
+    return Scope(spans, band, method, rhythmless, left_out, known)
 
 
 def studies_of(scope: Scope, values: Values, progress: Progress) -> list[Study]:
@@ -91,7 +113,7 @@ def studies_of(scope: Scope, values: Values, progress: Progress) -> list[Study]:
     count = len(scope.spans[0].names)
     tracks: list[dict[str, Track]] = [{} for _ in scope.spans]
     previewed = time.monotonic()
-    each_span = (tracked(span, scope.band, values["method"]) for span in scope.spans)
+    each_span = (tracked(span, scope.band, scope.method) for span in scope.spans)
     for done, channel in enumerate(zip(*each_span, strict=True), 1):
         for collected, (name, track) in zip(tracks, channel, strict=True):
             collected[name] = track
@@ -121,12 +143,12 @@ def _menus(recording: Recording, analysed: Sequence[str]) -> Outputs:
     return menus | ({"first_options": analysed, "second_options": analysed} if analysed else {})
 
 
-def _pair(study: Study, values: Values) -> Pair:
-    """The user's choice. The clearest pair fills in whatever is not chosen, or is no longer analysed."""
-    clearest = study.clearest_pair
-    first, second = (values[key] if values[key] in study.tracks else None for key in ("first", "second"))
-    first = first or next(name for name in clearest if name != second)
-    return first, second if second and second != first else next(name for name in clearest[::-1] if name != first)
+def _pair(studies: Sequence[Study], values: Values) -> Pair:
+    """The user's choice. The most telling pair fills in whatever is not chosen, or is no longer analysed."""
+    telling = telling_pair(studies, values["measure"])
+    first, second = (values[key] if values[key] in studies[0].tracks else None for key in ("first", "second"))
+    first = first or next(name for name in telling if name != second)
+    return first, second if second and second != first else next(name for name in telling[::-1] if name != first)
 
 
 def _sources(spans: Sequence[Span], band: Band, count: int) -> Outputs:

@@ -14,7 +14,7 @@ from phasetrack.pipeline.analysis import suggestions
 from phasetrack.signals.recording import Recording, find_name
 
 MOST_CHANNELS = 64
-# Summed over the channels of one span; cycles are band width x duration. The first applies until a length is given.
+# Summed over the channels of one span; cycles are band width x duration. The first applies until an end is given.
 FIRST_CYCLES, MOST_CYCLES = 20_000, 200_000
 MOST_TOTAL_SAMPLES = 20_000_000
 SURVEYED_CHANNELS = 6
@@ -37,6 +37,11 @@ class Span:
     @property
     def start(self) -> float:
         return self.recording.origin + self.samples.start / self.fs
+
+    @property
+    def remaining(self) -> int:
+        """How many samples the recording holds after the span."""
+        return min(self.recording[name].size for name in self.names) - self.samples.stop
 
     def data(self, name: str) -> Floats:
         return self.recording[name].span(self.samples.start, self.samples.stop)
@@ -61,20 +66,26 @@ def chosen_names(recordings: Sequence[Recording], picked: Sequence[str]) -> tupl
     if len(channels) >= 2:
         raise InputError("The recordings have fewer than two channel names in common; use another.", "other")
     if len(first) < 2:
-        raise InputError(f"{first.name} has one channel, and synchrony needs two; use another recording.", "channels")
+        cure = "drop another recording, or go back to the example"
+        raise InputError(f"{first.name} has one channel, and synchrony needs two; {cure}.", "channels")
     raise InputError("Synchrony needs two channels or more, sampled at one rate; pick them here.", "channels")
 
 
 def selected(recordings: Sequence[Recording], names: tuple[str, ...], values: Values) -> tuple[list[Span], Band]:
     """One span, or two of the same length to compare, and the band."""
-    spans = [_remainder("A", recordings[0], names, values["start"] or 0, "start")]
+    begin, stop = values["start"] or 0, values["stop"]
+    if stop is not None and stop <= begin:
+        raise InputError(f"The span ends at {stop:g}; it must end after its start, {begin:g}.", "stop")
+    spans = [_remainder("A", recordings[0], names, begin, "start")]
     if values["compare"] != "none":
         start = values["other_start"]
         if start is None and values["compare"] == "span":
-            start = (values["start"] or 0) + (values["length"] or spans[0].duration / 2)
+            start = stop or begin + spans[0].duration / 2
         spans.append(_remainder("B", recordings[-1], names, start or 0, "other_start"))
-    band = _band(spans, values["low"], values["high"])
-    length = _length(spans, band, values["length"])
+    band = _band(spans, values["low1"], values["high1"])
+    # As on Explore, each end goes to its nearest sample.
+    asked = None if stop is None else (round(stop * spans[0].fs) - spans[0].samples.start) / spans[0].fs
+    length = _length(spans, band, asked)
     return [replace(span, samples=span.samples[: round(length * span.fs)]) for span in spans], band
 
 
@@ -101,12 +112,17 @@ def _band(spans: Sequence[Span], low: float | None, high: float | None) -> Band:
     found = []
     for span in spans:
         opening = replace(span, samples=span.samples[:FIRST_SAMPLES])
-        for name in span.names[:: -(-len(span.names) // SURVEYED_CHANNELS)]:
+        for name in surveyed(span.names):
             if is_usable(data := opening.data(name)):
                 found += [each for each in suggestions(data, span.fs) if each.band[1] < slowest / 2]
     if not found:
         raise InputError("No oscillation stands out from the background; give a band.", "band")
     return max(found, key=lambda each: (not each.is_mains, each.prominence_db)).band
+
+
+def surveyed(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The few channels, evenly spread, on which automatic choices rest."""
+    return names[:: -(-len(names) // SURVEYED_CHANNELS)]
 
 
 def is_usable(data: Floats) -> bool:
@@ -116,6 +132,7 @@ def is_usable(data: Floats) -> bool:
 
 
 def _length(spans: Sequence[Span], band: Band, asked: float | None) -> float:
+    """As much of what was asked for as the recordings hold and one request may cost."""
     count, unit = len(spans[0].names), spans[0].recording.time_unit
     cycles = MOST_CYCLES if asked else FIRST_CYCLES
     samples = min(MOST_SAMPLES if asked else FIRST_SAMPLES, MOST_TOTAL_SAMPLES / count)
@@ -123,15 +140,9 @@ def _length(spans: Sequence[Span], band: Band, asked: float | None) -> float:
     available = min(span.duration for span in spans)
     if asked is None:
         return min(affordable, available, _gap_between(spans) or np.inf)
-    if min(asked, available) > affordable:
-        raise InputError(
-            f"With {count} channels and this band, the page analyses up to {affordable:.4g} {unit} at once; "
-            "shorten the span, narrow the band or pick fewer channels.",
-            "length",
-        )
     if asked < (shortest := FEWEST_SAMPLES / min(span.fs for span in spans)):
-        raise InputError(f"The span is too short; give at least {shortest:.3g} {unit}.", "length")
-    return min(asked, available)
+        raise InputError(f"The span is too short; give at least {shortest:.3g} {unit}.", "stop")
+    return min(asked, available, affordable)
 
 
 def _gap_between(spans: Sequence[Span]) -> float:

@@ -1,16 +1,26 @@
 """Track every channel of a span, and measure the synchrony between them."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from phasetrack.analysis.synchrony import Synchrony, SynchronyMatrix, synchrony, synchrony_matrix
-from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats
-from phasetrack.dashboard.channels.selection import Span
+from phasetrack.analysis.synchrony import (
+    LEAST_OVERLAP,
+    Synchrony,
+    SynchronyMatrix,
+    overlaps,
+    synchrony,
+    synchrony_matrix,
+)
+from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats, rms
+from phasetrack.dashboard.channels.selection import Span, surveyed
+from phasetrack.dashboard.jobs import Progress
 from phasetrack.pipeline.cache import stage
 from phasetrack.tracking.api import track
+from phasetrack.tracking.baselines import UNIFORM_PHASE_SD, centred
 from phasetrack.tracking.result import SERIES, Track
+from phasetrack.tracking.spectra import band_passed
 
 # A phase difference turns no faster than the band is wide, so this many values per cycle describe it.
 VALUES_PER_CYCLE = 6
@@ -33,14 +43,48 @@ class Study:
     def pair(self, names: Pair, window: float | None) -> Synchrony:
         return synchrony(self.tracks[names[0]], self.tracks[names[1]], window)
 
+    def measure(self, name: str) -> tuple[Floats, Floats]:
+        """The "plv" or the "imaginary" PLV of every pair, and its chance level."""
+        matrix = self.matrix
+        return (matrix.plv, matrix.chance) if name == "plv" else (matrix.imaginary_plv, matrix.imaginary_chance)
+
     @property
     def clearest_pair(self) -> Pair:
         """The pair with most lagged synchrony beyond chance; failing that, with most of any kind, or of overlap."""
         rows, columns = np.triu_indices(len(self.tracks), 1)
         matrix = self.matrix
         merits = np.array([matrix.overlap, matrix.plv - matrix.chance, matrix.imaginary_plv - matrix.imaginary_chance])
-        best = np.lexsort(merits[:, rows, columns].clip(min=0))[-1]
+        best = np.lexsort(np.fmax(merits[:, rows, columns], 0))[-1]
         return self.span.names[rows[best]], self.span.names[columns[best]]
+
+
+def telling_pair(studies: Sequence[Study], measure: str) -> Pair:
+    """The pair that changes most between two studies; where there is no change to see, the clearest in the first."""
+    change = np.abs(studies[-1].measure(measure)[0] - studies[0].measure(measure)[0])
+    change = np.triu(np.nan_to_num(change), 1)
+    if not change.any():
+        return studies[0].clearest_pair
+    row, column = np.unravel_index(change.argmax(), change.shape)
+    return studies[0].span.names[row], studies[0].span.names[column]
+
+
+def lacks_rhythm(span: Span, band: Band, progress: Progress) -> bool:
+    """Whether the particle filter would leave most pairs blank."""
+    tracks = []
+    for name in surveyed(span.names):
+        progress(0.0, "Looking for a rhythm")
+        tracks.append(_thinned_track(span.data(name), span.fs, band, "rbpf"))
+    return bool(np.mean(overlaps(tracks)[np.triu_indices(len(tracks), 1)] < LEAST_OVERLAP) > 0.5)
+
+
+def band_rms(span: Span, band: Band) -> Floats:
+    """The RMS of each channel after the band-pass, over the samples that are there."""
+    return np.array([_band_rms(span.data(name), span.fs, band) for name in span.names])
+
+
+@stage
+def _band_rms(x: Floats, fs: float, band: Band) -> float:
+    return rms(band_passed(centred(x), (band[0] / fs, band[1] / fs)).real[~np.isnan(x)])
 
 
 def tracked(span: Span, band: Band, method: str) -> Iterator[tuple[str, Track]]:
@@ -52,5 +96,8 @@ def tracked(span: Span, band: Band, method: str) -> Iterator[tuple[str, Track]]:
 @stage
 def _thinned_track(x: Floats, fs: float, band: Band, method: str) -> Track:
     full = track(x, fs, band, method)
+    if method == "hilbert":
+        # The textbook PLV counts every sample. Leaving out the weak ones, whose phase is uncertain, would raise it.
+        full = replace(full, phase_sd=np.where(np.isnan(x), UNIFORM_PHASE_SD, 0))
     step = max(1, min(int(fs / (VALUES_PER_CYCLE * (band[1] - band[0]))), len(x) // FEWEST_SAMPLES))
     return Track(**{name: getattr(full, name)[::step].copy() for name in SERIES}, band=full.band)
