@@ -37,7 +37,7 @@ def parser() -> ArgumentParser:
 
 def _add_signal(track: ArgumentParser) -> None:
     group = track.add_argument_group("signal")
-    group.add_argument("files", nargs="+", type=Path, metavar="FILE", help="an audio, EDF, array or table file")
+    group.add_argument("files", nargs="+", type=Path, metavar="FILE", help="a recording, or a folder of them")
     channels = group.add_mutually_exclusive_group().add_argument
     channels("-c", "--channel", action="append", metavar="C", help="name or position from 0; may be repeated")
     channels("--all-channels", action="store_true", help="every signal (default: the first)")

@@ -21,6 +21,7 @@ from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.source import open_source
 from phasetrack.settings.model import HINTS, Settings
 from phasetrack.signals.corrections import Corrections
+from phasetrack.signals.folders import recordings_among
 from phasetrack.signals.isolated_read import check_survivable
 from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording, listed
@@ -45,7 +46,7 @@ class Task:
 def track_files(arguments: Namespace) -> bool:
     """Whether every channel asked for was tracked. Those that fail are reported, and the rest go on."""
     settings = _settings(arguments)
-    arguments.files = [path for given in arguments.files for path in _matches(given)]
+    arguments.files = recordings_among(path for given in arguments.files for path in _matches(given))
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     jobs = cores if arguments.jobs is None else arguments.jobs
     if not 1 <= jobs <= 1024:

@@ -10,7 +10,7 @@ from phasetrack.signals.formats.detection import detect_format
 from phasetrack.signals.reading import read
 from phasetrack.subprocesses import inherited_imports, module_command
 
-CAN_CRASH = {"matlab", "hdf5", "neuro"}
+CAN_CRASH = {"matlab", "hdf5", "netcdf", "brainvision", "eeglab", "fif", "physionet", "xdf", "tdms"}
 # An ordinary error is left for the caller's own reading to raise.
 SURVIVED = (0, 1)
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from phasetrack.errors import InputError
 
 MOST_CHANNELS = 2048
-# For formats that are unpacked whole. Audio, EDF and NPY files are read from disk a span at a time.
+# For formats that are unpacked whole. The others are read from disk a span at a time.
 MOST_UNPACKED_BYTES = 2_000_000_000
 ALWAYS_UNPACKED_BYTES = 200_000_000
 MOST_EXPANSION = 50

@@ -15,7 +15,7 @@ from phasetrack.signals.tables.assembly import assemble
 from phasetrack.signals.tables.table import Table
 
 # These state their own channels and rates. Every other format yields a table, whose timing has to be worked out.
-SELF_DESCRIBING = {"audio", "edf", "neuro"}
+SELF_DESCRIBING = {"audio", "edf", "brainvision", "eeglab", "fif", "physionet", "xdf", "tdms"}
 
 # Given the function that parses a table, it returns that table, perhaps from an earlier parsing.
 TableCache = Callable[[Callable[[], Table]], Table]
@@ -60,7 +60,7 @@ def _open(path: Path, corrections: Corrections, cache: TableCache | None) -> Rec
     family = detect_format(path)
     reader = import_module(f"phasetrack.signals.formats.{family}")
     if family in SELF_DESCRIBING:
-        recording: Recording = reader.read_recording(path)
+        recording: Recording = reader.read_recording(path, corrections)
         return recording
     parse = partial(reader.read_table, path, corrections)
     table = parse() if cache is None else cache(parse)

@@ -24,6 +24,7 @@ BLOCK = 2**8
 # Most channels show within this many samples that they are signals.
 GLANCE = 2**15
 MOST_CODES = 16
+STATED = "The rate is stated in the file."
 
 TRIGGER_NAME = re.compile(r"^(status|sti ?\d+|stim)$|(?<![a-z])(trig(ger)?|marker|event|annotation)s?(?![a-z])", re.I)
 
@@ -50,6 +51,10 @@ class Channel:
     size: int
     load: Loader = field(repr=False)
     marked_as_trigger: bool = field(default=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.fs is not None and not 0 < self.fs < np.inf:
+            raise InputError(f"It gives channel {self.name!r} a rate of {self.fs:g}; export it again.")
 
     @classmethod
     def of(cls, name: str, unit: str, fs: float | None, values: Floats) -> Self:
@@ -105,10 +110,19 @@ class Channel:
 
     @cached_property
     def kind(self) -> Kind:
-        """Whether this is a signal, judged by its name and by the first stretch in which it varies."""
+        """Whether this is a signal, judged by its name and by the first stretch in which it varies.
+
+        Values that look like codes must do so throughout, since a signal can start with noise in its lowest bit.
+        """
         if self._kind_of(self.span(0, GLANCE)) == "signal":
             return "signal"
-        return next((kind for kind in map(self._kind_of, self._chunks()) if kind != "constant"), "constant")
+        kinds = (kind for kind in map(self._kind_of, self._chunks()) if kind != "constant")
+        kind: Kind = next(kinds, "constant")
+        return "signal" if kind == "trigger" and not self._is_called_trigger and "signal" in kinds else kind
+
+    @property
+    def _is_called_trigger(self) -> bool:
+        return self.marked_as_trigger or bool(TRIGGER_NAME.search(self.name))
 
     def _kind_of(self, samples: Floats) -> Kind:
         values = samples[~np.isnan(samples)]
@@ -116,8 +130,7 @@ class Channel:
             return "constant"
         if is_counter(values) or _is_staircase(values):
             return "counter"
-        said_so = self.marked_as_trigger or TRIGGER_NAME.search(self.name)
-        return "trigger" if said_so or _holds_codes(values) else "signal"
+        return "trigger" if self._is_called_trigger or _holds_codes(values) else "signal"
 
 
 def _sliced(values: Floats, start: int, stop: int) -> Floats:
@@ -139,7 +152,7 @@ def _is_staircase(values: Floats) -> bool:
 def _holds_codes(values: Floats) -> bool:
     """Whether the values are on/off, or a few codes that seldom change."""
     changed = values[1:][values[1:] != values[:-1]]
-    levels = len(np.unique(changed[:1000]))
+    levels = len(np.unique(changed))
     return levels <= 2 or (
         levels <= MOST_CODES and len(changed) < 0.05 * len(values) and bool(np.all(changed % 1 == 0))
     )
@@ -232,6 +245,15 @@ class Recording(Sequence[Channel]):
     @property
     def frequency_unit(self) -> str:
         return "Hz" if self.time_unit == "s" else f"1/{self.time_unit}"
+
+
+def cut_short(evidence: str) -> str:
+    return f"The file is cut short: {evidence}."
+
+
+def spliced(joins: int) -> str:
+    places = "one cut or pause" if joins == 1 else f"{joins:,} cuts or pauses"
+    return f"The file marks {places}; the samples on either side are adjacent here, so the phase jumps there."
 
 
 def find_name(wanted: str, names: Sequence[str]) -> int | None:

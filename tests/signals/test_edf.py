@@ -1,6 +1,7 @@
 from datetime import date, datetime, time
 
 import edfio
+import mne
 import numpy as np
 import pytest
 
@@ -64,10 +65,55 @@ def test_a_file_cut_short_gives_its_whole_records_and_says_so(tmp_path):
     path = written(tmp_path / "a.edf")
     path.write_bytes(path.read_bytes()[:-500])
     recording = read(path)
-    assert (recording.default.size, recording.notes) == (800, ("The file is cut short: it holds 8 of 10 records.",))
+    assert (recording.default.size, *recording.warnings) == (800, "The file is cut short: it holds 8 of 10 records.")
 
 
 def test_a_file_of_annotations_is_refused(tmp_path):
     edfio.Edf([], annotations=[edfio.EdfAnnotation(0, 30, "Sleep stage W")]).write(tmp_path / "a.edf")
     with pytest.raises(InputError, match="only annotations"):
         read(tmp_path / "a.edf")
+
+
+def patched(path, place, field):
+    edfio.Edf([edfio.EdfSignal(FAST, 100, physical_dimension="uV", physical_range=(-200, 200.5))]).write(path)
+    content = path.read_bytes()
+    path.write_bytes(content[:place] + field + content[place + len(field) :])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("place", "field", "warnings"),
+    [
+        (236, b"1       ", ("The header counts 1 of the file's 10 records; all of them are read.",)),
+        (236, b"-1      ", ()),
+        (368, b"200,5   ", ()),
+        (168, b" " * 16, ()),
+        (168, b"00.00.00", ()),
+    ],
+)
+def test_a_careless_header_gives_the_samples_that_mne_gives(tmp_path, place, field, warnings):
+    path = patched(tmp_path / "a.edf", place, field)
+    reference = 1e6 * mne.io.read_raw_edf(path, verbose="error").get_data()[0]
+    recording = read(path.rename(tmp_path / "a"))
+    assert (recording[0].duration, recording.warnings, recording.started) == (10, warnings, None)
+    np.testing.assert_allclose(recording[0].data, reference, atol=1e-9)
+
+
+def test_a_decimal_comma_in_the_duration_of_a_record(tmp_path):
+    assert read(patched(tmp_path / "a.edf", 244, b"0,5"))[0].fs == 200
+
+
+@pytest.mark.parametrize(("digits", "year"), [(b"84", 2084), (b"86", 1986), (b"03", 2003)])
+def test_years_turn_over_in_1985(tmp_path, digits, year):
+    assert read(patched(tmp_path / "a.edf", 174, digits)).started.year == year
+
+
+@pytest.mark.parametrize("kept", [20, 100, 255, 300])
+def test_a_file_cut_within_its_header_is_no_table(tmp_path, kept):
+    (tmp_path / "a").write_bytes(written(tmp_path / "a.edf").read_bytes()[:kept])
+    with pytest.raises(InputError, match="truncated within its header"):
+        read(tmp_path / "a")
+
+
+def test_a_table_that_starts_like_an_edf_is_a_table(read_text):
+    assert read_text("".join(f"{n / 10:<8g}{n * n % 7}\n" for n in range(50)))[0].fs == 10

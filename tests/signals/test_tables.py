@@ -336,7 +336,7 @@ NO_TABLES = {
 
 @pytest.mark.parametrize("text", NO_TABLES)
 def test_text_that_merely_has_numbers_in_it_is_refused(read_text, text):
-    with pytest.raises(InputError, match="No table of numbers"):
+    with pytest.raises(InputError, match=r"No table of numbers|samples are in r1\.dat|within its header"):
         read_text(NO_TABLES[text])
 
 

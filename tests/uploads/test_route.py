@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from dash import Dash, html
 from scipy.io import savemat
+from wfdb import wrsamp
 
 from phasetrack import InputError
 from phasetrack.dashboard.uploads import folder, register
@@ -158,3 +159,13 @@ def test_room_is_made_from_idle_uploads_and_never_from_those_in_use(root, monkey
     uploaded()
     assert "no room" in post({"a.csv": TABLE}).json["error"]
     assert (open_upload(ids[2]).names, len(list(root.iterdir()))) == (["x"], 4)
+
+
+def test_a_header_and_its_samples_are_one_upload(tmp_path):
+    samples = np.arange(100).reshape(-1, 1) ** 2 % 17
+    wrsamp("a", 125, ["mV"], ["II"], d_signal=samples, fmt=["16"], adc_gain=[2], baseline=[0], write_dir=str(tmp_path))
+    files = {name: (tmp_path / name).read_bytes() for name in ("a.dat", "a.hea")}
+    np.testing.assert_array_equal(
+        open_upload(post(files | {"a.atr": b"\0\0"}).json["upload"])[0].data, samples[:, 0] / 2
+    )
+    assert "one recording at a time" in post(files | {"b.hea": files["a.hea"]}).json["error"]

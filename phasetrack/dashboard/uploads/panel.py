@@ -24,6 +24,7 @@ from phasetrack.dashboard.view import Values, View
 from phasetrack.errors import InputError
 from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections, Separator
+from phasetrack.signals.formats.detection import FORMATS
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.units import UNIT_NAMES
 
@@ -45,7 +46,6 @@ FIXED_OPTIONS = {
     "decimal": {"point": "point (1.5)", "comma": "comma (1,5)"},
     "empty_rows": {"missing": "missing samples", "skip": "skipped"},
 }
-FORMATS = "CSV or other text, Excel, WAV, FLAC, OGG, MP3, EDF, BDF, MAT, HDF5, NPY, NPZ, BrainVision, EEGLAB or FIF"
 
 
 class Chosen(Validated):

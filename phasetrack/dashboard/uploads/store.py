@@ -14,10 +14,10 @@ from phasetrack.dashboard.table_cache import read_cached, read_in_isolation
 from phasetrack.dashboard.uploads import folder
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
-from phasetrack.signals.formats.detection import main_file
+from phasetrack.signals.formats.companions import check_one_recording, main_file
 from phasetrack.signals.recording import Recording
 
-MOST_FILES = 8
+MOST_FILES = 64
 LONGEST_NAME = 200
 PIECE = 2**20
 AS_READ = Corrections()
@@ -86,7 +86,7 @@ def _checked(files: Sequence[Announced]) -> list[Announced]:
     files = [Announced(_plain_name(file.name), file.size) for file in files]
     if len({file.name.casefold() for file in files}) < len(files):
         raise InputError("Two of the files have the same name; upload one recording at a time.", "file")
-    main_file([Path(file.name) for file in files])
+    check_one_recording([file.name for file in files])
     return files
 
 

@@ -1,6 +1,6 @@
 """EDF, EDF+, BDF and BDF+.
 
-edfio interprets the header. The data records are mapped from disk here, because edfio would load a BDF file whole,
+edfio interprets the header. The data records are read here, because edfio would load a BDF file whole,
 at seven times its size, and does not tell when the records of a discontinuous file begin.
 """
 
@@ -8,57 +8,46 @@ import re
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import edfio
 import numpy as np
-from numpy.typing import NDArray
 
 from phasetrack.arrays import Floats, Integers
 from phasetrack.errors import InputError
+from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import damage_reported
 from phasetrack.signals.limits import check_channels, gaps_fit
 from phasetrack.signals.placement import Placement
-from phasetrack.signals.recording import Channel, Recording, unique_names
+from phasetrack.signals.recording import STATED, Channel, Recording, cut_short, unique_names
+from phasetrack.signals.source_files import SourceFiles, Strided
 
-Bytes = NDArray[np.uint8]
-
-PIECE = 2**24
 FIXED_HEADER = 256
 RECORD_COUNT = slice(236, 244)
 SIGNAL_COUNT = slice(252, 256)
+# The fields of numbers that may have a fraction: a record's duration, and each signal's limits, in bytes per signal.
+DURATION = slice(244, 252)
+LIMITS = (104, 136)
+FIRST_YEAR = 1985
 
 
 @dataclass(frozen=True)
 class _Stored:
-    """Where a signal lies: at `place` in each record, of data with shape (records, samples, bytes per sample)."""
+    """A signal's part of each of `records` data records, in samples of `width` bytes."""
 
-    path: Path
-    offset: int
-    shape: tuple[int, int, int]
-    place: slice
-
-    @property
-    def records(self) -> int:
-        return self.shape[0]
+    parts: Strided
+    records: int
+    width: int
 
     @property
     def per_record(self) -> int:
-        return int(self.place.stop - self.place.start)
-
-    def read(self, first: int, last: int) -> Bytes:
-        """The signal's part of these records. Each piece is mapped anew, so that little of the file stays resident."""
-        step = PIECE // (self.shape[1] * self.shape[2]) + 1
-        pieces = [
-            np.array(np.memmap(self.path, np.uint8, "r", self.offset, self.shape)[start:last][:step, self.place])
-            for start in range(first, last, step)
-        ]
-        return np.concatenate(pieces)
+        return self.parts.width // self.width
 
 
 def _calibrated(stored: _Stored, gain: float, offset: float, start: int, stop: int) -> Floats:
-    first, width = start // stored.per_record, stored.shape[2]
-    samples = stored.read(first, -(-stop // stored.per_record)).reshape(-1, width)
+    first, width = start // stored.per_record, stored.width
+    samples = stored.parts.read(first, -(-stop // stored.per_record)).reshape(-1, width)
     samples = samples[start - first * stored.per_record :][: stop - start]
     # Filling the high bytes and shifting down extends the sign of 16-bit and 24-bit samples alike.
     padded = np.zeros((len(samples), 4), np.uint8)
@@ -67,37 +56,51 @@ def _calibrated(stored: _Stored, gain: float, offset: float, start: int, stop: i
     return np.asarray((digital + offset) * gain)
 
 
-def read_recording(path: Path) -> Recording:
-    with damage_reported("EDF", ValueError, IndexError, ArithmeticError, UnboundLocalError):
-        header = _read_header(path)
-        edf = _interpret(header)
-        stored, annotations = _locate_signals(path, header)
-        if not stored:
-            raise InputError("It holds only annotations; open the file with the signals that they describe.")
-        names = unique_names(signal.label for signal in edf.signals)
-        channels = tuple(map(_channel, names, edf.signals, stored))
-        promised, present = int(header[RECORD_COUNT]), stored[0].records
-        cut = [f"The file is cut short: it holds {present:,} of {promised:,} records."] if present < promised else []
-        recording = Recording(
-            path.name, channels, "The rate is stated in the file.", started=_started(header), warnings=tuple(cut)
-        )
-        if annotations and edf.reserved.startswith(("EDF+D", "BDF+D")):
-            return _with_gaps(recording, _record_onsets(annotations[0]), edf.data_record_duration)
+@damage_reported("EDF")
+def read_recording(path: Path, corrections: Corrections) -> Recording:
+    files = SourceFiles(path.name)
+    header = _read_header(path := files.add(path))
+    edf = _interpret(header)
+    stored, annotations = _locate_signals(path, header)
+    if not stored:
+        raise InputError("It holds only annotations; open the file with the signals that they describe.")
+    names = unique_names(signal.label for signal in edf.signals)
+    channels = tuple(map(partial(_channel, files), names, edf.signals, stored))
+    warnings = _miscount(header, stored[0], path)
+    recording = Recording(path.name, channels, STATED, started=_started(header), warnings=warnings)
+    if annotations and edf.reserved.startswith(("EDF+D", "BDF+D")):
+        return _with_gaps(recording, _record_onsets(annotations[0]), edf.data_record_duration)
     return recording
 
 
 def _read_header(path: Path) -> bytes:
+    """Some recorders pad fields with zero bytes or write decimal commas, which are put right."""
     with path.open("rb") as file:
-        fixed = file.read(FIXED_HEADER)
-        check_channels(count := int(fixed[SIGNAL_COUNT]))
-        # Some recorders pad fields with zero bytes where the standard wants spaces.
-        return (fixed + file.read(FIXED_HEADER * max(count, 0))).replace(b"\0", b" ")
+        header = bytearray(file.read(FIXED_HEADER).replace(b"\0", b" "))
+        check_channels(count := max(int(header[SIGNAL_COUNT]), 0) if len(header) == FIXED_HEADER else 0)
+        header += file.read(FIXED_HEADER * count).replace(b"\0", b" ")
+    if len(header) < FIXED_HEADER * (count + 1):
+        raise InputError("It is a damaged EDF or BDF file, truncated within its header; export or copy it again.")
+    for numbers in (DURATION, slice(*(FIXED_HEADER + edge * count for edge in LIMITS))):
+        header[numbers] = header[numbers].replace(b",", b".")
+    return bytes(header)
 
 
 def _interpret(header: bytes) -> edfio.Edf | edfio.Bdf:
     no_records = header[: RECORD_COUNT.start] + b"0".ljust(8) + header[RECORD_COUNT.stop :]
     read = edfio.read_bdf if header[0] == 0xFF else edfio.read_edf
     return read(no_records, header_encoding="latin-1")
+
+
+def _miscount(header: bytes, stored: _Stored, path: Path) -> tuple[str, ...]:
+    """A recorder writes the number of records last, and leaves -1 or an earlier number if it is interrupted."""
+    promised, present = int(header[RECORD_COUNT].strip() or -1), stored.records
+    if present < promised:
+        return (cut_short(f"it holds {present:,} of {promised:,} records"),)
+    if present > promised > 0:
+        return (f"The header counts {promised:,} of the file's {present:,} records; all of them are read.",)
+    is_ragged = (path.stat().st_size - len(header)) % stored.parts.stride
+    return (cut_short("its last record is incomplete"),) if is_ragged and promised <= 0 else ()
 
 
 def _locate_signals(path: Path, header: bytes) -> tuple[list[_Stored], list[_Stored]]:
@@ -108,39 +111,41 @@ def _locate_signals(path: Path, header: bytes) -> tuple[list[_Stored], list[_Sto
     records = (path.stat().st_size - len(header)) // (edges[-1] * width)
     if records < 1:
         raise InputError("It is truncated: no data follow its header; export or copy it again.")
-    if (promised := int(header[RECORD_COUNT])) > 0:
-        records = min(records, promised)
     annotation_label = b"BDF Annotations" if width == 3 else b"EDF Annotations"
     signals: list[_Stored] = []
     annotations: list[_Stored] = []
-    for label, place in zip(labels, map(slice, edges, edges[1:]), strict=True):
-        stored = _Stored(path, len(header), (records, edges[-1], width), place)
+    for label, (first, last) in zip(labels, pairwise(edges), strict=True):
+        parts = Strided(path, len(header) + first * width, (last - first) * width, edges[-1] * width)
+        stored = _Stored(parts, records, width)
         (annotations if label.strip() == annotation_label else signals).append(stored)
     return signals, annotations
 
 
-def _channel(name: str, signal: edfio.EdfSignal | edfio.BdfSignal, stored: _Stored) -> Channel:
-    if not 0 < signal.sampling_frequency < np.inf:
-        raise InputError(f"Its header gives {name} no samples or no duration; export it again.")
+def _channel(files: SourceFiles, name: str, signal: edfio.EdfSignal | edfio.BdfSignal, stored: _Stored) -> Channel:
     physical, digital = signal.physical_max - signal.physical_min, signal.digital_max - signal.digital_min
     if physical and digital:
         unit, gain = signal.physical_dimension.strip(), physical / digital
         load = partial(_calibrated, stored, gain, signal.physical_max / gain - signal.digital_max)
     else:
         unit, load = "uncalibrated", partial(_calibrated, stored, 1.0, 0.0)
-    return Channel(name, unit, signal.sampling_frequency, stored.records * stored.per_record, load)
+    return Channel(name, unit, signal.sampling_frequency, stored.records * stored.per_record, files.guarded(load))
 
 
 def _started(header: bytes) -> datetime | None:
+    """None if the date is blank, or is only a stand-in because EDF+ marks it as unknown."""
+    digits = re.fullmatch(rb"([ \d]\d)\D([ \d]\d)\D(\d\d)([ \d]\d)\D([ \d]\d)\D([ \d]\d)", header[168:184])
+    if not digits or (header[88:168].startswith(b"Startdate X") and header[168:176] == b"01.01.85"):
+        return None
+    day, month, year, hour, minute, second = map(int, digits.groups())
     try:
-        return datetime.strptime(header[168:184].decode("latin-1"), "%d.%m.%y%H.%M.%S")
+        return datetime(FIRST_YEAR + (year - FIRST_YEAR) % 100, month, day, hour, minute, second)
     except ValueError:
         return None
 
 
 def _record_onsets(annotations: _Stored) -> Floats:
     """Seconds from the first record to each; every record's annotations open with its onset."""
-    records = annotations.read(0, annotations.records)
+    records = annotations.parts.read(0, annotations.records)
     onsets = np.array([float(re.split(rb"[\x14\x15]", record.tobytes(), maxsplit=1)[0]) for record in records])
     return np.asarray(onsets - onsets[0])
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.io import loadmat, whosmat
-from scipy.io.matlab import MatlabOpaque, MatReadError
+from scipy.io.matlab import MatlabOpaque
 
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.formats.detection import damage_reported
@@ -17,30 +17,28 @@ from phasetrack.signals.formats.variables import Contents, table_of
 from phasetrack.signals.limits import MOST_CHANNELS, check_unpacked
 from phasetrack.signals.tables.table import Table
 
-DAMAGE = (
-    *(MatReadError, ValueError, TypeError, LookupError, ArithmeticError, UnboundLocalError),
-    *(OSError, MemoryError, RecursionError, struct.error, zlib.error),
-)
 BYTES_PER_ITEM = {"cell": 8, "struct": 8, "sparse": 0}
 HEADER_BYTES = 128
 COMPRESSED = 15
 PIECE = 2**16
 
 
+@damage_reported("MAT")
 def read_table(path: Path, corrections: Corrections) -> Table:
-    return table_of(read_contents(path), path, corrections)
-
-
-def read_contents(path: Path) -> Contents:
     contents = Contents()
-    with damage_reported("MAT", *DAMAGE), path.open("rb") as file:
-        _check_expansion(path)
+    for name, value in load_variables(path).items():
+        if not name.startswith("__"):
+            _collect(name, value, contents)
+    return table_of(contents, path, corrections)
+
+
+def load_variables(path: Path, simplify_cells: bool = False) -> dict[str, Any]:
+    _check_expansion(path)
+    with path.open("rb") as file:
         declared = sum(math.prod(shape) * BYTES_PER_ITEM.get(kind, 1) for _, shape, kind in whosmat(file))
         check_unpacked(declared, path)
-        for name, value in loadmat(file).items():
-            if not name.startswith("__"):
-                _collect(name, value, contents)
-    return contents
+        variables: dict[str, Any] = loadmat(file, simplify_cells=simplify_cells)
+    return variables
 
 
 def _check_expansion(path: Path) -> None:

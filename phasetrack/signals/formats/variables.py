@@ -1,4 +1,4 @@
-"""Make a table of the named arrays in a MAT, HDF5 or NumPy file."""
+"""Make a table of the named arrays in a MAT, HDF5, netCDF, TDMS or NumPy file."""
 
 import math
 import re
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections, Orientation
 from phasetrack.signals.limits import MOST_CHANNELS, check_channels, check_unpacked
-from phasetrack.signals.recording import find_name, listed
+from phasetrack.signals.recording import Channel, find_name, listed
 from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import DATE, Column, StatedRate, Table
 from phasetrack.signals.tables.time_axis import TIME_WORD
@@ -21,22 +21,25 @@ from phasetrack.signals.tables.time_axis import TIME_WORD
 MOST_VARIABLES = 20_000
 LABELS_NAME = re.compile(r"(?i)label|name|chan|elec|column|title")
 UNITS_NAME = re.compile(r"(?i)(?<!^x)(?<!^isi_)(?<!time_)units?$")
-# Attributes by which netCDF and NWB files mark missing samples, and turn stored integers into the stated unit.
-MISSING_CODES, GAINS, OFFSETS = (
-    ("_FillValue", "missing_value"),
-    ("scale_factor", "conversion"),
-    ("add_offset", "offset"),
-)
+# These could be the rate or step of anything, such as a shaft's, so a more specific name overrules them.
+VAGUE_NAME = re.compile(r"(?i)rate|interval|increment")
+MOST_TRIED = 8
+# A shorter array is more likely a list of settings than a signal with a rate of its own.
+SHORTEST_SIGNAL = 32
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Variable:
-    """An array that has not been read yet. The parts of a nested name are joined by "/" or "."."""
+    """An array that has not been read yet. The parts of a nested name are joined by "/" or ".".
+
+    `orientation` is given where the format lays it down.
+    """
 
     name: str
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     load: Callable[[], NDArray[Any]]
+    orientation: Orientation | None = None
 
     @property
     def dimensions(self) -> tuple[int, ...]:
@@ -56,8 +59,7 @@ class Contents:
     texts: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, variable: Variable) -> None:
-        if len(self.arrays) + len(self.numbers) + len(self.texts) >= MOST_VARIABLES:
-            raise InputError(f"It holds over {MOST_VARIABLES:,} variables; save the signal in a file of its own.")
+        check_variables(len(self.arrays) + len(self.numbers) + len(self.texts))
         size, kind = math.prod(variable.shape), variable.dtype.kind
         if fields := variable.dtype.names:
             for name in fields:
@@ -75,6 +77,17 @@ class Contents:
     def add_array(self, name: str, array: NDArray[Any]) -> None:
         self.add(Variable(name, array.shape, array.dtype, lambda: array))
 
+    def add_attributes(self, prefix: str, attributes: Mapping[str, Any]) -> None:
+        """Single numbers and text, which are never taken for signals."""
+        for key, given in attributes.items():
+            if (value := np.asarray(given)).size == 1 or value.dtype.kind in "SUO":
+                self.add_array(prefix + key, value)
+
+
+def check_variables(count: int) -> None:
+    if count >= MOST_VARIABLES:
+        raise InputError(f"It holds over {MOST_VARIABLES:,} variables; save the signal in a file of its own.")
+
 
 def _field(records: Variable, name: str) -> Variable:
     dtype = records.dtype[name]
@@ -88,32 +101,38 @@ def _leaf(name: str) -> str:
 
 def table_of(contents: Contents, path: Path, corrections: Corrections) -> Table:
     """The chosen or else the largest array, with its time vector, labels and rate. Vectors of one length join up."""
-    signals = [variable for variable in contents.arrays if not _is_time(variable)] or contents.arrays
+    times = [variable for variable in contents.arrays if _is_time(variable, contents.texts)]
+    # netCDF names the array that holds the edges of each step of an axis.
+    axes = {time.name for time in times} | {text[0] for name, text in contents.texts.items() if _leaf(name) == "bounds"}
+    signals = [variable for variable in contents.arrays if variable.name not in axes] or contents.arrays
     main = _choose(signals, corrections.variable)
-    times = [variable for variable in contents.arrays if variable not in signals and len(variable.dimensions) == 1]
+    members = [main] if corrections.variable or len(main.dimensions) > 1 else _sampled_alike(main, signals, contents)
+    contents = _without_rivals(contents, members, signals)
+    times = [time for time in times if time in contents.arrays and time not in members]
     times = _nearest([time for time in times if time.dimensions[0] in main.dimensions], main)[:1]
-    if len(main.dimensions) == 1:
-        alike = [other for other in signals if other.dimensions == main.dimensions and other.group == main.group]
-        members, orientation = [main] if corrections.variable else alike, None
-    else:
-        members, orientation = [main], corrections.orientation or _orientation(main, times)
+    orientation = None
+    if len(main.dimensions) > 1:
+        orientation = corrections.orientation or main.orientation or _orientation(main, times)
     length = main.dimensions[-1 if orientation == "rows" else 0]
+    notes = tuple(_notes(main, [other for other in signals if other not in members], corrections.variable))
     members += [time for time in times if time.dimensions == (length,)]
     check_channels(sum(math.prod(member.shape) // length for member in members))
     check_unpacked(sum(math.prod(member.shape) * member.dtype.itemsize for member in members), path)
     return Table(
         tuple(column for member in members for column in _columns(member, orientation, contents)),
         _stated_rate(contents, main),
-        tuple(_notes(main, signals)),
+        notes,
         main.name,
         tuple(variable.name for variable in signals) if len(signals) > 1 else (),
         orientation,
     )
 
 
-def _is_time(variable: Variable) -> bool:
+def _is_time(variable: Variable, texts: Mapping[str, list[str]]) -> bool:
     stem = re.sub(r"_?(axis|vec(tor)?)$|_(s|sec|ms|us)$", "", _leaf(variable.name).lower())
-    return len(variable.dimensions) == 1 and (variable.dtype.kind == "M" or bool(TIME_WORD.fullmatch(stem)))
+    counts_from_a_date = " since " in texts.get(f"{variable.name}/units", [""])[0]
+    is_named_so = counts_from_a_date or bool(TIME_WORD.fullmatch(stem))
+    return len(variable.dimensions) == 1 and (variable.dtype.kind == "M" or is_named_so)
 
 
 def _choose(signals: Sequence[Variable], wanted: str | None) -> Variable:
@@ -121,7 +140,7 @@ def _choose(signals: Sequence[Variable], wanted: str | None) -> Variable:
         raise InputError("It holds no array of numbers; save the signal as a plain vector or matrix.")
     names = [variable.name for variable in signals]
     if wanted is None:
-        main = max(signals, key=lambda variable: (len(variable.dimensions) <= 2, math.prod(variable.shape)))
+        main = _largest_signal(signals)
     elif (position := find_name(wanted.lstrip("/"), names)) is not None:
         main = signals[position]
     else:
@@ -134,11 +153,68 @@ def _choose(signals: Sequence[Variable], wanted: str | None) -> Variable:
     return main
 
 
-def _notes(main: Variable, signals: Sequence[Variable]) -> Iterator[str]:
+def _largest_signal(variables: Sequence[Variable]) -> Variable:
+    """The largest vector or matrix that varies. Among equals, a signal comes before a trigger or a counter."""
+    ranked = sorted(variables, key=lambda variable: (len(variable.dimensions) > 2, -math.prod(variable.shape)))
+    candidates = [variable for variable in ranked if len(variable.dimensions) <= 2][:MOST_TRIED]
+    varying = None
+    for variable in candidates if len(candidates) > 1 else ():
+        if varying and math.prod(variable.shape) < math.prod(varying.shape):
+            break
+        if variable.dtype.kind == "M":
+            continue
+        array = np.atleast_2d(variable.load().reshape(variable.dimensions).real)
+        for series in (array if array.shape[0] < array.shape[1] else array.T)[:MOST_CHANNELS]:
+            if (kind := Channel.of("", "", None, series).kind) == "signal":
+                return variable
+            varying = varying or (variable if kind != "constant" else None)
+    return varying or ranked[0]
+
+
+def _sampled_alike(main: Variable, signals: Sequence[Variable], contents: Contents) -> list[Variable]:
+    """The vectors beside this one that have its length, and do not state another rate."""
+    alike = [other for other in signals if other.dimensions == main.dimensions and other.group == main.group]
+    check_channels(len(alike))
+    attributes: dict[str, list[str]] = {}
+    for name in contents.numbers:
+        attributes.setdefault(name.rpartition("/")[0], []).append(name)
+    rates = {v.name: (rate := _rate_among(attributes.get(v.name, []), contents)) and rate.fs for v in alike}
+    return [other for other in alike if rates[other.name] in (None, rates[main.name]) or not rates[main.name]]
+
+
+def _without_rivals(contents: Contents, members: Sequence[Variable], signals: Sequence[Variable]) -> Contents:
+    """Leaves out what belongs to another signal, whose rate, times and labels must not be taken for this one's."""
+    main = members[0]
+    channels = math.prod(main.shape) // max(main.dimensions)
+    rivals = (
+        other
+        for other in signals
+        if _leaf(other.name) == _leaf(main.name)
+        or (max(other.dimensions) >= SHORTEST_SIGNAL and max(other.dimensions) != channels)
+    )
+    theirs = {group for other in rivals for group in _groups(f"{other.name}/")}
+    theirs -= {group for member in members for group in _groups(f"{member.name}/")}
+    return Contents(
+        [variable for variable in contents.arrays if theirs.isdisjoint(_groups(variable.name))],
+        {name: number for name, number in contents.numbers.items() if theirs.isdisjoint(_groups(name))},
+        {name: text for name, text in contents.texts.items() if theirs.isdisjoint(_groups(name))},
+    )
+
+
+def _groups(name: str) -> list[str]:
+    """["a/", "a/b."] for "a/b.c"."""
+    return [name[: separator.end()] for separator in re.finditer(r"[/.]", name)]
+
+
+def _notes(main: Variable, others: Sequence[Variable], wanted: str | None) -> Iterator[str]:
     if main.dtype.kind == "c":
         yield "The samples are complex; their real part is used."
-    if stacks := [variable.name for variable in signals if len(variable.dimensions) > 2]:
+    if stacks := [other.name for other in others if len(other.dimensions) > 2]:
         yield f"Left out, as a signal is a vector or a matrix: {listed(stacks)}."
+    size = math.prod(main.shape)
+    as_large = [other.name for other in others if len(other.dimensions) <= 2 and math.prod(other.shape) >= size]
+    if as_large and not wanted:
+        yield f"{main.name} is read. To read {listed(as_large)} instead, choose it as the variable."
 
 
 def _closeness(name: str, main: Variable) -> int:
@@ -158,7 +234,7 @@ def _orientation(matrix: Variable, times: Sequence[Variable]) -> Orientation:
 
 
 def _columns(variable: Variable, orientation: Orientation | None, contents: Contents) -> Iterator[Column]:
-    array, unit = _calibrated(variable, contents.numbers).reshape(variable.dimensions), ""
+    array, unit = variable.load().reshape(variable.dimensions), ""
     if array.dtype.kind == "M":
         array, unit = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s"), DATE
     series = [array] if array.ndim == 1 else array if orientation == "rows" else array.T
@@ -171,24 +247,13 @@ def _columns(variable: Variable, orientation: Orientation | None, contents: Cont
         )
 
 
-def _calibrated(variable: Variable, numbers: Mapping[str, float]) -> NDArray[Any]:
-    codes, gains, offsets = (
-        [numbers[name] for key in keys if (name := f"{variable.name}/{key}") in numbers]
-        for keys in (MISSING_CODES, GAINS, OFFSETS)
-    )
-    stored = variable.load()
-    if not codes and not gains:
-        return stored
-    return np.where(np.isin(stored, codes), np.nan, stored * float(math.prod(gains)) + sum(offsets))
-
-
 def _texts(
     texts: Mapping[str, list[str]], key: re.Pattern[str], variable: Variable, count: int, shared: bool = False
 ) -> list[str]:
     """The nearest list of `count` strings whose name matches. If `shared`, the variable's own single string will do."""
     for name in sorted(texts, key=lambda name: -_closeness(name, variable)):
         own = name.startswith(f"{variable.name}/")
-        if not key.search(_leaf(name)) or (_is_time(variable) and not own):
+        if not key.search(_leaf(name)) or (_is_time(variable, texts) and not own):
             continue
         if len(texts[name]) == count and (count > 1 or _closeness(name, variable) >= 0):
             return texts[name]
@@ -200,10 +265,16 @@ def _texts(
 def _stated_rate(contents: Contents, main: Variable) -> StatedRate | None:
     """The rate that stands nearest to the array, so that each group of a file can have its own."""
     for closeness in sorted({_closeness(name, main) for name in contents.numbers}, reverse=True):
-        near = (name for name in contents.numbers if _closeness(name, main) == closeness)
-        if stated := find_stated_rate(_statement(name, contents) for name in near):
+        if stated := _rate_among([name for name in contents.numbers if _closeness(name, main) == closeness], contents):
             return stated
     return None
+
+
+def _rate_among(names: Sequence[str], contents: Contents) -> StatedRate | None:
+    specific = [name for name in names if not VAGUE_NAME.fullmatch(_leaf(name))]
+    if not any(find_stated_rate([_statement(name, contents)]) for name in specific):
+        specific = list(names)
+    return find_stated_rate(_statement(name, contents) for name in specific)
 
 
 def _statement(name: str, contents: Contents) -> str:
