@@ -169,3 +169,35 @@ def test_a_header_and_its_samples_are_one_upload(tmp_path):
         open_upload(post(files | {"a.atr": b"\0\0"}).json["upload"])[0].data, samples[:, 0] / 2
     )
     assert "one recording at a time" in post(files | {"b.hea": files["a.hea"]}).json["error"]
+
+
+def test_an_upload_counts_while_it_arrives_and_is_removed_once_its_process_is_killed(root, monkeypatch):
+    monkeypatch.setenv("PHASETRACK_UPLOAD_BUDGET_MB", "5")
+    script = """
+import sys
+from phasetrack.dashboard.uploads.store import Announced, save_upload
+
+class Stalled:
+    def read(self, size):
+        print("arriving", flush=True)
+        return sys.stdin.buffer.read(size)
+
+save_upload([Announced("big.wav", 4_500_000)], Stalled())
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as sender:
+        sender.stdout.readline()
+        (arriving,) = root.iterdir()
+        assert "no room" in post({"a.csv": TABLE}).json["error"]
+        assert (arriving / "files" / "big.wav").exists()
+        sender.kill()
+        sender.wait()
+    assert [folder.place_of(uploaded())] == list(root.iterdir())
+
+
+def test_an_upload_that_arrives_in_another_thread_of_the_same_process_is_left_alone():
+    class Swept(io.BytesIO):
+        def read(self, size):
+            folder.remove_expired()
+            return super().read(size)
+
+    assert open_upload(save_upload([Announced("a.csv", len(TABLE))], Swept(TABLE))).names == ["x"]

@@ -7,16 +7,19 @@ used.
 import os
 import shutil
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 
+from filelock import FileLock
 from platformdirs import user_cache_path
 
 # An upload used this recently is never removed to make room, so that one visitor cannot push out the others.
 IN_USE_SECONDS = 15 * 60
 # What even an empty upload counts for, which bounds how many there can be.
 LEAST_BYTES = 1_000_000
+UNFINISHED, LOCK = "unfinished", "lock"
 
 
 def root() -> Path:
@@ -52,11 +55,44 @@ def remove(upload: Path) -> None:
     shutil.rmtree(upload, ignore_errors=True)
 
 
+@contextmanager
+def arriving(upload: Path) -> Iterator[None]:
+    """Make an upload's folder, which stays only if the block ends without an error.
+
+    Meanwhile it is marked as unfinished, under a lock that the system lets go of if this process is killed.
+    """
+    for private in (root(), upload):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with FileLock(upload / LOCK):
+            (upload / UNFINISHED).touch()
+            yield
+            (upload / UNFINISHED).unlink()
+    except BaseException:
+        remove(upload)
+        raise
+    with suppress(OSError):
+        (upload / LOCK).unlink()
+
+
+def _is_abandoned(upload: Path) -> bool:
+    # A lock that is held raises Timeout, which is an OSError.
+    with suppress(OSError):
+        if (upload / UNFINISHED).exists():
+            with FileLock(upload / LOCK, blocking=False):
+                # It may have been finished since the first look.
+                return (upload / UNFINISHED).exists()
+    return False
+
+
 def remove_expired() -> list[Path]:
-    """Returns the uploads that remain, longest idle first. Whatever else the folder holds is left alone."""
+    """Also removes those that will never be finished, and returns the rest, longest idle first.
+
+    Whatever else the folder holds is left alone.
+    """
     remaining = []
     for upload in root().glob("*.upload"):
-        if has_expired(upload):
+        if has_expired(upload) or _is_abandoned(upload):
             remove(upload)
         else:
             remaining.append(upload)

@@ -38,19 +38,15 @@ def save_upload(files: Sequence[Announced], stream: IO[bytes]) -> str:
     files = _checked(files)
     upload_id = secrets.token_hex(16)
     upload = folder.place_of(upload_id)
-    kept = False
     try:
-        _receive(upload, files, stream)
-        read_in_isolation(_main_file(upload), upload)
-        _check_readable(upload_id)
-        # Reading may have left a parsed copy, which counts too.
-        _make_room(files[0].name)
-        kept = True
+        with folder.arriving(upload):
+            _receive(upload, files, stream)
+            read_in_isolation(_main_file(upload), upload)
+            _check_readable(upload_id)
+            # Reading may have left a parsed copy, which counts too.
+            _make_room(files[0].name)
     except OSError as error:
         raise InputError(f"{files[0].name}: The server could not store it ({error.strerror}).", "file") from error
-    finally:
-        if not kept:
-            folder.remove(upload)
     return upload_id
 
 
@@ -98,8 +94,7 @@ def _plain_name(name: str) -> str:
 
 
 def _receive(upload: Path, files: Sequence[Announced], stream: IO[bytes]) -> None:
-    for private in (folder.root(), upload, upload / "files"):
-        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (upload / "files").mkdir(mode=0o700)
     # Files take their full size at once, so that other processes count them while they arrive.
     for file in files:
         with (upload / "files" / file.name).open("xb") as target:
