@@ -18,7 +18,7 @@ from phasetrack.signals.tables.header import Header
 from phasetrack.signals.tables.layout import COMMENT, Layout
 from phasetrack.signals.tables.table import Column
 
-BLOCK_CHARACTERS = 2**21
+BLOCK_CHARACTERS = 2**22
 TOLERATED_SHARE = 0.02
 LONGEST_FOOTER = 5
 NOTHING = ",;|\t \n"
