@@ -70,7 +70,7 @@ def test_a_well_formed_table_gives_its_values_unless_its_commas_are_ambiguous(ta
     except InputError as error:
         refusal = error
     if refusal:
-        assert refusal.setting == "decimal"
+        assert refusal.setting in ("decimal", "separator")
         return
     np.testing.assert_allclose(np.column_stack([channel.data for channel in recording]), values, rtol=1e-10)
     assert recording[0].fs == (fs and pytest.approx(fs))

@@ -265,6 +265,15 @@ def test_a_greeting_does_not_make_two_numbers_one(read_text, greeting):
     assert len(read_text(either, separator="comma")) == 2
 
 
+def test_a_space_before_three_digits_is_not_simply_taken_for_thousands(read_text):
+    assert read_text("496,728 498,29 505,5\n502,66 497,393 497,4\n" * 10)[1].data[0] == 498.29
+    text = "1 234,5\n2 345,7\n" * 10
+    with pytest.raises(InputError, match="set the separator") as question:
+        read_text(text)
+    assert question.value.setting == "separator"
+    assert [read_text(text, separator=s)[-1].data[0] for s in ("space", "comma", "tab")] == [234.5, 5, 1234.5]
+
+
 def test_a_name_with_a_unit_is_one_column(read_text):
     assert read_text("Air (°C)\n" + "21,5\n22,3\n" * 20)["Air"].data.tolist() == [21.5, 22.3] * 20
 

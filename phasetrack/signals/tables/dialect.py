@@ -107,7 +107,13 @@ def _commas_are_decimal(
     if not at_spaces or not all(kind in VALUES for kind in at_spaces):
         return False
     if len(at_spaces) > 1:
-        return Cell.TEXT in at_commas
+        if at_commas == (Cell.NUMBER, Cell.NUMBER):
+            raise InputError(
+                f"{lines[-1][:40]!r} could be divided at its space, at its comma or not at all; "
+                "set the separator to space, to comma, or to tab for one column.",
+                "separator",
+            )
+        return Cell.TEXT in at_commas or len(at_commas) > 2
     if len(at_commas) > 2:
         return False
     return given == "comma" if given else _one_column_of_decimals(lines)

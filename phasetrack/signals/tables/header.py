@@ -61,7 +61,8 @@ def read_header(layout: Layout) -> Header:
 def check_is_table(layout: Layout, header: Header, lines: int) -> tuple[str, ...]:
     """Refuses a text of this many `lines` that merely has numbers in it. Returns a warning if some are passed over."""
     rows, start = len(layout.rows), len(layout.above)
-    named = header.first_line < start and len(layout.kinds) > 1 and all(map(header.names.__getitem__, layout.filled))
+    worded = sum(kind_of(header.names[column]) is Cell.TEXT for column in layout.filled)
+    named = header.first_line < start and len(layout.kinds) > 1 and worded >= len(layout.filled) / 2
     all_named = named and all(header.names[: len(pattern_of(layout.rows[-1]))])
     is_list = lines - start < LONGEST_LIST and not all_named and _is_list(layout)
     patterns = [set(pattern_of(layout.dialect.split(line))) for line in layout.header.values()]
