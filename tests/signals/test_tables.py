@@ -336,6 +336,7 @@ NO_TABLES = {
     "17 0 0 0 Time s\n" + lines_of("{} {} {} {} {} {}", *np.random.default_rng(2).permutation(A[:198]).reshape(6, -1)),
     "a list of two signals": "r1 2 360 9000\nr1.dat 16 200 11 0 95 -131 0 II\nr1.dat 16 200 11 0 11 252 0 V5\n",
     "a list of many signals": "r1 64 360 9000\n" + lines_of("r1.dat 16 200 11 0 {} 0 E{}", A[:64], range(64)),
+    "a list of signals under a title": "Signals:\n" + lines_of("r1.dat 16 200 11 0 {} 0 E{}", A[:64], range(64)),
     "a list of channels": "[Channels]\n" + lines_of("Ch{0}=E{0},,0.1,µV", range(64)),
     "a padded header": "0       X M 01-JAN-2000 X".ljust(88) + "Startdate 12",
     "settings": "gain,20\noffset,3\nrate,100\nmode,7\n",
