@@ -16,6 +16,12 @@ Band = tuple[float, float]
 
 TAU = 2 * np.pi
 FEWEST_SAMPLES = 16
+# A record must hold this much of a cycle of its band's top. A breath in a two-second clip has fifty times more.
+LEAST_CYCLES = 0.01
+# Of the sampling rate: the least that a band's low edge and its width may be. A day's rhythm at 1 MHz is 1e-11.
+LEAST_SHARE = 1e-12
+# Rates are per unit of the recording's time, which may be nanoseconds or years. Their squares must not overflow.
+RATES = (1e-30, 1e30)
 
 
 def wrap(phase: ArrayLike) -> Floats:
@@ -78,10 +84,13 @@ def checked_rate(fs: float | None) -> float:
         raise InputError(f"The sampling rate is {reprlib.repr(fs)}; it must be one number, in Hz.", "fs")
     if not 0 < fs < np.inf:
         raise InputError(f"The sampling rate is {fs:g}; it must be a positive number of Hz.", "fs")
+    if not RATES[0] <= fs <= RATES[1]:
+        raise InputError(f"The sampling rate is {fs:g}; give one from {RATES[0]:g} to {RATES[1]:g} Hz.", "fs")
     return float(fs)
 
 
-def checked_band(band: Band, fs: float) -> Band:
+def checked_band(band: Band, fs: float, length: int | None = None) -> Band:
+    """The edges of a band that can be tracked at the rate `fs`, in any record of `length` samples."""
     allowed = f"give a low and a high edge with 0 < low < high < {fs / 2:g}, half the sampling rate"
     try:
         low, high = (float(edge) for edge in np.asarray(band))
@@ -89,6 +98,15 @@ def checked_band(band: Band, fs: float) -> Band:
         raise InputError(f"The band is {band!r}; {allowed}.", "band") from error
     if not 0 < low < high < fs / 2:
         raise InputError(f"The band is {low:g} to {high:g}; {allowed}.", "band")
+    if length is not None and (cycles := high * length / fs) < LEAST_CYCLES:
+        raise InputError(
+            f"The band is {low:g} to {high:g}, and the {length:,} samples hold only {cycles:.2g} of a cycle at its "
+            f"top; raise that above {fs / length:.3g}, which is one cycle, or give a longer span.",
+            "band",
+        )
+    if min(low, high - low) < LEAST_SHARE * fs:
+        least = f"make its low edge and its width at least {LEAST_SHARE * fs:.3g}"
+        raise InputError(f"The band is {low!r} to {high!r}; at a sampling rate of {fs:g}, {least}.", "band")
     return low, high
 
 

@@ -9,7 +9,7 @@ import phasetrack as pt
 from benchmarks.speed.table import Row, faster
 from benchmarks.speed.timing import BAND, FS, best_time, one_core, signal
 from phasetrack.tracking.offline import paths
-from phasetrack.tracking.offline.rbpf import run_filter
+from phasetrack.tracking.result import cloud_frames
 from phasetrack.tracking.ridges import Ridge
 
 
@@ -19,9 +19,10 @@ def default_step(count: int, quick: bool) -> float:
     ridge, width = Ridge.across((BAND[0] / FS, BAND[1] / FS), len(x)), (BAND[1] - BAND[0]) / FS
     baseband = paths.demodulate(x / x.std(), np.ones(len(x)), ridge, (1,), np.array([[-0.5, 0.5]]) * width).baseband
     steps, settings = len(baseband.seen), paths.tune(baseband, 0)
-    run = partial(
-        run_filter, baseband, settings, 0, paths.workspace(baseband, count), paths.empty_record(1, count, steps)
-    )
+
+    def run() -> None:
+        paths.Filter(baseband, count, frames=cloud_frames(steps)).run(settings, 0)
+
     return best_time(run, quick) / (count * steps)
 
 

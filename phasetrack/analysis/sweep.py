@@ -59,7 +59,11 @@ class Sweep:
     def __init__(
         self, synthesis: Synthesis, band: Band, contenders: Sequence[str], conditions: Mapping[float, Condition]
     ) -> None:
-        self.synthesis, self.band, self.conditions = synthesis, checked_band(band, synthesis.fs), conditions
+        self.synthesis, self.band, self.conditions = (
+            synthesis,
+            checked_band(band, synthesis.fs, synthesis.length),
+            conditions,
+        )
         self.contenders = tuple(contenders)
         self._scores: dict[str, dict[float, list[Errors]]] = {name: {} for name in contenders}
 

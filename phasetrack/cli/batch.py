@@ -147,12 +147,6 @@ class Batch:
         settings = self.settings.replace(channel=task.channel)
         source = open_source(settings, task.recording)
         analysis = analyse(settings, source)
-        if (sifted := analysis.observed).stop < source.samples(settings).stop / source.fs - 1 / sifted.fs:
-            raise InputError(
-                f"These settings track IMFs, which reach only from {sifted.start:g} to {sifted.stop:g} "
-                f"{task.recording.time_unit}; select a span of that length, or track all modes.",
-                "stop",
-            )
         return track_table(analysis, self.arguments.harmonics, self.arguments.others), _summary(analysis)
 
     def _ahead(

@@ -1,24 +1,26 @@
 """Work that may outlast a request.
 
 A request waits briefly for its job, and otherwise answers with the job's progress, so the browser asks again. A job
-that nobody asks about any more stops at its next report of progress. Cancelling, moving a control and closing the tab
-therefore need no message of their own, and no state is shared between server processes.
+stops at its next checkpoint once it is cancelled or superseded. One that nobody has asked about for a moment pauses
+there instead, using no processor, and stops only much later. So a slow browser loses nothing, a closed tab needs no
+message, and no state is shared between server processes.
 """
 
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
-from threading import Lock, Semaphore
+from threading import Event, Lock, Semaphore
 from typing import Any
 
 from cachetools import TTLCache
 
 from phasetrack.dashboard.priority import give_way, presumed_quick
+from phasetrack.progress import GLANCE_SECONDS, reporting
 
 PATIENCE_SECONDS = 0.5
-GLANCE_SECONDS = 0.05
-LEASE_SECONDS = 3.0
+# After the last answer to a request, a job runs on for the first of these times, and then pauses for the second.
+LEASE_SECONDS, PAUSE_SECONDS = 0.4, 20.0
 # Two, so that a visitor need not wait for a stage just abandoned, yet cannot fill the server with them.
 JOBS_PER_VISITOR = 2
 
@@ -37,12 +39,28 @@ class Progress:
     stage: str = "Working"
     preview: Outputs | None = None
     wanted_until: float = float("inf")
+    _changed: Event = field(default_factory=Event)
 
     def __call__(self, fraction: float, stage: str, preview: Outputs | None = None) -> None:
+        self.fraction, self.stage, self.preview = max(fraction, self.fraction), stage, preview or self.preview
+        self.checkpoint()
+
+    def checkpoint(self) -> None:
         give_way()
-        if time.monotonic() > self.wanted_until:
-            raise AbandonedError
-        self.fraction, self.stage, self.preview = fraction, stage, preview or self.preview
+        while (overdue := time.monotonic() - self.wanted_until) > 0:
+            if overdue > PAUSE_SECONDS:
+                raise AbandonedError
+            self._changed.wait(PAUSE_SECONDS - overdue)
+            self._changed.clear()
+
+    def want(self, seconds: float) -> None:
+        """Let the job run for so long from now, unless it has been cancelled."""
+        if self.wanted_until > -float("inf"):
+            self.wanted_until = time.monotonic() + seconds
+        self._changed.set()
+
+    def cancel(self) -> None:
+        self.want(-float("inf"))
 
 
 @dataclass(frozen=True)
@@ -78,16 +96,24 @@ def ask(visitor_id: str, question: object, work: Callable[[Progress], Outputs], 
         started = False
         if job is None or job.question != question or job.abandoned:
             if job:
-                job.progress.wanted_until = 0.0
+                job.progress.cancel()
             progress, started = Progress(), True
             job = visitor.job = Job(question, progress, _threads.submit(_run, work, progress, visitor.turns))
-        job.progress.wanted_until = time.monotonic() + LEASE_SECONDS
+        job.progress.want(PATIENCE_SECONDS + LEASE_SECONDS)
     deadline = time.monotonic() + PATIENCE_SECONDS
     while (left := deadline - time.monotonic()) > 0 and not job.future.done():
         wait([job.future], min(left, GLANCE_SECONDS))
         if eager and started and job.progress.preview:
             break
     return job
+
+
+def cancel(visitor_id: str) -> None:
+    """Stop the visitor's job, if this process has it. In any other it pauses within a second."""
+    with _lock:
+        if (visitor := _visitors.get(visitor_id)) and visitor.job:
+            visitor.job.progress.cancel()
+            visitor.job = None
 
 
 def forget(visitor_id: str, job: Job) -> None:
@@ -98,6 +124,7 @@ def forget(visitor_id: str, job: Job) -> None:
 
 
 def _run(work: Callable[[Progress], Outputs], progress: Progress, turns: Semaphore) -> Outputs:
-    with turns, presumed_quick():
+    # Checkpoints move the bar only where a page has said which stretch of it they stand for.
+    with turns, presumed_quick(), reporting(lambda fraction: progress.checkpoint()):
         progress(0.0, "Working")
         return work(progress)

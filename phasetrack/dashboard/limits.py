@@ -2,15 +2,18 @@
 
 import ctypes
 import platform
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from threading import RLock
+from threading import Condition, get_ident
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.errors import InputError
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import chosen_bands
+from phasetrack.pipeline.modes import affordably_sifted
 from phasetrack.pipeline.source import Excerpt, Source, open_source
 from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Recording
@@ -29,8 +32,11 @@ STEPS_PER_CYCLE = 2
 # CEEMDAN holds 8 kB a sample.
 SHORT_ENSEMBLE = 2_500
 SEARCH_BINS = 1_000
+# A long span has the server to itself for this long. Then another may join it, up to this many in all.
+TURN_SECONDS, MOST_LONG_SPANS = 3.0, 4
 
-_long_spans = RLock()
+_turns: dict[int, float] = {}  # for each thread with a long span, when it began
+_turn_ended = Condition()
 
 
 def bounded_source(settings: Settings, recording: Recording | None) -> Source:
@@ -46,18 +52,34 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
 
 @contextmanager
 def long_span_lock(settings: Settings, source: Source) -> Iterator[None]:
-    """Long spans run one at a time, which bounds the server's memory. Short ones never wait."""
+    """Long spans take turns, which bounds the server's memory. Short ones never wait, and any wait can be stopped."""
     samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
-    if samples <= (SHORT_ENSEMBLE if settings.decomposition in ENSEMBLES else FIRST_SAMPLES):
+    if samples <= (SHORT_ENSEMBLE if settings.decomposition in ENSEMBLES else FIRST_SAMPLES) or get_ident() in _turns:
         yield
         return
-    with _long_spans:
-        try:
-            yield
-        finally:
-            # glibc would keep the freed arrays, several hundred MB for each thread that ever tracked a long span.
-            if platform.libc_ver()[0] == "glibc":
-                ctypes.CDLL(None).malloc_trim(0)
+    while not _took_turn():
+        progress.checkpoint()
+    try:
+        yield
+    finally:
+        with _turn_ended:
+            del _turns[get_ident()]
+            _turn_ended.notify_all()
+        # glibc would keep the freed arrays, several hundred MB for each thread that ever tracked a long span.
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+def _took_turn() -> bool:
+    def is_free() -> bool:
+        return len(_turns) < MOST_LONG_SPANS and all(
+            time.monotonic() > began + TURN_SECONDS for began in _turns.values()
+        )
+
+    with _turn_ended:
+        if free := _turn_ended.wait_for(is_free, progress.GLANCE_SECONDS):
+            _turns[get_ident()] = time.monotonic()
+        return free
 
 
 def bounded(settings: Settings, source: Source) -> Settings:
@@ -70,6 +92,8 @@ def bounded(settings: Settings, source: Source) -> Settings:
     particles = settings.particles or method.particles or 1
     samples = min(most_samples, most_cycles / cycles_per_sample, MOST_PARTICLE_STEPS / (particles * steps_per_sample))
     samples = min(samples, MOST_INTERFERENCE_SAMPLES / max(len(settings.interference), 1))
+    if settings.observed != "all":
+        samples = min(samples, affordably_sifted(settings, source.fs, bands))
     return _shortened(settings, source, int(samples)).replace(bands=bands)
 
 

@@ -3,10 +3,13 @@
 Each takes a signal of a size near 1 and returns up to `most` modes as rows.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Floats
 from phasetrack.modes.sifting import Sifter
 
@@ -26,13 +29,13 @@ def eemd(x: Floats, sifter: Sifter, most: int, trials: int, seed: int) -> Floats
     from PyEMD import EEMD  # slow to import
 
     pairs, batch = (trials + 1) // 2, max(_BATCH_SAMPLES // len(x), 1)
-    total = np.zeros((most, len(x)))
+    total, engine = np.zeros((most, len(x))), _EqualRows(sifter, _shares(2 * pairs))
     for done in range(0, pairs, batch):
-        count = min(batch, pairs - done)
-        ensemble = EEMD(count, _NOISE_LEVEL * np.std(x) / np.ptp(x), ext_EMD=_EqualRows(sifter), parallel=False)
+        size = min(batch, pairs - done)
+        ensemble = EEMD(size, _NOISE_LEVEL * np.std(x) / np.ptp(x), ext_EMD=engine, parallel=False)
         for sign in (1, -1):
             ensemble.noise_seed([seed, done])
-            total += sign * count * ensemble.eemd(sign * x, max_imf=most)
+            total += sign * size * ensemble.eemd(sign * x, max_imf=most)
     return np.asarray(total[total.any(axis=1)] / (2 * pairs))
 
 
@@ -43,7 +46,9 @@ def ceemdan(x: Floats, sifter: Sifter, most: int, trials: int, seed: int) -> Flo
     """
     from PyEMD import CEEMDAN  # slow to import
 
-    engine = _ModesAndResidue(sifter, most)
+    # It sifts each noise whole, and then one mode of each trial at a time, which takes about as long again.
+    modes = min(most, len(x).bit_length() - 2)
+    engine = _ModesAndResidue(sifter, most, _shares(2 * trials), _shares(2 * trials * modes, 0.5))
     ensemble = CEEMDAN(trials, _NOISE_LEVEL, ext_EMD=engine, parallel=False, seed=seed, beta_progress=False)
     return np.asarray(ensemble.ceemdan(x, max_imf=most)[:-1])
 
@@ -64,6 +69,7 @@ def masked(x: Floats, sifter: Sifter, most: int) -> Floats:
         modes.append(trials.mean(axis=0))
         rest -= modes[-1]
         rate /= 1.5
+        progress.report(len(modes) / most)
     return np.reshape(modes, (len(modes), len(x)))
 
 
@@ -73,14 +79,21 @@ def _mask_rate(mode: Floats) -> float:
     return float(np.arcsin(min(np.std(np.diff(slope)) / (2 * np.std(slope)), 1)) / np.pi)
 
 
+def _shares(parts: int, start: float = 0.0) -> Iterator[tuple[float, float]]:
+    """Where each of the equal `parts` of some work begins and ends, from `start` on."""
+    return ((start + done / parts, start + (done + 1) / parts) for done in count())
+
+
 @dataclass(frozen=True)
 class _EqualRows:
     """Our sifter for EMD-signal's EEMD, which averages row by row and so needs each trial to fill the same rows."""
 
     sifter: Sifter
+    trials: Iterator[tuple[float, float]]
 
     def emd(self, x: Floats, _time: Floats, max_imf: int) -> Floats:
-        rows = self.sifter.modes(x, max_imf)
+        with progress.part(*next(self.trials)):
+            rows = self.sifter.modes(x, max_imf)
         padded = np.zeros((max_imf, len(x)))
         padded[: len(rows) - 1] = rows[:-1]
         return padded
@@ -92,6 +105,10 @@ class _ModesAndResidue:
 
     sifter: Sifter
     most: int
+    noises: Iterator[tuple[float, float]]
+    trials: Iterator[tuple[float, float]]
 
     def emd(self, x: Floats, _time: Floats | None, max_imf: int) -> Floats:
-        return self.sifter.modes(x, max_imf) if max_imf > 0 else self.sifter.modes(x, self.most).astype(np.float32)
+        with progress.part(*next(self.trials if max_imf > 0 else self.noises)):
+            rows = self.sifter.modes(x, max_imf if max_imf > 0 else self.most)
+        return rows if max_imf > 0 else rows.astype(np.float32)

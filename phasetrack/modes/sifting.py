@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import Floats, Integers
 from phasetrack.compiled import helper, kernel
 
@@ -16,6 +17,7 @@ from phasetrack.compiled import helper, kernel
 SETTLED_ENERGY = 3e-4
 MOST_SIFTS = 10
 
+_SLICE_SAMPLES = 2**22  # times sifts, between two checkpoints
 _FEWEST_EXTREMA = 3
 _MIRRORED = 4  # knots added beyond each end, two for each envelope
 _RUN = 8  # samples of a spline that are evaluated at once
@@ -49,7 +51,13 @@ class Sifter:
 
     def sift(self, mode: Floats) -> bool:
         """Turn a signal into its fastest mode, in place. False, with no change, if it has too few extrema."""
-        return self._run(mode, *self._stopping) > 0
+        (most, settled), done = self._stopping, 0
+        # Sifts that may settle are few. A fixed number of them can be taken a few at a time.
+        at_once = most if settled else max(_SLICE_SAMPLES // len(mode), 1)
+        while done < most and self._run(mode, min(at_once, most - done), settled):
+            done += at_once
+            progress.checkpoint()
+        return done > 0
 
     def modes(self, x: Floats, most: int) -> Floats:
         """Up to `most` modes, fastest first, and then what is left, as rows."""
@@ -60,6 +68,7 @@ class Sifter:
             if not self.sift(rows[index]):
                 return rows[: index + 1]
             rows[index + 1] -= rows[index]
+            progress.report((index + 1) / most)
         return rows
 
     def envelopes(self, x: Floats) -> Envelopes | None:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import fft
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Floats
 from phasetrack.errors import InputError
 
@@ -47,6 +48,7 @@ def hilbert_spectrum(imfs: Floats, fs: float, highest: float, shape: tuple[int, 
     padded = fft.next_fast_len(length + length // 2, real=True)
     power = np.zeros(rows * columns)
     for imf in imfs:
+        progress.checkpoint()
         analytic = fft.ifft(2 * fft.rfft(np.nan_to_num(imf), padded), padded)[: length + 1]
         frequency = np.angle(analytic[1:] * analytic[:-1].conj()) * fs / TAU
         shown = (frequency >= 0) & (frequency < highest) & ~np.isnan(imf)

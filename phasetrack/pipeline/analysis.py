@@ -2,9 +2,12 @@
 
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
+from phasetrack import progress
 from phasetrack.arrays import Band, Floats, checked_band
+from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.cache import stage
 from phasetrack.pipeline.hints import guide_over, interference_over
 from phasetrack.pipeline.modes import decomposed, observed_modes
@@ -43,27 +46,36 @@ class Analysis:
         return tuple(track.band for track in self.tracks)
 
 
-def analyse(settings: Settings, source: Source, report: Report = lambda fraction, stage: None) -> Analysis:
+def analyse(settings: Settings, source: Source, report: Report | None = None) -> Analysis:
     """Track the span that the settings select, however long. EMD runs only if the tracker is to observe IMFs."""
-    report(0.1, "Reading the signal")
-    observed = excerpt = source.excerpt(settings)
-    bands = chosen_bands(settings, source, excerpt)
+    sifted = 0.02 if settings.observed == "all" else 0.9 if settings.decomposition in ENSEMBLES else 0.4
+    with during(report, 0, 0.02, "Reading the signal"):
+        observed = excerpt = source.excerpt(settings)
+        bands = chosen_bands(settings, source, excerpt)
     imfs: tuple[int, ...] = ()
     if settings.observed != "all":
-        report(0.2, "Sifting the modes")
-        modes = decomposed(excerpt, settings, bands)
+        with during(report, 0.02, sifted, "Sifting the modes"):
+            modes = decomposed(excerpt, settings, bands)
         imfs = observed_modes(modes, settings, bands)
         observed = replace(modes.excerpt, data=modes.imfs[[number - 1 for number in imfs]].sum(axis=0))
-    report(0.4, "Tracking")
-    guide, interference = guide_over(settings, source, observed), interference_over(settings, source, observed)
-    options = settings.model_dump(include={"method", "model", "causal", "particles", "seed"})
-    tracked = _tracked(observed.data, observed.fs, Settings(**options, bands=bands, guide=guide), interference)
+    with during(report, sifted, 1, "Tracking"):
+        guide, interference = guide_over(settings, source, observed), interference_over(settings, source, observed)
+        options = settings.model_dump(include={"method", "model", "causal", "particles", "seed"})
+        tracked = _tracked(observed.data, observed.fs, Settings(**options, bands=bands, guide=guide), interference)
     return Analysis(settings, source, excerpt, observed, imfs, guide, *tracked)
+
+
+def during(report: Report | None, start: float, stop: float, name: str) -> AbstractContextManager[None]:
+    """A `progress.part` with a name, which is told to `report` if there is one."""
+    if report is None:
+        return progress.part(start, stop)
+    report(start, name)
+    return progress.reporting(lambda fraction: report(start + fraction * (stop - start), name))
 
 
 def chosen_bands(settings: Settings, source: Source, excerpt: Excerpt) -> tuple[Band, ...]:
     if settings.bands:
-        return tuple(checked_band(band, excerpt.fs) for band in settings.bands)
+        return tuple(checked_band(band, excerpt.fs, len(source.samples(settings))) for band in settings.bands)
     band, _ = automatic_band(settings, source, excerpt)
     return (band,)
 
@@ -82,5 +94,6 @@ def _tracked(x: Floats, fs: float, tracker: Settings, interference: Floats | Non
     if tracker.joint:
         tracks = track_many(x, fs, tracker.bands, **options)
     else:
-        tracks = [track(x, fs, band, tracker.method, guide=tracker.guide, **options) for band in tracker.bands]
+        options |= {"method": tracker.method, "guide": tracker.guide}
+        tracks = progress.each(lambda band: track(x, fs, band, **options), tracker.bands)
     return tuple(tracks), time.perf_counter() - began

@@ -14,7 +14,8 @@ from phasetrack.pipeline.source import Excerpt
 from phasetrack.settings.model import Settings
 
 # The ensembles sift the signal once for each trial, and CEEMDAN keeps the modes of every trial in memory.
-MOST_SIFTED: dict[Method, int] = {"emd": 2**18, "masked": 2**18, "eemd": 20_000, "ceemdan": 20_000}
+MOST_SIFTED: dict[Method, int] = {"emd": 2**19, "masked": 2**19, "eemd": 20_000, "ceemdan": 20_000}
+MOST_SHOWN = 2**18  # of modes that are only looked at
 QUICKLY_SIFTED = 100_000
 TRIALS = 100
 # Sifting misplaces the peaks of a wave with fewer samples per cycle than this.
@@ -32,21 +33,31 @@ class Decomposition:
 
 
 def decomposed(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> Decomposition:
-    """The modes of the excerpt. A long one is first decimated, as far as the bands allow, and then cropped."""
-    limit = MOST_SIFTED[settings.decomposition]
-    highest = max(high for _, high in bands)
-    step = 1
-    # Powers of two, so that most changes of band reuse the modes.
-    while (
-        len(excerpt.data) > min(limit, QUICKLY_SIFTED) * step and excerpt.fs / (2 * step) >= SAMPLES_PER_CYCLE * highest
-    ):
+    """The modes of the excerpt. A long one is first decimated, as far as the bands allow.
+
+    Modes that are tracked cover all of it. Those that are only shown may cover just its opening.
+    """
+    limit = min(MOST_SIFTED[settings.decomposition], MOST_SHOWN)
+    step, longest = 1, _longest_step(excerpt.fs, bands)
+    while len(excerpt.data) > min(limit, QUICKLY_SIFTED) * step and step < longest:
         step *= 2
-    sifted, head = excerpt.sliced(limit * step, step), excerpt.data[: limit * step]
+    stop = limit * step if settings.observed == "all" else len(excerpt.data)
+    sifted, head = excerpt.sliced(stop, step), excerpt.data[:stop]
     if not np.fmin.reduce(head) < np.fmax.reduce(head):
         # A long silence or gap before the signal starts has no modes, which must not stop the rest from being shown.
         return Decomposition(sifted, step, np.empty((0, len(sifted.data))), np.nan_to_num(sifted.data))
     sifted = replace(sifted, data=decimated(head, step))
     return Decomposition(sifted, step, *_modes(sifted.data, settings.decomposition, settings.seed))
+
+
+def affordably_sifted(settings: Settings, fs: float, bands: Sequence[Band]) -> int:
+    """The longest span, in samples, whose modes a shared server should track."""
+    return MOST_SIFTED[settings.decomposition] * _longest_step(fs, bands)
+
+
+def _longest_step(fs: float, bands: Sequence[Band]) -> int:
+    """A power of two, so that most changes of band reuse the modes."""
+    return 1 << max(int(fs / (SAMPLES_PER_CYCLE * max(high for _, high in bands))).bit_length() - 1, 0)
 
 
 def fully_decomposed(excerpt: Excerpt, settings: Settings) -> Decomposition:

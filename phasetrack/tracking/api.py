@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from numpy.typing import ArrayLike
 
+from phasetrack import progress
 from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.bands import clearest_band
@@ -59,7 +60,7 @@ def track(
     if band is None:
         band, reason = _chosen_band(problem, causal)
         reasons.append(reason)
-    band = checked_band(band, problem.fs)
+    band = checked_band(band, problem.fs, len(problem.samples))
     guide = None if problem.guide is None else guide_within(problem.guide, band)
     (found,) = METHODS[method].run(replace(problem, bands=(band,), guide=guide), causal)
     return replace(found, explanation=(*reasons, *found.explanation))
@@ -83,13 +84,13 @@ def track_many(
     problem = _checked(x, fs, DEFAULT_METHOD, causal, particles, seed, model, None, interference)
     if not 1 <= len(bands) <= MOST_JOINT_BANDS:
         raise InputError(f"There are {len(bands)} bands; give from 1 to {MOST_JOINT_BANDS}.", "band")
-    checked = [checked_band(band, problem.fs) for band in bands]
+    checked = [checked_band(band, problem.fs, len(problem.samples)) for band in bands]
     if causal and any(later[0] < earlier[1] for earlier, later in pairwise(sorted(checked))):
         raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
-    tracks: dict[int, Track] = {}
-    for group in [[k] for k in range(len(checked))] if causal else _neighbours(checked):
-        found = METHODS[DEFAULT_METHOD].run(replace(problem, bands=tuple(checked[k] for k in group)), causal)
-        tracks.update(zip(group, found, strict=True))
+    groups = [[k] for k in range(len(checked))] if causal else _neighbours(checked)
+    problems = [replace(problem, bands=tuple(checked[k] for k in group)) for group in groups]
+    found = progress.each(lambda each: METHODS[DEFAULT_METHOD].run(each, causal), problems)
+    tracks = dict(zip(chain(*groups), chain(*found), strict=True))
     return [tracks[k] for k in range(len(checked))]
 
 

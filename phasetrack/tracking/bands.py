@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage, special
 
+from phasetrack import progress
 from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, checked_rate, checked_signal
 from phasetrack.tracking import priors
 from phasetrack.tracking.preprocess import despiked, detrended, periodogram
@@ -190,6 +191,7 @@ def _followed(samples: Floats, fs: float, found: Suggestion, cycles: int) -> Sug
     window = fft.prev_fast_len(round(min(cycles * fs / found.frequency, len(samples) / 4)), real=True)
     if window * found.frequency / fs <= priors.FEWEST_CYCLES:
         return None
+    progress.checkpoint()
     level, step = _log_spectrogram(samples, window, 6 * cycles), fs / window / PADDING
     frames, ridge, contrast = _ridge(level)
     if len(frames) < (enough := priors.SURVEY_SHARE * len(level)):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from phasetrack.arrays import Band, Floats
 from phasetrack.errors import InputError
 from phasetrack.tracking.baselines import track_hilbert, track_pll
-from phasetrack.tracking.causal.tracker import track_causally
+from phasetrack.tracking.causal.tracker import CausalRun
 from phasetrack.tracking.offline.tracker import track_offline
 from phasetrack.tracking.options import DEFAULT_PARTICLES, informative
 from phasetrack.tracking.published import track_published
@@ -67,7 +67,7 @@ def _rbpf_offline(p: Problem) -> list[Track]:
 
 
 def _rbpf_causal(p: Problem) -> list[Track]:
-    return [track_causally(p.samples, p.fs, p.bands[0], p.particles, p.seed, p.guide, p.interference)]
+    return [CausalRun(p.fs, p.bands[0], p.particles, p.seed, p.guide, len(p.samples)).update(p.samples, p.interference)]
 
 
 METHODS = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft, linalg, ndimage
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Booleans, Floats, bridged, dot
 from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
@@ -246,6 +247,7 @@ class Whitener:
         self._gain = np.minimum(smooth, priors.WHITENING_RANGE * in_band.max()) ** -0.5
 
     def __call__(self, residual: Floats) -> Floats:
+        progress.checkpoint()
         whitened = fft.irfft(fft.rfft(residual * self._present, self._size) * self._gain, self._size)
         return np.asarray(whitened[: len(residual)] * self._present)
 
@@ -261,6 +263,7 @@ class Whitener:
 
     def _continued(self, samples: Floats) -> Floats:
         """With gaps and both ends filled by linear prediction, so that a loud neighbour does not ring."""
+        progress.checkpoint()
         order = min(max(self._reach, 16), priors.PREDICTOR_ORDER, len(samples) // 4)
         # From the background alone, the predictor would amplify a clean tone in the band without bound.
         power = np.maximum(self._power, np.interp(self._frequency, *periodogram(samples)))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft, ndimage
 
+from phasetrack import progress
 from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, dot
 from phasetrack.tracking import priors
 from phasetrack.tracking.spectra import spectrogram
@@ -21,6 +22,7 @@ def detrended(samples: Floats) -> Floats:
 
 def periodogram(samples: Floats) -> tuple[Floats, Floats]:
     """Frequencies in cycles per sample, and power. A tenth of each end is tapered, so that loud tones do not leak."""
+    progress.checkpoint()
     count = len(samples)
     taper = np.ones(count)
     ramp = np.sin(np.linspace(0, np.pi / 2, count // 10 + 2)[1:-1]) ** 2
@@ -45,6 +47,7 @@ def despiked(samples: Floats, span: int) -> Floats:
 
     Far is judged against stretches of `span` samples, so that a burst in silence is not taken for a spike.
     """
+    progress.checkpoint()
     median = ndimage.median_filter(samples, 5, mode="mirror")
     steps = np.abs(np.diff(samples, append=samples[-2]))
     span = min(span, len(samples))
@@ -124,6 +127,7 @@ def _decimated(samples: Floats, stride: int) -> Floats:
         return samples
     from scipy.signal import resample_poly  # slow to import, and seldom needed
 
+    progress.checkpoint()
     return np.asarray(resample_poly(samples, 1, stride, window=("kaiser", 9.0), padtype="antireflect"))
 
 

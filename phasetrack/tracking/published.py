@@ -13,10 +13,12 @@ from phasetrack.arrays import TAU, Band, Booleans, Floats, rms, wrap
 from phasetrack.errors import InputError
 from phasetrack.tracking import priors
 from phasetrack.tracking.baselines import UNIFORM_PHASE_SD, centred, local_mean, track_hilbert
+from phasetrack.tracking.cloud import NO_ANCESTOR, SNAPPED_FREQUENCY, SNAPPED_OWN, CloudRecorder
 from phasetrack.tracking.published_kernel import Estimates, Model, Moves, Particles, run_filter
-from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, Track, cloud_frames
+from phasetrack.tracking.result import Cloud, ForwardPass, Track, cloud_frames
 
 MOST_PARTICLE_STEPS = 20_000_000_000
+SLICE_STEPS = 2**23  # particles x samples, between two checkpoints
 
 _SMOOTHNESS = 0.12  # of the band's width
 _EXEMPT_SHARE = 0.05  # the weight of an exempt move, beside that of all the regular ones
@@ -45,9 +47,11 @@ class Step:
     weight: Floats
 
 
-def track_published(samples: Floats, fs: float, band: Band, particles: int, seed: int) -> Track:
+def track_published(
+    samples: Floats, fs: float, band: Band, particles: int, seed: int, moments: Floats | None = None
+) -> Track:
     """Filter forwards, at the full sampling rate. The scale, noise, intervals and `presence` use the whole record."""
-    run = _Run(samples, fs, band, particles, seed, len(samples))
+    run = _Run(samples, fs, band, particles, seed, len(samples), moments)
     estimates = Estimates(*np.asarray(run.estimates, dtype=float))
     phase = np.arctan2(estimates.sine, estimates.cosine)
     agreement = np.hypot(estimates.sine, estimates.cosine).clip(1e-9, 1)
@@ -100,7 +104,16 @@ def published_step(samples: Floats, fs: float, band: Band, particles: int, seed:
 class _Run:
     """The filter's arrays after its first `steps` samples, on a signal scaled to an amplitude of 1 in the band."""
 
-    def __init__(self, samples: Floats, fs: float, band: Band, particles: int, seed: int, steps: int) -> None:
+    def __init__(
+        self,
+        samples: Floats,
+        fs: float,
+        band: Band,
+        particles: int,
+        seed: int,
+        steps: int,
+        moments: Floats | None = None,
+    ) -> None:
         if particles * steps > MOST_PARTICLE_STEPS:
             raise InputError(
                 f"The published filter takes {MOST_PARTICLE_STEPS // particles:,} samples at {particles:,} particles "
@@ -118,16 +131,16 @@ class _Run:
         new = Particles(*np.zeros((len(Particles._fields), particles), float32))
         self.moves = Moves(*np.zeros((len(Moves._fields), particles), float32))
         self.estimates = Estimates(*np.zeros((len(Estimates._fields), steps), float32))
-        self._frame_steps = cloud_frames(steps)
-        self._frames = np.zeros((len(self._frame_steps), 3, min(particles, CLOUD_PARTICLES)), float32)
+        self.weights, alive = np.zeros(particles, float32), 0
+        self._clouds = CloudRecorder(cloud_frames(steps, moments, fs), particles, 1)
         observed = (y[:steps] / self.scale).astype(float32)
-        arrays = (self.old, self.moves, new, self.estimates, self._frames)
-        self.weights = run_filter(observed, present, self.model, seed % 2**63, *arrays, self._frame_steps)
+        given = observed, present, self.model, seed % 2**63, self.old, self.moves, new, self.estimates, self.weights
+        for first, last in self._clouds.slices(steps, SLICE_STEPS // particles):
+            alive = run_filter(*given, alive, self._clouds.snapshots, first, last)
 
     def cloud(self, fs: float) -> Cloud:
-        phase, frequency, weight = self._frames.transpose(1, 0, 2)
-        time = self._frame_steps / fs
-        return Cloud(time, wrap(phase), frequency * fs / TAU, weight / weight.sum(axis=1, keepdims=True))
+        steps, rows, weight, parent = self._clouds.take()
+        return Cloud(steps / fs, wrap(rows[SNAPPED_OWN]), rows[SNAPPED_FREQUENCY] * fs / TAU, weight, parent)
 
 
 def _at_least(cloud_variance: Floats, departure: Floats, reference_sd: Floats, width: float) -> Floats:
@@ -159,7 +172,7 @@ def _prior(model: Model, particles: int, seed: int) -> Particles:
     generator = np.random.default_rng(seed)
     prior.phase[:] = generator.uniform(-np.pi, np.pi, particles)
     prior.frequency[:] = generator.uniform(model.low, model.high, particles)
-    prior.amplitude[:], prior.variance[:] = 1, 1 / 4
+    prior.amplitude[:], prior.variance[:], prior.ancestor[:] = 1, 1 / 4, NO_ANCESTOR
     return prior
 
 

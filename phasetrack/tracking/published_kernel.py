@@ -11,6 +11,7 @@ from numpy import float32, int32, uint64
 
 from phasetrack.arrays import Booleans, Floats, Integers
 from phasetrack.compiled import helper, kernel
+from phasetrack.tracking.cloud import SNAPPED_FREQUENCY, SNAPPED_OWN, Snapshots, snap_lineage
 from phasetrack.tracking.vectormath import exp, log, normal_pair, resample, sincos, stream_key, uniform
 
 _PI = float32(np.pi)
@@ -40,6 +41,7 @@ class Particles(NamedTuple):
     variance: Floats
     exempt_for: Floats  # samples in a row
     log_weight: Floats
+    ancestor: Floats  # its place in the last snapshot
 
 
 class Moves(NamedTuple):
@@ -112,7 +114,7 @@ def _keep_valid(old: Particles, moves: Moves, new: Particles, model: Model, orig
         agility = model.agility if moves.exempt_for[i] == _ZERO else _ZERO
         new.phase[k], new.exempt_for[k], new.log_weight[k] = moves.phase[i], moves.exempt_for[i], moves.log_weight[i]
         new.frequency[k] = old.frequency[i] + agility * (moves.step[i] - old.frequency[i])
-        new.amplitude[k], new.variance[k] = old.amplitude[i], old.variance[i]
+        new.amplitude[k], new.variance[k], new.ancestor[k] = old.amplitude[i], old.variance[i], old.ancestor[i]
     return int(np.int64(valid))
 
 
@@ -121,7 +123,7 @@ def _coast(old: Particles, new: Particles) -> None:
     """After a collapse, move the previous particles on at their estimated frequencies, with equal weights."""
     for i in range(len(old.phase)):
         new.phase[i], new.frequency[i] = _wrapped(old.phase[i] + old.frequency[i]), old.frequency[i]
-        new.amplitude[i], new.variance[i] = old.amplitude[i], old.variance[i]
+        new.amplitude[i], new.variance[i], new.ancestor[i] = old.amplitude[i], old.variance[i], old.ancestor[i]
         new.exempt_for[i] = new.log_weight[i] = _ZERO
 
 
@@ -174,13 +176,12 @@ def _summarise(new: Particles, weights: Floats, centre: float32, estimates: Esti
 
 
 @helper
-def _record(new: Particles, weights: Floats, frame: Floats) -> None:
-    """Copy evenly spaced valid particles into a frame of the cloud, whose rows are phase, frequency and weight."""
-    shown = frame.shape[1]
-    for k in range(shown):
-        i = k * len(weights) // shown if len(weights) > shown else min(k, len(weights) - 1)
-        frame[0, k] = new.phase[i] + (_PI if new.amplitude[i] < 0 else _ZERO)
-        frame[1, k], frame[2, k] = new.frequency[i], weights[i] if k < len(weights) else _ZERO
+def _snap(new: Particles, weights: Floats, snapshot: Floats) -> None:
+    """Copy the valid particles, with the phase as the one row of this filter's own."""
+    snap_lineage(snapshot, weights, new.ancestor)
+    for i in range(len(weights)):
+        snapshot[SNAPPED_FREQUENCY, i] = new.frequency[i]
+        snapshot[SNAPPED_OWN, i] = new.phase[i] + (_PI if new.amplitude[i] < 0 else _ZERO)
 
 
 @helper
@@ -198,7 +199,7 @@ def _select(new: Particles, old: Particles, weights: Floats, parents: Integers, 
         parent = uint64(parents[i])
         old.phase[i], old.frequency[i] = new.phase[parent], new.frequency[parent]
         old.amplitude[i], old.variance[i] = new.amplitude[parent], new.variance[parent]
-        old.exempt_for[i] = new.exempt_for[parent]
+        old.exempt_for[i], old.ancestor[i] = new.exempt_for[parent], new.ancestor[parent]
 
 
 @kernel
@@ -211,14 +212,21 @@ def run_filter(
     moves: Moves,
     new: Particles,
     estimates: Estimates,
-    cloud: Floats,
-    frame_steps: Integers,
-) -> Floats:
-    """Filter `y`, starting from `old`. `old`, `moves` and the valid moves' weights, returned, are the last step's."""
-    count = len(old.phase)
-    indices, all_weights = np.empty(count, int32), np.empty(count, float32)
-    weights, effective_size, frame = all_weights, _ZERO, 0
-    for t in range(len(y)):
+    all_weights: Floats,
+    alive: int,
+    snapshots: Snapshots,
+    first: int,
+    last: int,
+) -> int:
+    """Filter `y` from sample `first` up to `last`, and return how many of `new` and `all_weights` are then `alive`.
+
+    It starts from `old` at sample 0, and else from `new`. `old` and `moves` are left as the last step had them.
+    """
+    count, frame = len(old.phase), np.searchsorted(snapshots.steps, first)
+    indices, weights = np.empty(count, int32), all_weights[:alive]
+    # After a collapse, which is recorded as 0, all the particles have equal weights.
+    effective_size = float32(estimates.effective_size[first - 1] or count)
+    for t in range(first, last):
         if t:
             _select(new, old, weights, indices, bool(effective_size < count / 2), stream_key(seed, 2 * t + 1))
         _propose(old, moves, model, stream_key(seed, 2 * t))
@@ -231,7 +239,8 @@ def run_filter(
         effective_size = _normalise(new.log_weight, weights)
         estimates.effective_size[t] = effective_size if valid else _ZERO
         _summarise(new, weights, _HALF * (model.low + model.high), estimates, t)
-        if frame < len(frame_steps) and t == frame_steps[frame]:
-            _record(new, weights, cloud[frame])
-            frame += 1
-    return weights
+        if frame < len(snapshots.steps) and t == snapshots.steps[frame]:
+            slot, frame = frame % len(snapshots.counts), frame + 1
+            _snap(new, weights, snapshots.particles[slot])
+            snapshots.counts[slot] = len(weights)
+    return len(weights)

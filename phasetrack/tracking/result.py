@@ -15,9 +15,13 @@ CLOUD_FRAMES = 400
 CLOUD_PARTICLES = 300
 
 
-def cloud_frames(steps: int) -> Integers:
-    """The evenly spaced steps at which a filter keeps its particles."""
-    return np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)).round().astype(np.int64)
+def cloud_frames(steps: int, moments: Floats | None = None, rate: float = 1.0) -> Integers:
+    """The steps at which a filter keeps its particles: those nearest any `moments`, or else evenly spaced ones.
+
+    The filter takes `rate` steps in a unit of their time.
+    """
+    places = np.linspace(0, steps - 1, min(steps, CLOUD_FRAMES)) if moments is None else moments * rate
+    return np.unique(places.round().clip(0, steps - 1).astype(np.int64))
 
 
 @dataclass(frozen=True)
@@ -25,13 +29,15 @@ class Cloud:
     """Some of the filter's own particles, before resampling, at up to `CLOUD_FRAMES` evenly spaced moments.
 
     `time` has shape (frames,); the others have shape (frames, particles shown), with at most `CLOUD_PARTICLES` shown.
-    Phase is in radians and frequency in Hz; each row of `weight` sums to 1.
+    Phase is in radians and frequency in Hz; each row of `weight` sums to 1. `parent` is the column of each particle's
+    ancestor in the frame before, or -1 if that one is not shown or the particle was born afresh.
     """
 
     time: Floats
     phase: Floats
     frequency: Floats
     weight: Floats
+    parent: Integers
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy import ndimage
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Complexes, Floats
 from phasetrack.compiled import helper, kernel
 from phasetrack.tracking import priors
@@ -145,6 +146,7 @@ def _moves(agility: float) -> Floats:
 
 
 def _evidence(likelihood: Floats, agility: float) -> float:
+    progress.checkpoint()
     return forward_backward(likelihood, _moves(agility), likelihood[:0])
 
 
@@ -257,6 +259,7 @@ def _plane_for(search: Search) -> Plane:
 def find_ridges(search: Search) -> list[Ridge]:
     """The ridge of the wanted oscillation, and then those of any others in or beside the band, clearest first."""
     plane, longest = _plane_for(search), len(search.samples) / 5
+    progress.report(0.5)
     ridge = _follow(plane, *plane.wanted, widened(search.band), plane.guidance())
     # Where a comb is too low for the window to part its orders, an overtone may have been taken for it.
     lowest = max(ridge.quantile(0.02) / priors.LOWER_STILL, 0.9 * search.band[0])

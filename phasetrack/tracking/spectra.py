@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from scipy import fft
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Complexes, Floats
 
 CHUNK_CELLS = 2**20  # transformed at once, which bounds the memory
@@ -28,6 +29,7 @@ def spectrogram(samples: Floats, window: int, hop: int, size: int, top: float) -
     frames, bins = _frames(samples.astype(np.float32), window, hop), min(int(top * size) + 2, size // 2 + 1)
     power, chunk = np.empty((len(frames), bins), np.float32), max(CHUNK_CELLS // size, 1)
     for first in range(0, len(frames), chunk):
+        progress.checkpoint()
         spectra = fft.rfft(frames[first : first + chunk] * taper, size)[:, :bins]
         power[first : first + chunk] = spectra.real**2 + spectra.imag**2
     return power
@@ -40,6 +42,7 @@ def frame_sums(values: Floats | Complexes, window: int, hop: int) -> Floats | Co
 
 def band_passed(samples: Floats, band: Band | None) -> Complexes:
     """The analytic signal after any Butterworth band-pass, run both ways. Zeros keep the two ends apart."""
+    progress.checkpoint()
     size = 2 ** int(np.ceil(np.log2(1.5 * len(samples))))
     spectrum = 2 * fft.rfft(samples, size) * (butterworth_gain(fft.rfftfreq(size), band) if band else 1)
     return np.asarray(fft.ifft(spectrum, size)[: len(samples)])

@@ -254,12 +254,11 @@ def test_a_file_that_crashes_its_reader_does_not_stop_the_rest(run, folder):
     assert "bad.mat: It is damaged" in err
 
 
-def test_a_track_of_imfs_is_never_cut_short_in_silence(run, folder, monkeypatch):
+def test_a_track_of_imfs_is_never_cut_short(run, folder, monkeypatch):
     monkeypatch.setitem(modes.MOST_SIFTED, "emd", 200)
     (folder / "imfs.json").write_text(Settings(observed="strongest").to_json())
-    status, out, err = run(f"eeg.csv --settings imfs.json {QUICK}")
-    assert (status, out) == (1, b"")
-    assert "reach only from 0 to 2 s" in err
+    status, out, _ = run(f"eeg.csv --settings imfs.json {QUICK}")
+    assert (status, len(table_of(out))) == (0, 400)
 
 
 def test_a_pattern_that_the_shell_left_is_expanded(run):

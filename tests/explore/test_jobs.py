@@ -1,8 +1,14 @@
+from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
 import pytest
 
-from phasetrack.dashboard import jobs, priority
+from phasetrack.dashboard import jobs, limits, priority
+from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.pipeline.source import open_source
+from phasetrack.progress import reporting
+from phasetrack.settings.model import Settings
+from phasetrack.signals.synthesis import Synthesis
 
 
 @pytest.fixture(autouse=True)
@@ -51,11 +57,52 @@ def test_a_job_that_nobody_asks_about_stops_and_can_start_again(monkeypatch):
     jobs.ask("gone", "question", work)
     work.halfway.wait(30)
     with monkeypatch.context() as patch:
-        patch.setattr(jobs, "LEASE_SECONDS", -1)
+        patch.setattr(jobs, "LEASE_SECONDS", -2 * jobs.PAUSE_SECONDS)
         job = jobs.ask("gone", "question", work)
     work.go_on.set()
     assert isinstance(job.future.exception(30), jobs.AbandonedError)
     assert jobs.ask("gone", "question", work).future.result(30) == {"plot": "whole"}
+
+
+def test_a_job_pauses_for_a_slow_browser_and_loses_nothing(monkeypatch):
+    work = TwoStages()
+    jobs.ask("slow", "question", work)
+    work.halfway.wait(30)
+    with monkeypatch.context() as patch:
+        patch.setattr(jobs, "LEASE_SECONDS", -1)
+        job = jobs.ask("slow", "question", work)
+    work.go_on.set()
+    assert not wait([job.future], 0.1).done
+    assert jobs.ask("slow", "question", work) is job
+    assert job.future.result(30) == {"plot": "whole"}
+
+
+def test_cancel_stops_a_job_in_the_middle_of_tracking():
+    values = VIEW.checked(VIEW.defaults | {"duration": 1900, "causal": True, "particles": 100_000})
+
+    def ask():
+        return jobs.ask("hasty", "minutes of work", lambda progress: VIEW.render(values, progress))
+
+    while (job := ask()).progress.stage != "Tracking":
+        assert not job.future.done()
+    jobs.cancel("hasty")
+    assert isinstance(job.future.exception(90), jobs.AbandonedError)
+
+
+def test_waiting_for_a_long_span_can_be_cancelled_and_lasts_only_a_turn(monkeypatch):
+    settings = Settings(decomposition="eemd", synthesis=Synthesis(duration=20))
+    source, cancelled = open_source(settings), jobs.Progress()
+    cancelled.cancel()
+
+    def take_turn(progress):
+        with reporting(lambda fraction: progress.checkpoint()), limits.long_span_lock(settings, source):
+            return "admitted"
+
+    monkeypatch.setattr(limits, "TURN_SECONDS", 60)
+    with ThreadPoolExecutor(1) as other, limits.long_span_lock(settings, source):
+        assert isinstance(other.submit(take_turn, cancelled).exception(30), jobs.AbandonedError)
+        monkeypatch.setattr(limits, "TURN_SECONDS", 0.01)
+        assert other.submit(take_turn, jobs.Progress()).result(30) == "admitted"
 
 
 def test_an_eager_visitor_gets_the_first_preview_without_waiting_for_more(monkeypatch):

@@ -108,11 +108,23 @@ def test_more_particles_shorten_the_span_that_a_request_tracks():
     assert len(source.samples(limits.bounded(settings, source))) * 100_000 <= limits.MOST_PARTICLE_STEPS
 
 
+@pytest.mark.parametrize("observed", ["strongest", "in_band"])
+def test_a_track_of_imfs_covers_the_span_that_is_claimed(observed, monkeypatch):
+    monkeypatch.setitem(modes.MOST_SIFTED, "emd", 1000)
+    settings = Settings(bands=((8, 13),), method="hilbert", observed=observed, stop=20)
+    source = open_source(settings, endless_tone(10, 500, 10_000))
+    for asked, duration in ((settings, 20), (limits.bounded(settings, source), 8)):
+        analysis = analyse(asked, source)
+        assert analysis.settings.stop == analysis.excerpt.duration == analysis.observed.duration == duration
+        assert analysis.tracks[0].time[-1] == pytest.approx(duration, abs=0.01)
+
+
 @pytest.mark.parametrize(
     ("changes", "setting", "cause"),
     [
         ({"bands": [(13, 8)]}, "band", "0 < low < high < 125"),
         ({"bands": [(8, 125)]}, "band", "0 < low < high < 125"),
+        ({"bands": [(1e-9, 2e-9)]}, "band", "of a cycle"),
         ({"start": 50}, "start", "ends at 8 s"),
         ({"observed": "ticked"}, "observed", "click one"),
         ({"upload": "abc"}, "file", "give its file"),

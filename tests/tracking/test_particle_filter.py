@@ -5,16 +5,16 @@ import pytest
 
 import phasetrack as pt
 from phasetrack.arrays import wrap
-from phasetrack.tracking.offline.paths import empty_record, workspace
-from phasetrack.tracking.offline.rbpf import IMAGINARY, REAL, TAIL, Baseband, FilterSettings, run_filter
+from phasetrack.tracking.offline.paths import Filter
+from phasetrack.tracking.offline.rbpf import IMAGINARY, REAL, TAIL, Baseband, FilterSettings
 
 
 def known_frequencies(signal, frequencies, seen, noise, drift):
     """The record of one particle that can only have these frequencies, and is dealt no event, and its evidence."""
-    orders, steps, bands = len(signal), len(seen), np.column_stack([frequencies, frequencies])
+    orders, bands = len(signal), np.column_stack([frequencies, frequencies])
     baseband = Baseband(signal, 1.0 + np.arange(orders), np.full(orders, noise), seen, 0 * seen, 1e9 + seen, bands)
-    record, settings = empty_record(len(frequencies), 1, steps), FilterSettings(1.0, drift, 0.0, 0.5, 0.0, 10**9, 0.3)
-    return record, run_filter(baseband, settings, 1, workspace(baseband, 1), record)
+    single = Filter(baseband, 1)
+    return single.record, single.run(FilterSettings(1.0, drift, 0.0, 0.5, 0.0, 10**9, 0.3), 1)
 
 
 def kalman(y, frequencies, seen, noise, drift):

@@ -451,7 +451,7 @@ class ParticleFilter:
         self.whitening = first_whitening(rate.band, self.step_length)
         self._watched: list[int] = []
 
-    def watch(self, steps: Integers, look: Callable[[int], None]) -> None:
+    def watch(self, steps: Integers, look: Callable[[], None]) -> None:
         """Have `look` called at the end of each of these steps."""
         self._watched, self._look = steps.tolist()[::-1], look
 
@@ -473,7 +473,8 @@ class ParticleFilter:
             _advance(self.state, self.whitening, *given, estimates[done:], intruders[part])
             self.seen = first + part.stop
             if self.seen == pause:
-                self._look(self._watched.pop())
+                self._watched.pop()
+                self._look()
         return estimates, intruders
 
     def refit(self) -> Floats:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from phasetrack.arrays import TAU, Floats
+from phasetrack.arrays import TAU, Floats, Integers
 from phasetrack.compiled import helper
 from phasetrack.tracking import priors
 from phasetrack.tracking.causal.ekf import (
@@ -48,6 +48,7 @@ from phasetrack.tracking.causal.ekf import (
     nearest_row,
     squared,
 )
+from phasetrack.tracking.cloud import NO_ANCESTOR
 from phasetrack.tracking.vectormath import stream_key, uniform
 
 # In the order of `priors.MOVES`. RESTART is a reset and a step at once, as at the onset of a burst. FRESH forgets the
@@ -65,6 +66,7 @@ MOVE = np.dtype([(name, float) for name in ("rate", "grace_period", "particles",
 class Rejuvenation(NamedTuple):
     schedule: np.ndarray
     moves: np.ndarray
+    ancestors: Integers  # each particle's place in the last snapshot
     cumulative: Floats  # room for the running sum of weights
     particle: Floats  # and for one particle, twice
     rate_memory: float
@@ -104,6 +106,7 @@ def initial_rejuvenation(particles: int, orders: int, is_wide: bool, seed: int) 
     return Rejuvenation(
         schedule,
         moves,
+        np.full(particles, NO_ANCESTOR),
         np.empty(particles),
         np.empty(2 * ROWS),
         *memories,
@@ -283,8 +286,8 @@ def _copy_last_cycle(state: Floats, orders: int, around: Surroundings, key: np.u
 
 
 @helper
-def _apply(plan: Rejuvenation, move: int, around: Surroundings, key: np.uint64) -> None:
-    """Move the copy in `plan.particle`, whose rows are followed by spare ones."""
+def _apply(plan: Rejuvenation, move: int, around: Surroundings, key: np.uint64) -> bool:
+    """Move the copy in `plan.particle`, whose rows are followed by spare ones. True if it starts afresh."""
     particle = state = plan.particle
     has_other, coin = particle[OTHER + ORDERS] > 0, uniform(key, 15)
     if has_other and move in (RETUNE, REDRAW) and coin < 0.3:
@@ -331,6 +334,7 @@ def _apply(plan: Rejuvenation, move: int, around: Surroundings, key: np.uint64) 
     particle[OTHER + LEAK] = particle[OTHER + JUMP] = 0.0
     for row in (OTHER + SWELL, OTHER + DIFFUSION):
         particle[row] = min(particle[row], plan.steadiness * around.width)
+    return bool(anew)
 
 
 @helper
@@ -356,7 +360,8 @@ def rejuvenate(tiles: Floats, plan: Rejuvenation, around: Surroundings, step: in
             parent = min(int(np.searchsorted(plan.cumulative, total * uniform(key, 21))), count - 1)
             for row in range(ROWS):
                 particle[row] = tiles[parent // TILE, row * TILE + parent % TILE] if step else 0.0
-            _apply(plan, entry["move"] if step or entry["move"] == NEW_OTHER else FRESH, around, key)
+            is_fresh = _apply(plan, entry["move"] if step or entry["move"] == NEW_OTHER else FRESH, around, key)
+            plan.ancestors[index] = NO_ANCESTOR if is_fresh or not step else plan.ancestors[parent]
             particle[WEIGHT] = newborn if step else 1 / count
             for row in range(ROWS):
                 tiles[index // TILE, row * TILE + index % TILE] = particle[row]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Floats, Integers, as_samples, checked_band, checked_rate, wrap
 from phasetrack.errors import InputError
 from phasetrack.tracking import priors
@@ -13,10 +14,10 @@ from phasetrack.tracking.causal.conditioning import Canceller, Decimator, Rate, 
 from phasetrack.tracking.causal.filter import ParticleFilter
 from phasetrack.tracking.causal.linear import BAND_ESTIMATE, LinearExpert
 from phasetrack.tracking.causal.resonator import ResonatorExpert
+from phasetrack.tracking.cloud import ANCESTOR, SNAPPED_FREQUENCY, SNAPPED_OWN, SNAPPED_WEIGHT, CloudRecorder
 from phasetrack.tracking.options import checked_interference, checked_particles, checked_seed
 from phasetrack.tracking.presence import stands_out
 from phasetrack.tracking.result import (
-    CLOUD_PARTICLES,
     SERIES,
     UNIFORM_PHASE_VARIANCE,
     Cloud,
@@ -25,6 +26,9 @@ from phasetrack.tracking.result import (
     Track,
     cloud_frames,
 )
+
+# Between two checkpoints, there are at most this many particles x steps, and this many samples.
+SLICE_STEPS, SLICE_SAMPLES = 2**19, 2**17
 
 
 class Stream:
@@ -39,6 +43,7 @@ class Stream:
         self.filter = ParticleFilter(rate, particles, seed, guide is not None)
         length = self.filter.step_length
         self.step = rate.stride * length  # input samples in a step of the particle filter
+        self._slice = min(max(SLICE_STEPS // particles, 1) * self.step, SLICE_SAMPLES)
         self._cycle = 1 / (rate.band[1] - rate.band[0])  # working samples in a cycle of the band's width
         lead, lag = (
             max(round(cycles * self._cycle / length), 1) for cycles in (priors.FORECAST_LEAD, priors.HINDSIGHT_LAG)
@@ -53,13 +58,14 @@ class Stream:
         interference = self._expected(interference, len(samples))
         first, series, estimates = self.seen, np.empty((len(SERIES) - 1, len(samples))), [self._last_estimates]
         while (done := self.seen - first) < len(samples):
-            part = slice(done, min(self._next_fit * self.rate.stride - first, len(samples)))
+            part = slice(done, min(self._next_fit * self.rate.stride - first, done + self._slice, len(samples)))
             series[:, part], new = self._advance(samples[part], None if interference is None else interference[:, part])
             estimates.append(new)
             if self.seen == self._next_fit * self.rate.stride:
                 recent = self.filter.refit()
                 self._resonator.refit(recent)
                 self._next_fit += len(recent) // 2
+            progress.report(part.stop / len(samples))
         steps = _joined(estimates)
         self._last_estimates = steps[-2:].copy()
         return self._to_track(first, series, steps), steps[2:]
@@ -213,23 +219,10 @@ class Tracker:
         return self._stream.update(samples, checked_interference(interference, len(samples)))[0]
 
 
-def _cloud(stream: Stream, step: int) -> tuple[Floats, Floats, Floats]:
-    """Phase, frequency and weight at the end of a step: the heaviest particle of each small group, for the group."""
-    row = stream.filter.row
-    weights = row(ekf.WEIGHT) + 1e-30
-    count, group = len(weights), -(-len(weights) // CLOUD_PARTICLES)
-    weights = np.append(weights, np.zeros(-count % group)).reshape(-1, group)
-    shown = np.arange(0, count, group) + weights.argmax(axis=1)
-    fundamental = (row(ekf.COSINE) + 1j * row(ekf.SINE)) * (row(ekf.WAVEFORM) + 1j * row(ekf.WAVEFORM + 1))
-    frequency, ended = (row(ekf.MEAN) + row(ekf.SWING))[shown], (step + 1) * stream.step - 1
-    phase = stream.phase_at(ended, ended, np.angle(fundamental[shown]), frequency)
-    return phase, stream.hertz(frequency), weights.sum(axis=1) / weights.sum()
-
-
-def _departure(track: Track) -> float | None:
+def _departure(track: Track, fs: float) -> float | None:
     """When a rhythm that had lasted was first lost beyond an edge of the band, and stayed lost."""
     (low, high), present = track.band, track.presence > 0.5
-    span = round(4 / (high - low) / track.time[1])
+    span = round(4 / (high - low) * fs)
     beyond = present & ((track.frequency < low) | (track.frequency > high))
     for last in np.flatnonzero(present[:-1] & ~present[1:]):
         before, after = slice(max(last - span, 0), last + 1), slice(last + 1, last + span)
@@ -238,7 +231,7 @@ def _departure(track: Track) -> float | None:
     return None
 
 
-def _explanation(stream: Stream, track: Track) -> tuple[str, ...]:
+def _favoured(stream: Stream, track: Track) -> str:
     row, width = stream.filter.row, stream.filter.state.tuning.width
     weight, stiffness = row(ekf.WEIGHT), row(ekf.STIFFNESS)
     swing_energy = row(ekf.SWING) ** 2 * stiffness + row(ekf.SPEED) ** 2
@@ -253,43 +246,52 @@ def _explanation(stream: Stream, track: Track) -> tuple[str, ...]:
     if track.presence[-1] >= 0.5 and np.linalg.norm(track.harmonics[1:, -1]) > 0.1 * track.amplitude[-1]:
         model += ", with overtones"
     linear = f"linear forecasts give {stream.averaging.score['weight'][0]:.0%} of the answer"
-    said = [f"The filter tunes itself as it goes; at the end it favours {model}, and {linear}."]
-    if (left := _departure(track)) is not None:
-        said.append(
-            f"The rhythm left the band {left / track.time[-1]:.0%} of the way through; widen the band to follow it."
-        )
-    return tuple(said)
+    return f"The filter tunes itself as it goes; at the end it favours {model}, and {linear}."
 
 
-def track_causally(
-    samples: Floats,
-    fs: float,
-    band: Band,
-    particles: int,
-    seed: int,
-    guide: Floats | None = None,
-    interference: Floats | None = None,
-) -> Track:
-    """Run the stream over a whole record, keeping its particles and saying what it learned."""
-    stream = Stream(fs, band, particles, seed, guide)
-    clouds: list[tuple[Floats, Floats, Floats]] = []
-    frames = cloud_frames(len(samples) // stream.step)
-    stream.filter.watch(frames, lambda step: clouds.append(_cloud(stream, step)))
-    track, estimates = stream.update(samples, interference)
-    ended = np.arange(1, len(estimates) + 1) * stream.step - 1
-    if not len(estimates):  # shorter than a step
-        estimates, ended, frames = stream.filter.state.latest, np.array([len(samples) - 1]), np.zeros(1, int)
-        clouds.append(_cloud(stream, 0))
-    sought = estimates["sought"]
-    frequency = stream.hertz(sought["frequency"])
-    phase = stream.phase_at(ended, ended, sought["phase"], sought["frequency"])
-    advance = TAU * np.cumsum(frequency) * stream.step / fs
-    forward = ForwardPass(
-        particles,
-        track.time[ended],
-        advance + np.unwrap(phase - advance),
-        frequency,
-        estimates["effective_size"],
-        Cloud(track.time[ended[frames]], *map(np.array, zip(*clouds, strict=True))),
-    )
-    return replace(track, forward=forward, explanation=_explanation(stream, track))
+class CausalRun:
+    """The stream over a record of `length` samples, which also keeps its particles and says what it learned."""
+
+    def __init__(self, fs: float, band: Band, particles: int, seed: int, guide: Floats | None, length: int) -> None:
+        self._stream = stream = Stream(fs, band, particles, seed, guide)
+        self._particles, self._length, self._departure = particles, length, list[str]()
+        frames = cloud_frames(length // stream.step)
+        self._clouds = CloudRecorder(frames if len(frames) else np.zeros(1, np.int64), particles, 4)
+        stream.filter.watch(frames, self._snap)
+
+    def update(self, samples: Floats, interference: Floats | None) -> Track:
+        """The track of the record's next samples."""
+        stream, taken = self._stream, self._stream.seen // self._stream.step
+        track, estimates = stream.update(samples, interference)
+        if stream.seen == self._length < stream.step:
+            estimates = stream.filter.state.latest
+            self._snap()
+        if not self._departure and (left := _departure(track, stream.fs)) is not None:
+            share = left * stream.fs / (self._length - 1)
+            self._departure = [f"The rhythm left the band {share:.0%} of the way through; widen the band to follow it."]
+        sought, ended = estimates["sought"], self._ends(taken + np.arange(len(estimates)))
+        frequency = stream.hertz(sought["frequency"])
+        phase = stream.phase_at(ended, ended, sought["phase"], sought["frequency"])
+        advance = TAU * np.cumsum(frequency) * stream.step / stream.fs
+        phase, sizes = advance + np.unwrap(phase - advance), estimates["effective_size"].copy()
+        forward = ForwardPass(self._particles, ended / stream.fs, phase, frequency, sizes, self._cloud())
+        return replace(track, forward=forward, explanation=(_favoured(stream, track), *self._departure))
+
+    def _ends(self, steps: Integers) -> Integers:
+        """The last sample of each step."""
+        return np.asarray(np.minimum((steps + 1) * self._stream.step, self._length) - 1)
+
+    def _snap(self) -> None:
+        row, ancestors = self._stream.filter.row, self._stream.filter.state.plan.ancestors
+        snapshot = self._clouds.next_snapshot()
+        snapshot[SNAPPED_WEIGHT], snapshot[SNAPPED_FREQUENCY] = row(ekf.WEIGHT) + 1e-30, row(ekf.MEAN) + row(ekf.SWING)
+        for place, source in enumerate((ekf.COSINE, ekf.SINE, ekf.WAVEFORM, ekf.WAVEFORM + 1), SNAPPED_OWN):
+            snapshot[place] = row(source)
+        snapshot[ANCESTOR], ancestors[:] = ancestors, np.arange(len(ancestors))
+
+    def _cloud(self) -> Cloud:
+        stream, (steps, rows, weight, parent) = self._stream, self._clouds.take()
+        cosine, sine, real, imaginary = rows[SNAPPED_OWN:]
+        ended, frequency = self._ends(steps)[:, None], rows[SNAPPED_FREQUENCY].astype(float)
+        phase = stream.phase_at(ended, ended, np.arctan2(sine, cosine) + np.arctan2(imaginary, real), frequency)
+        return Cloud(ended[:, 0] / stream.fs, phase, stream.hertz(frequency), weight, parent)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Floats, rms
 from phasetrack.tracking import priors
 from phasetrack.tracking.offline.association import untangled
@@ -155,9 +156,11 @@ def _averaged(start: Start, observation: Observation, smooth: Tone, tone: Tone, 
     if is_clear and as_tone > 0.3:
         observation, tones = _finished(observation, smooth, tone, model)
         filters = [fit_wiener(observation, oscillators[0]) for _ in filters if as_tone < 1 - priors.HOPELESS]
+    progress.report(0.4)
     if tones and len(tones[0].shape) == 1 and not _is_locked(tones[0]):
         carriers = [carrier for oscillator in oscillators for carrier in periodic_carrier(oscillator)]
-        carriers += start.other_carriers() if is_clear and as_tone > 0.1 else []
+        with progress.part(0.4, 0.8):
+            carriers += start.other_carriers() if is_clear and as_tone > 0.1 else []
         tones += _distinct_tones(observation, tones[0], carriers)
     refined = [
         refined_oscillator(observation, each)
@@ -190,6 +193,7 @@ def fit_stretch(starts: Sequence[Start], wanted: int, model: str) -> list[Fit]:
     tones = refine_in_turn(observations, smooth, _widest(model), *[Effort.NEARBY] * (len(starts) > 1))
     waveforms, fits = [tone.waveform for tone in tones], []
     for k in range(wanted):
-        fits.append(_averaged(starts[k], alone(k), smooth[k], tones[k], model))
+        with progress.part(0.25 + 0.6 * k / wanted, 0.25 + 0.6 * (k + 1) / wanted):
+            fits.append(_averaged(starts[k], alone(k), smooth[k], tones[k], model))
         waveforms[k] = fits[k].waveform
     return fits

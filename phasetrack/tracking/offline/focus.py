@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import Band, Floats, rms
 from phasetrack.tracking import priors
 from phasetrack.tracking.noise import Whitener
@@ -90,13 +91,15 @@ def focus_on(record: Prepared, bands: Sequence[Band], guide: Floats) -> Focus:
         whitened = notched = whitener(plain)
         if np.any(whitener.notches(span) < 0.9 * whitener.notches((around[0], 0.5))):
             notched = whitener(whitener.cleaned(samples, span))
-        found = find_ridges(Search(whitened, notched, span, guide, record.interference))
+        with progress.part(0.3, 0.7):
+            found = find_ridges(Search(whitened, notched, span, guide, record.interference))
         ridge, others = found[0], separate(plain, record, whitener, span, found)
         if ridge.evidence > priors.CLEAR_EVIDENCE or len(guide) or len(record.interference):
             lowest, highest = np.clip([ridge.quantile(0.05), ridge.quantile(0.95)], *span)
             ridges, width = [ridge], min(width, priors.MOVING_WIDTH * lowest)
             ranges = [(max(span[0], lowest - width), min(span[1], highest + width))]
             spared = ranges[0][0], ranges[0][1] * (ridge.orders[-1] if ridge.is_comb else 1)
+    progress.report(0.75)
     removed = [other for other in others if _is_removable(other, ridges[0], span)]
     if ridges[0].clarity > priors.OWN_LINES and len(removed) == len(others):  # any further lines are its own
         spared = span_of([spared, neighbourhood(ranges[0])])

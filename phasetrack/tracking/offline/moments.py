@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Complexes, Floats, dot
 from phasetrack.tracking import priors
 from phasetrack.tracking.offline.families import Fit, Model
@@ -100,6 +101,7 @@ def _of_envelope(model: Oscillator | Wiener, variance: Floats, carrier: float, c
 
 
 def _of(model: Model, cycle: float) -> Moments:
+    progress.checkpoint()
     if isinstance(model, Tone):
         return _of_tone(model, cycle)
     blocks = model.observation.blocks

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Complexes, Floats, dot, rms, wrap
 from phasetrack.tracking import priors
 from phasetrack.tracking.noise import Whitener, nearness
@@ -96,6 +97,7 @@ def _backfitted(
     terms = [_terms(ridge, ridges, len(samples), top) for ridge in ridges]
     for own, total in list(zip(terms, waveforms, strict=True)) * priors.BACKFITS:
         for term in own:
+            progress.checkpoint()
             waveform = term.absorb(residual, present)
             residual -= waveform
             total += waveform

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy import fft
 
-from phasetrack.arrays import TAU, Complexes, Floats, wrap
+from phasetrack import progress
+from phasetrack.arrays import TAU, Complexes, Floats, Integers, wrap
 from phasetrack.tracking import priors
+from phasetrack.tracking.cloud import SNAPPED_FREQUENCY, CloudRecorder
 from phasetrack.tracking.noise import Whitener
 from phasetrack.tracking.offline.association import order_for_bands
 from phasetrack.tracking.offline.focus import Focus, span_of
@@ -25,11 +28,14 @@ from phasetrack.tracking.offline.rbpf import (
     Workspace,
     run_filter,
 )
-from phasetrack.tracking.result import CLOUD_PARTICLES, Cloud, ForwardPass, cloud_frames
+from phasetrack.tracking.result import Cloud, ForwardPass, cloud_frames
 from phasetrack.tracking.ridges import Ridge, loudest_part
 from phasetrack.tracking.spectra import unit_phasor
 
 HISTORY_CELLS = 500_000  # particles x steps of ancestry kept
+SLICE_CELLS = 2**24  # numbers of state x steps, between two checkpoints
+TUNING_WORTH = 3_000  # tuning for one oscillation takes about as long as a run with this many particles
+NO_FRAMES = np.empty(0, np.int64)
 
 
 @dataclass(frozen=True)
@@ -123,34 +129,56 @@ def workspace(baseband: Baseband, particles: int) -> Workspace:
         np.empty((ring, oscillations, _traced_rows(oscillations), particles), np.float32),
         np.empty((ring, particles), np.int32),
         np.empty(ring, np.int32),
+        np.empty((2, particles), np.float32),
+        np.zeros(6),
     )
 
 
-def empty_record(oscillations: int, particles: int, steps: int) -> Record:
-    frames = cloud_frames(steps)
-    return Record(
-        np.empty((steps, oscillations, _traced_rows(oscillations))),
-        np.empty((steps, oscillations, RATE)),
-        np.empty(steps),
-        frames,
-        np.empty((len(frames), oscillations, COVARIANCE, min(particles, CLOUD_PARTICLES)), np.float32),
-    )
+class Filter:
+    """The buffers for runs on `baseband`. Unless it is `recorded`, a run gives its evidence alone."""
+
+    def __init__(self, baseband: Baseband, particles: int, recorded: bool = True, frames: Integers = NO_FRAMES) -> None:
+        count, steps = len(baseband.bands), len(baseband.seen) * recorded
+        self.baseband, self.work = baseband, workspace(baseband, particles)
+        self.clouds = CloudRecorder(frames, particles, RATE * count - 1)
+        self.record = Record(
+            np.empty((steps, count, _traced_rows(count))),
+            np.empty((steps, count, RATE)),
+            np.empty(steps),
+            self.clouds.snapshots,
+        )
+
+    def run(self, settings: FilterSettings, seed: int) -> float:
+        """The log marginal likelihood."""
+        for first, last in self.clouds.slices(len(self.baseband.seen), SLICE_CELLS // self.work.state[0].size):
+            evidence = run_filter(self.baseband, settings, seed, self.work, self.record, first, last)
+        return evidence
 
 
 def tune(baseband: Baseband, seed: int) -> FilterSettings:
     """Choose the settings by the marginal likelihood of small filters, one setting at a time."""
     count, part = len(baseband.bands), loudest_part(baseband.signal[0], priors.TUNING_STEPS)
-    work, no_record = workspace(baseband, priors.TUNING_PARTICLES * count**2), empty_record(count, 0, 0)
     excerpt = baseband._replace(
         signal=baseband.signal[:, part].copy(),
         seen=baseband.seen[part],
         shift=baseband.shift[part],
         spread=baseband.spread[part],
     )
+    small = Filter(excerpt, priors.TUNING_PARTICLES * count**2, recorded=False)
+    tried: tuple[ArrayLike, ...] = (
+        priors.AGILITIES,
+        priors.NOISE_FACTORS,
+        priors.DRIFTS,
+        priors.DAMPINGS,
+        priors.AGILITY_FACTORS,
+    )
+    trials = sum(np.size(values) for values in tried)
 
     @cache
     def evidence(settings: FilterSettings) -> float:
-        return run_filter(excerpt, settings, seed, work, no_record)
+        done = evidence.cache_info().currsize
+        with progress.part(done / trials, (done + 1) / trials):
+            return small.run(settings, seed)
 
     def vary(base: FilterSettings, name: str, values: Sequence[float] | Floats) -> FilterSettings:
         return max((base, *(base._replace(**cast(Any, {name: float(value)})) for value in values)), key=evidence)
@@ -166,7 +194,7 @@ def tune(baseband: Baseband, seed: int) -> FilterSettings:
     return vary(best, "agility", best.agility * priors.AGILITY_FACTORS)
 
 
-def _reversed_path(baseband: Baseband, settings: FilterSettings, particles: int, seed: int) -> Floats:
+def _reversed_path(baseband: Baseband, particles: int, seed: int, settings: FilterSettings) -> Floats:
     """The frequency at each step, by the same filter run from the end. It loses lock at other moments."""
     backwards = baseband._replace(
         signal=baseband.signal[:, ::-1].conj(),
@@ -174,17 +202,13 @@ def _reversed_path(baseband: Baseband, settings: FilterSettings, particles: int,
         shift=-np.roll(baseband.shift[::-1], 1),
         spread=baseband.spread[::-1].copy(),
     )
-    return np.roll(_run(backwards, settings, particles, seed).path[::-1, 0, FREQUENCY], 1)
+    backward = Filter(backwards, particles)
+    backward.run(settings, seed)
+    return np.roll(backward.record.path[::-1, 0, FREQUENCY], 1)
 
 
-def _run(baseband: Baseband, settings: FilterSettings, particles: int, seed: int) -> Record:
-    record = empty_record(len(baseband.bands), particles, len(baseband.seen))
-    run_filter(baseband, settings, seed, workspace(baseband, particles), record)
-    return record
-
-
-def find_paths(focus: Focus, fs: float, particles: int, seed: int) -> list[FrequencyPath]:
-    """Run the tuned filter, and return each oscillation's path."""
+def find_paths(focus: Focus, fs: float, particles: int, seed: int, moments: Floats | None) -> list[FrequencyPath]:
+    """Run the tuned filter, and return each oscillation's path. `moments` are as in `cloud_frames`, in seconds."""
     count, ridge, offsets = (
         len(focus.ranges),
         focus.ridges[0],
@@ -195,26 +219,36 @@ def find_paths(focus: Focus, fs: float, particles: int, seed: int) -> list[Frequ
         offsets = np.array(focus.ranges) - ridge.frequency[0]
     orders = ridge.orders[: priors.FILTER_ORDERS] if ridge.is_comb else (1,)
     source = demodulate(focus.whitener(focus.samples), focus.present, ridge, orders, offsets)
-    baseband, settings = source.baseband, tune(source.baseband, seed)
-    positions, record = np.arange(len(source.phase)) * source.stride, _run(baseband, settings, particles, seed)
+    baseband, positions = source.baseband, np.arange(len(source.phase)) * source.stride
+    full = Filter(baseband, particles, frames=cloud_frames(len(positions), moments, fs / source.stride))
+    tuning = (
+        TUNING_WORTH * count**2 / (TUNING_WORTH * count**2 + particles * max(len(positions) / priors.TUNING_STEPS, 1))
+    )
+    with progress.part(0, tuning):
+        settings = tune(baseband, seed)
+    with progress.part(tuning, 1):
+        full.run(settings, seed)
+    record, frames = full.record, full.clouds.take()
 
     @cache
     def others() -> list[Floats]:
         variants = [settings._replace(agility=settings.agility * factor) for factor in priors.REVERSED_AGILITIES]
-        runs = (_reversed_path(baseband, variant, particles, seed) for variant in variants if count == 1)
+        runs = progress.each(partial(_reversed_path, baseband, particles, seed), variants if count == 1 else [])
         return [source.phase + np.cumsum(frequency) for frequency in runs]
 
     def hertz(ridge: Floats, radians_per_step: Floats) -> Floats:
         return (ridge + radians_per_step / (TAU * source.stride)) * fs
 
-    def forward_pass(means: Floats, cloud: Floats) -> ForwardPass:
+    def forward_pass(k: int) -> ForwardPass:
+        means, shown = record.means[:, k], frames.rows[SNAPPED_FREQUENCY + RATE * k :]
         advance = np.cumsum(means[:, FREQUENCY])
         phase = source.phase + advance + np.unwrap(np.arctan2(means[:, IMAGINARY], means[:, REAL]) - advance)
         dots = Cloud(
-            positions[record.frames] / fs,
-            wrap(np.arctan2(cloud[:, IMAGINARY], cloud[:, REAL]) + source.phase[record.frames, None]),
-            hertz(source.frequency[record.frames, None], cloud[:, FREQUENCY]),
-            cloud[:, RATE] / cloud[:, RATE].sum(axis=1, keepdims=True),
+            positions[frames.steps] / fs,
+            wrap(np.arctan2(shown[IMAGINARY], shown[REAL]) + source.phase[frames.steps, None]),
+            hertz(source.frequency[frames.steps, None], shown[FREQUENCY]),
+            frames.weight,
+            frames.parent,
         )
         frequency = hertz(source.frequency, means[:, FREQUENCY])
         return ForwardPass(particles, positions / fs, phase, frequency, record.effective_size, dots)
@@ -227,6 +261,5 @@ def find_paths(focus: Focus, fs: float, particles: int, seed: int) -> list[Frequ
             if count > 1
             else np.zeros(len(advance), complex)
         )
-        forward = forward_pass(record.means[:, k], record.cloud[:, k])
-        paths.append(FrequencyPath(positions, source.phase + advance, envelope * source.scale, forward, others))
+        paths.append(FrequencyPath(positions, source.phase + advance, envelope * source.scale, forward_pass(k), others))
     return paths

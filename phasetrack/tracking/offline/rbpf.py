@@ -15,6 +15,7 @@ from numpy import float32, uint32, uint64
 
 from phasetrack.arrays import Complexes, Floats, Integers
 from phasetrack.compiled import helper, kernel
+from phasetrack.tracking.cloud import NO_ANCESTOR, SNAPPED_FREQUENCY, Snapshots, snap_lineage
 from phasetrack.tracking.vectormath import normal_pair, resample, sincos, stream_key, uniform
 
 # Each oscillation has these rows of state, followed by its row of the Kalman covariance as real and imaginary parts.
@@ -55,6 +56,8 @@ class Workspace(NamedTuple):
     lineage: Floats  # (ring, oscillations, the first rows of state, particles)
     parents: Integers  # (ring, particles)
     resampled: Integers  # (ring,)
+    ancestors: Floats  # (2, particles), like `state`: each one's place in the last snapshot
+    carried: Floats  # the six running values of `run_filter`, from one slice of the steps to the next
 
 
 class Record(NamedTuple):
@@ -63,8 +66,7 @@ class Record(NamedTuple):
     path: Floats  # (steps, oscillations, rows): those rows along the best particle's ancestry
     means: Floats  # (steps, oscillations, 3): the weighted means of the first three rows of state
     effective_size: Floats  # (steps,)
-    frames: Integers  # the steps at which the cloud is kept
-    cloud: Floats  # (frames, oscillations, 4, particles shown), with the weight in place of the rate
+    snapshots: Snapshots  # with the first three rows of each oscillation's state
 
 
 @helper
@@ -265,10 +267,7 @@ def _start(states: Floats, weights: Floats, bands: Floats, settings: FilterSetti
 
 
 @helper
-def _report(state: Floats, weights: Floats, total: float32, record: Record, step: int, frame: int) -> int:
-    """Record the means, and the cloud if it is due. Returns the next frame of the cloud."""
-    due = frame < len(record.frames) and record.frames[frame] == step
-    spacing = len(weights) / record.cloud.shape[3]
+def _report(state: Floats, weights: Floats, total: float32, record: Record, step: int) -> None:
     for k in range(len(state)):
         frequency = real = imaginary = float32(0)
         for i in range(len(weights)):
@@ -277,20 +276,38 @@ def _report(state: Floats, weights: Floats, total: float32, record: Record, step
             imaginary += weights[i] * state[k, IMAGINARY, i]
         means = record.means[step, k]
         means[FREQUENCY], means[REAL], means[IMAGINARY] = frequency / total, real / total, imaginary / total
-        for row in range(COVARIANCE if due else 0):
-            shown, values = record.cloud[frame, k, row], weights if row == RATE else state[k, row]
-            for dot in range(len(shown)):
-                shown[dot] = values[uint32(dot * spacing)]
-    return frame + due
+
+
+@helper
+def _snap(state: Floats, weights: Floats, ancestors: Floats, snapshot: Floats) -> None:
+    snap_lineage(snapshot, weights, ancestors)
+    for k in range(len(state)):
+        for row in range(RATE):
+            _copy(snapshot[SNAPPED_FREQUENCY + RATE * k + row], state[k, row])
 
 
 @kernel
-def run_filter(baseband: Baseband, settings: FilterSettings, seed: int, work: Workspace, record: Record) -> float:
-    """Return the log marginal likelihood. An empty `record` asks for that alone."""
-    weights, scratch, ring, live, steps = work.weights, work.scratch, len(work.parents), 0, len(baseband.seen)
-    _start(work.state[live], weights, baseband.bands, settings, seed)
-    evidence, total, effective_size, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0
-    for step in range(steps):
+def run_filter(
+    baseband: Baseband, settings: FilterSettings, seed: int, work: Workspace, record: Record, first: int, last: int
+) -> float:
+    """Take the steps from `first` up to `last`, and return the log marginal likelihood so far.
+
+    An empty `record` asks for that alone.
+    """
+    weights, scratch, ring, steps, kept = (
+        work.weights,
+        work.scratch,
+        len(work.parents),
+        len(baseband.seen),
+        work.carried,
+    )
+    evidence, total, effective_size = kept[0], float32(kept[1]), kept[2]
+    live, frame, written, snapshots = int(kept[3]), int(kept[4]), int(kept[5]), record.snapshots
+    if not first:
+        evidence, total, effective_size, live, frame, written = 0.0, float32(len(weights)), float(len(weights)), 0, 0, 0
+        _start(work.state[live], weights, baseband.bands, settings, seed)
+        _fill(work.ancestors[live], float32(NO_ANCESTOR))
+    for step in range(first, last):
         states, slot, key, seen = work.state[live], step % ring, stream_key(seed, step), baseband.seen[step]
         state = states[0]
         for k in range(len(state)):
@@ -310,7 +327,10 @@ def run_filter(baseband: Baseband, settings: FilterSettings, seed: int, work: Wo
                 unit = float32(1) / total
         if len(record.path):
             record.effective_size[step] = effective_size
-            frame = _report(state, weights, total, record, step, frame)
+            _report(state, weights, total, record, step)
+            if frame < len(snapshots.steps) and snapshots.steps[frame] == step:
+                _snap(state, weights, work.ancestors[live], snapshots.particles[frame % len(snapshots.counts)])
+                frame += 1
             for k in range(len(state)):
                 for row in range(work.lineage.shape[2]):
                     _copy(work.lineage[slot, k, row], state[k, row])
@@ -322,6 +342,10 @@ def run_filter(baseband: Baseband, settings: FilterSettings, seed: int, work: Wo
             resample(weights, float(total), float(uniform(key, -3)), work.parents[slot])
             for order in range(len(states)):
                 _copy_parents(states[order], work.state[1 - live, order], work.parents[slot])
+            parents, old, new = work.parents[slot], work.ancestors[live], work.ancestors[1 - live]
+            for child in range(len(parents) if frame < len(snapshots.steps) else 0):
+                new[child] = old[uint32(parents[child])]
             _fill(weights, float32(1))
             live, total, effective_size = 1 - live, float32(len(weights)), float(len(weights))
-    return evidence
+    kept[0], kept[1], kept[2], kept[3], kept[4], kept[5] = evidence, total, effective_size, live, frame, written
+    return float(evidence)

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Band, Floats, wrap
 from phasetrack.tracking import priors
 from phasetrack.tracking.offline.association import cheapest_order
@@ -17,6 +18,9 @@ from phasetrack.tracking.offline.moments import Moments, overtone_amplitudes, po
 from phasetrack.tracking.offline.paths import FrequencyPath, find_paths
 from phasetrack.tracking.preprocess import Prepared, prepare
 from phasetrack.tracking.result import UNIFORM_PHASE_VARIANCE, Overtones, Track
+
+# For reporting progress: the work on a cycle of the band's width, and on a particle in each, beside that on a sample.
+CYCLE_WORK, PARTICLE_WORK = 50, 0.003
 
 
 @dataclass(frozen=True)
@@ -39,15 +43,26 @@ def track_offline(
     model: str,
     guide: Floats | None = None,
     interference: Floats | None = None,
+    moments: Floats | None = None,
 ) -> list[Track]:
     """Track the oscillations in `bands` (Hz) jointly."""
     record = prepare(x, fs, span_of(bands), interference)
     relative = [(low / record.rate, high / record.rate) for low, high in bands]
-    focus = focus_on(record, relative, np.empty((0, 2)) if guide is None else guide * [record.rate, 1 / record.rate])
-    paths = find_paths(focus, record.rate, particles, seed)
+    cycles = len(record.samples) * np.ptp(relative)
+    rest, filtering = len(record.samples) + CYCLE_WORK * cycles, PARTICLE_WORK * particles * cycles * len(bands)
+    # Smoothing may run the particles again.
+    work = np.cumsum([0.05 * rest, 0.3 * rest, 0.05 * rest + filtering, 0.6 * rest + filtering / 2])
+    prepared, focused, filtered, _ = work / work[-1]
+    with progress.part(prepared, focused):
+        points = np.empty((0, 2)) if guide is None else guide * [record.rate, 1 / record.rate]
+        focus = focus_on(record, relative, points)
+    with progress.part(focused, filtered):
+        paths = find_paths(focus, record.rate, particles, seed, moments)
+    with progress.part(filtered, 1):
+        stretches = list(_stretches(len(record.samples), focus.block))
+        smoothed = progress.each(lambda parts: _smoothed(record, focus, paths, relative, *parts, model), stretches)
     followed: list[list[_Piece]] = [[] for _ in bands]
-    for window, own in _stretches(len(record.samples), focus.block):
-        pieces = _smoothed(record, focus, paths, relative, window, own, model)
+    for (_, own), pieces in zip(stretches, smoothed, strict=True):
         if own.start:  # each oscillation carries on at the frequency where it left off
             resumed = np.array([[piece.moments.frequency[0]] for piece in pieces])
             order = cheapest_order(np.abs(resumed - [earlier[-1].moments.frequency[-1] for earlier in followed]))

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+from phasetrack import progress
 from phasetrack.arrays import TAU, Floats
 from phasetrack.compiled import kernel
 from phasetrack.tracking import priors
@@ -93,6 +94,7 @@ def _smooth(series: Floats, start: Floats, hyperparameters: Floats, out: Floats)
 
 
 def smooth(series: Series, dynamics: Dynamics) -> Curve:
+    progress.checkpoint()
     out = np.empty((len(series.observed), 8, len(series.precision)))
     _smooth(series.table, series.start, dynamics.hyperparameters, out)
     means, variances = out[:, 0:4:2] / series.scale, np.maximum(out[:, 1:4:2], 1e-12) * dynamics.noise / series.scale**2
@@ -115,6 +117,7 @@ def low_pass(series: Series, width: float, noise: float = 1.0) -> Curve:
 
 
 def _search(series: Series, starts: Floats, generations: int) -> Dynamics:
+    progress.checkpoint()
     hyperparameters = np.zeros(HYPERPARAMETERS)
     return Dynamics(
         *evolve(series.table, series.start, starts, generations, Prior.current(), hyperparameters), hyperparameters

@@ -1,0 +1,78 @@
+"""Checkpoints, at which long work says how far it is and can be stopped.
+
+The numerical code calls `report` or `checkpoint` between slices of work that last a small part of a second. Whoever
+started the work hears them inside `reporting`, and stops it by raising. Python also acts on Ctrl-C only between such
+slices. A thread that works for another runs in a copy of its `contextvars` context.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+Listener = Callable[[float], None]
+
+# Between the checkpoints of a thread that only waits.
+GLANCE_SECONDS = 0.05
+
+
+@dataclass
+class _Task:
+    listener: Listener
+    done: float = 0.0
+
+    def report(self, fraction: float) -> None:
+        self.done = max(self.done, min(fraction, 1.0))
+        self.listener(self.done)
+
+
+_task: ContextVar[_Task | None] = ContextVar("task", default=None)
+
+
+@contextmanager
+def reporting(listener: Listener) -> Iterator[None]:
+    """Tell `listener` the share done of the work inside, which never falls. It may raise, to stop that work."""
+    token = _task.set(_Task(listener))
+    try:
+        yield
+    finally:
+        _task.reset(token)
+
+
+def current_listener() -> Listener:
+    """What `report` calls here, for passing on from inside a further `reporting`."""
+    return task.report if (task := _task.get()) else lambda fraction: None
+
+
+def report(fraction: float) -> None:
+    """A checkpoint, with the share done of the innermost `part`."""
+    if task := _task.get():
+        task.report(fraction)
+
+
+def checkpoint() -> None:
+    """A moment to stop at, where the share done is not known."""
+    report(0.0)
+
+
+@contextmanager
+def part(start: float, stop: float) -> Iterator[None]:
+    """The work inside is the stretch from `start` to `stop` of the work around it."""
+    whole = current_listener()
+    whole(start)
+    with reporting(lambda fraction: whole(start + fraction * (stop - start))):
+        yield
+    whole(stop)
+
+
+def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """The result for every item, each of which is an equal `part`."""
+    results = []
+    for index, item in enumerate(items):
+        with part(index / len(items), (index + 1) / len(items)):
+            results.append(work(item))
+    return results
