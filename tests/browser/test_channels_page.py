@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
@@ -45,7 +47,7 @@ def test_the_example_answers_its_controls_and_its_link(site):
 
 
 def test_two_uploaded_recordings_are_compared_and_exported(site, tmp_path):
-    site.open("/channels?method=hilbert&low=8&high=13")
+    site.open("/channels?method=hilbert")
     site.upload(two_channels(tmp_path / "locked.csv", locked=True))
     expect(site.page.locator("#channels-verdict")).to_contain_text("<b>a</b> – b, c")
     site.upload(two_channels(tmp_path / "free.csv", locked=False), "channels-other")
@@ -73,3 +75,5 @@ def test_a_file_takes_the_place_of_an_example_and_of_its_band(site, tmp_path):
     site.upload(two_channels(tmp_path / "locked.csv", locked=True))
     expect(site.page.locator("#channels-verdict")).to_contain_text("0–20 s")
     assert plv(site) > 0.95
+    low, high = json.loads(site.page.locator("[data-band]").get_attribute("data-band"))
+    assert low < 10 < high

@@ -24,7 +24,8 @@ from phasetrack.dashboard.elements import (
 from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
-OF_THE_RECORDING = ("file", "example", "other", "low1", "high1", "start", "stop", "other_start", "window")
+# What belonged to the last recording, and so starts afresh with the next.
+FRESH = dict.fromkeys(("example", "low1", "high1", "start", "stop", "other_start", "window"))
 FIGURES = {name: f"{name.capitalize()} matrix" for name in MATRICES} | {
     "time": "PLV over time",
     "histogram": "Phase difference",
@@ -44,9 +45,6 @@ def register(app: Dash) -> None:
     offer(app, VIEW, "pairs.csv", write_pairs)
     for key in ("file", "other"):
         register_panel(app, VIEW.id(key))
-    for key, script in {"file": "leaveExample", "other": "compareWith"}.items():
-        chosen = Input(VIEW.id(key), "data")
-        app.clientside_callback(f"chosen => phasetrack.{script}(chosen)", chosen, prevent_initial_call=True)
     for name in MATRICES:
         cause = Input(VIEW.id(name), "clickData"), State(VIEW.id(name), "figure")
         app.clientside_callback("(...click) => phasetrack.pickPair(...click)", *cause, prevent_initial_call=True)
@@ -55,10 +53,10 @@ def register(app: Dash) -> None:
 def _recording(fields: Fields, query: dict[str, str]) -> Component:
     return group(
         "Recording",
-        linked_panel(VIEW, "file", query, "Drop a multichannel recording"),
+        linked_panel(VIEW, "file", query, "Drop a multichannel recording", FRESH),
         fields["example"],
         when({"file": [None], "example": [None]}, help_line(example.DESCRIPTION), fields["coupling"], fields["snr"]),
-        action("Back to the example", dict.fromkeys(OF_THE_RECORDING) | {"compare": "none"}, class_name="back"),
+        action("Back to the example", FRESH | {"file": None, "other": None, "compare": "none"}, class_name="back"),
         fields["channels"],
         measured_in("times", fields["start"], fields["stop"]),
     )
@@ -77,7 +75,7 @@ def _analysis(fields: Fields) -> Component:
 
 
 def _comparison(fields: Fields, query: dict[str, str]) -> Component:
-    second = linked_panel(VIEW, "other", query, "Drop a second recording")
+    second = linked_panel(VIEW, "other", query, "Drop a second recording", {"compare": "recording"})
     return group(
         "Compare",
         fields["compare"],

@@ -1,5 +1,6 @@
 """Turn the page's values into everything that it shows."""
 
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -34,6 +35,7 @@ OUTPUTS = {
     **{name: Output(f"channels-{name}", "children") for name in TEXTS},
     **{f"{key}_options": Output(f"channels-{key}", "options") for key in ("channels", "first", "second")},
     **{f"{key}_automatic": Output(f"channels-{key}", "placeholder") for key in ("first", "second", *EDGES)},
+    "band": Output("channels-notes", "data-band"),  # for the links to other pages
     "units": Output("channels-controls", "style"),
 }
 
@@ -69,6 +71,7 @@ def render(values: Values, progress: Progress) -> Outputs:
         **_sources(spans, scope.band, values["sources"]),
         "time": plots.over_time(spans, results),
         "histogram": plots.histogram(spans, results, pair),
+        "band": json.dumps(scope.band),
         "warnings": words.warnings(spans, values["stop"]),
         "verdict": words.verdict(studies, results, pair, scope.example),
         "overall": words.overall(studies, scope.band),

@@ -66,7 +66,8 @@ def conclusion(results: Sequence[Synchrony], pair: Pair) -> str:
 
 def notes(studies: Sequence[Study], band: Band, left_out: Sequence[str], method: str, rhythmless: Sequence[str]) -> str:
     recording, count = studies[0].span.recording, len(studies[0].tracks)
-    sentences = [f"Band {stretch(*band, recording.frequency_unit)}, {count} of {len(recording)} channels."]
+    times = " and ".join(dict.fromkeys(_times(study.span) for study in studies))
+    sentences = [f"Band {stretch(*band, recording.frequency_unit)}, {times}, {count} of {len(recording)} channels."]
     if rhythmless:
         where = f" in {' or '.join(rhythmless)}" if len(studies) > 1 else ""
         sentences.append(f"Phases are from Hilbert, as few pairs hold a clear rhythm{where}.")
