@@ -82,8 +82,14 @@ def test_the_route_moves_under_a_prefix(monkeypatch):
     ],
 )
 def test_a_name_is_only_a_name(root, given, kept):
-    assert open_upload(post({given: TABLE}).json["upload"]).name == kept
-    assert [path.name for path in root.parent.rglob("*") if path.is_file()] == [kept]
+    upload = folder.place_of(post({given: TABLE}).json["upload"])
+    files = {path for path in root.parent.rglob("*") if path.is_file()}
+    assert files - {upload / "names.json"} == {upload / "files" / kept}
+
+
+@pytest.mark.parametrize("name", ["a.csv", 'run 12:30 "best"?.csv', "é" * 120 + ".csv"])
+def test_a_recording_keeps_the_name_that_the_user_knows(name):
+    assert open_upload(post({name: TABLE}).json["upload"]).name == name
 
 
 def test_other_sites_cannot_post(root):

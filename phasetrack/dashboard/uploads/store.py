@@ -1,10 +1,12 @@
 """Save uploads under ids that cannot be guessed, and open them again from any server process."""
 
+import json
 import os
 import re
 import secrets
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 from typing import IO, NamedTuple
 
@@ -19,6 +21,8 @@ from phasetrack.signals.recording import Recording
 
 MOST_FILES = 64
 LONGEST_NAME = 200
+# Holds the user's name for each file that is stored under another, since an exported script opens the file by name.
+GIVEN_NAMES = "names.json"
 PIECE = 2**20
 AS_READ = Corrections()
 
@@ -35,12 +39,13 @@ def save_upload(files: Sequence[Announced], stream: IO[bytes]) -> str:
 
     A file that only lacks an answer from the user, such as its decimal mark, counts as readable.
     """
-    files = _checked(files)
+    given, files = files, _checked(files)
     upload_id = secrets.token_hex(16)
     upload = folder.place_of(upload_id)
     try:
         with folder.arriving(upload):
             _receive(upload, files, stream)
+            _keep_given_names(upload, given)
             read_in_isolation(_main_file(upload), upload)
             _check_readable(upload_id)
             # Reading may have left a parsed copy, which counts too.
@@ -69,7 +74,15 @@ def open_upload(upload_id: str, corrections: Corrections = AS_READ) -> Recording
 # The condition makes requests for a file that is being read wait for that reading.
 @cached(TTLCache(maxsize=64, ttl=folder.IN_USE_SECONDS), condition=threading.Condition())
 def _read(upload: Path, corrections: Corrections) -> Recording:
-    return read_cached(_main_file(upload), corrections, upload)
+    recording = read_cached(_main_file(upload), corrections, upload)
+    given = json.loads((upload / GIVEN_NAMES).read_bytes()) if (upload / GIVEN_NAMES).exists() else {}
+    return replace(recording, name=given[recording.name]) if recording.name in given else recording
+
+
+def _keep_given_names(upload: Path, files: Sequence[Announced]) -> None:
+    names = {_plain_name(file.name): _without_folder(file.name)[-255:] for file in files}
+    if changed := {stored: given for stored, given in names.items() if given.strip(". ") and given != stored}:
+        (upload / GIVEN_NAMES).write_text(json.dumps(changed), encoding="ascii")
 
 
 def _main_file(upload: Path) -> Path:
@@ -86,9 +99,13 @@ def _checked(files: Sequence[Announced]) -> list[Announced]:
     return files
 
 
+def _without_folder(name: str) -> str:
+    return re.split(r"[/\\]", name)[-1]
+
+
 def _plain_name(name: str) -> str:
     """The name without any folder, and without what a file system would refuse or act on."""
-    plain = re.sub(r'[\x00-\x1f<>:"|?*]', "_", re.split(r"[/\\]", name)[-1]).rstrip(". ")
+    plain = re.sub(r'[\x00-\x1f<>:"|?*]', "_", _without_folder(name)).rstrip(". ")
     plain = plain.encode(errors="replace")[-LONGEST_NAME:].decode(errors="ignore")
     return f"_{plain}" if not plain or (os.name == "nt" and PureWindowsPath(plain).is_reserved()) else plain
 
