@@ -139,7 +139,8 @@ def _check_simultaneous(tracks: Sequence[Track]) -> None:
 
 
 def _is_known(track: Track) -> Booleans:
-    return track.phase_sd < LOST_PHASE_SD
+    """Hilbert's PLV is the textbook one. Leaving out its weak samples, whose phase is uncertain, would raise it."""
+    return track.phase_sd < LOST_PHASE_SD if track.measured is None else track.measured
 
 
 def _phasors(track: Track) -> Complexes:

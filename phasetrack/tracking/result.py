@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from phasetrack.arrays import TAU, Band, Floats, Integers, wrap
+from phasetrack.arrays import TAU, Band, Booleans, Floats, Integers, wrap
 
 UNIFORM_PHASE_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
@@ -70,7 +70,8 @@ class Track:
     Time is in seconds from the first sample, phase in radians within [-pi, pi], frequency in Hz and amplitude in the
     signal's unit. Each `*_sd` is a standard deviation, so 1.96 of them either side is a 95% interval. `presence` is
     the probability that the oscillation is there. `explanation` says in plain words what was chosen automatically.
-    `forward` is None for methods without particles.
+    `forward` is None for methods without particles. `measured` marks the samples that were not missing, for a method
+    whose phase is the signal's own whether or not anything oscillates; it is None for those that follow a rhythm.
 
     `harmonics` and `others` are kept at a low rate, in `overtones` and `coarse_others`, until they are asked for.
     """
@@ -88,6 +89,7 @@ class Track:
     forward: ForwardPass | None = None
     overtones: Overtones | None = field(default=None, repr=False)
     coarse_others: tuple["Track", ...] = field(default=(), repr=False)
+    measured: Booleans | None = field(default=None, repr=False)
 
     @property
     def reconstruction(self) -> Floats:
@@ -116,7 +118,8 @@ class Track:
         unwrapped = self.phase[0] + np.append(0, np.cumsum(steps + wrap(np.diff(self.phase) - steps)))
         beyond = times - np.clip(times, self.time[0], self.time[-1])
         phase = np.interp(times, self.time, unwrapped) + TAU * series["frequency"] * beyond
-        return replace(self, **series | {"time": times, "phase": wrap(phase)})  # type: ignore[arg-type]
+        measured = None if self.measured is None else np.interp(times, self.time, self.measured, 0, 0) > 0.5
+        return replace(self, measured=measured, **series | {"time": times, "phase": wrap(phase)})  # type: ignore[arg-type]
 
 
 SERIES = ("time", "phase", "frequency", "amplitude", "phase_sd", "frequency_sd", "amplitude_sd", "presence")

@@ -120,6 +120,16 @@ def test_a_pair_whose_phases_are_seldom_known_is_not_measured(seconds):
     np.testing.assert_allclose(synchrony_matrix([steady, glimpsed, steady]).plv[0], [1, np.nan, 1])
 
 
+def test_hilbert_tracks_give_the_textbook_plv():
+    rng = np.random.default_rng(8)
+    pair = rng.normal(size=6000) + 0.5 * rng.normal(size=(2, 6000))
+    a, b = np.angle(
+        signal.hilbert(signal.sosfiltfilt(signal.butter(4, (8, 13), "bandpass", fs=FS, output="sos"), pair))
+    )
+    result = synchrony(*(track(x, FS, (8, 13), "hilbert") for x in pair))
+    assert (result.plv, result.overlap) == pytest.approx((1 - stats.circvar(a - b), 1), abs=0.005)
+
+
 def test_tracked_signals_lock_through_noise_and_a_shared_gap():
     rng = np.random.default_rng(7)
     phase, gap = walk(rng, 0.05), np.where(abs(TIME - 10) < 4, np.nan, 0)

@@ -1,7 +1,7 @@
 """Track every channel of a span, and measure the synchrony between them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from phasetrack.dashboard.channels.selection import Span, surveyed
 from phasetrack.dashboard.jobs import Progress
 from phasetrack.pipeline.cache import stage
 from phasetrack.tracking.api import track
-from phasetrack.tracking.baselines import UNIFORM_PHASE_SD, centred
+from phasetrack.tracking.baselines import centred
 from phasetrack.tracking.result import SERIES, Track
 from phasetrack.tracking.spectra import band_passed
 
@@ -96,8 +96,6 @@ def tracked(span: Span, band: Band, method: str) -> Iterator[tuple[str, Track]]:
 @stage
 def _thinned_track(x: Floats, fs: float, band: Band, method: str) -> Track:
     full = track(x, fs, band, method)
-    if method == "hilbert":
-        # The textbook PLV counts every sample. Leaving out the weak ones, whose phase is uncertain, would raise it.
-        full = replace(full, phase_sd=np.where(np.isnan(x), UNIFORM_PHASE_SD, 0))
     step = max(1, min(int(fs / (VALUES_PER_CYCLE * (band[1] - band[0]))), len(x) // FEWEST_SAMPLES))
-    return Track(**{name: getattr(full, name)[::step].copy() for name in SERIES}, band=full.band)
+    measured = None if full.measured is None else full.measured[::step].copy()
+    return Track(**{name: getattr(full, name)[::step].copy() for name in SERIES}, band=full.band, measured=measured)
