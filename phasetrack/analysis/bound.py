@@ -2,36 +2,57 @@
 
 A sample of amplitude a in noise of variance v carries a^2 / (2 v) of information about the phase. The bound grants
 the tracker the amplitude, the other components and the kind of FM. Coloured noise counts at its level at the carrier.
+Order h turns h times as fast, so it adds h^2 times the information of a fundamental of its size.
 """
 
 import numpy as np
 
 from phasetrack.analysis.accuracy import Errors, scored_rms, truth_in_band
 from phasetrack.arrays import TAU, Band, Floats
-from phasetrack.signals.synthesis import Component, Synthesis, Truth, noise_spectrum, noise_variance, wander_memory
+from phasetrack.signals.synthesis import (
+    Component,
+    Synthesis,
+    Truth,
+    meander_terms,
+    noise_spectrum,
+    noise_variance,
+    wander_memory,
+)
 
 _INTEGRATION_POINTS = 2000
+# The work grows as the square of this.
+MOST_MEANDER_TERMS = 100
 
 
 def error_bound(synthesis: Synthesis, band: Band) -> Errors | None:
     """The least RMS phase and frequency errors for the component in the band; the amplitude's is NaN.
 
-    None without noise, without a component in the band, or with phase resets, whose jumps have no such bound.
+    None where `bound_or_reason` gives a reason.
     """
+    bound = bound_or_reason(synthesis, band)
+    return None if isinstance(bound, str) else bound
+
+
+def bound_or_reason(synthesis: Synthesis, band: Band) -> Errors | str:
+    """The bound, or a sentence on why there is none."""
     signal = synthesis.render()
     truth = truth_in_band(signal.truths, band)
     if truth is None or synthesis.snr_db is None:
-        return None
+        return "A Cramér-Rao bound needs noise, and a component in the band."
     component = next(made for made, its in zip(synthesis.components, signal.truths, strict=True) if its is truth)
     if component.reset_rate:
-        return None
-    variance = noise_variance(signal.clean, synthesis.snr_db)
+        return "A phase that jumps has no Cramér-Rao bound."
+    meanders = component.fm == "meander" and component.fm_depth
+    if meanders and meander_terms(component.fm_rate, signal.time) > MOST_MEANDER_TERMS:
+        return "This meander has too many turns for its Cramér-Rao bound to be worked out; shorten or slow it."
+    orders, sizes = np.transpose([(1, 1.0), *component.overtones.items()])
+    variance = np.full(len(orders), noise_variance(signal.clean, synthesis.snr_db))
     if synthesis.noise != "white":
         frequencies = np.fft.rfftfreq(synthesis.length, 1 / synthesis.fs)
         variance *= np.interp(
-            component.frequency, frequencies[1:], noise_spectrum(synthesis.noise, synthesis.length)[1:]
+            orders * component.frequency, frequencies[1:], noise_spectrum(synthesis.noise, synthesis.length)[1:]
         )
-    information = truth.amplitude**2 / (2 * variance)
+    information = truth.amplitude**2 * np.sum((orders * sizes) ** 2 / (2 * variance))
     if component.fm == "wander" and component.fm_depth:
         return _wander_bound(component, synthesis.fs, scored_rms(np.sqrt(information), truth) ** 2)
     return _parametric_bound(component, signal.time, information, truth)
@@ -53,6 +74,12 @@ def _sensitivities(component: Component, time: Floats) -> tuple[Floats, Floats]:
     columns = [(ones, 0 * ones), (time, ones)]
     if component.fm_depth and component.fm == "chirp":
         columns.append((time**2, 2 * time))
+    elif component.fm_depth and component.fm == "meander":
+        # Its cosines count time from half a step before the first sample.
+        step = time[1] - time[0]
+        speeds = np.pi / (len(time) * step) * np.arange(1, meander_terms(component.fm_rate, time - time[0]) + 1)
+        angles = np.outer(speeds, time - time[0] + step / 2)
+        columns += zip(np.sin(angles), speeds[:, None] * np.cos(angles), strict=True)
     elif component.fm_depth:
         speed = TAU * component.fm_rate
         sine, cosine = np.sin(speed * (time - time[0])), np.cos(speed * (time - time[0]))

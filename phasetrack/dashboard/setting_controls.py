@@ -7,7 +7,7 @@ from dash.development.base_component import Component
 from phasetrack.dashboard.controls import Choice, Control, Number, Slider
 from phasetrack.dashboard.elements import Fields, fold, row, when
 from phasetrack.settings.flat import OPENING, PARTICLE_KEYS, to_flat
-from phasetrack.signals.synthesis import FM_SHAPES, MOST_COMPONENTS, NOISES
+from phasetrack.signals.synthesis import AM_SHAPES, FM_SHAPES, MOST_COMPONENTS, NOISES
 from phasetrack.tracking.options import FEWEST_PARTICLES, MOST_PARTICLES
 
 COMPONENTS = range(1, MOST_COMPONENTS + 1)
@@ -26,10 +26,25 @@ def _component(n: int) -> list[Control]:
         setting(Slider, f"fm_rate{n}", "FM rate", 0.05, 10, 0.05, unit="Hz", help="How fast the frequency moves."),
         setting(Slider, f"amplitude{n}", "Amplitude", 0, 5, 0.05, help="Zero turns the component off."),
         setting(Slider, f"am_depth{n}", "AM depth", 0, 1, 0.05, help="As a share of the amplitude."),
+        setting(Choice, f"am{n}", "AM shape", AM_SHAPES, menu=True),
         setting(Slider, f"am_rate{n}", "AM rate", 0, 10, 0.05, unit="Hz", help="How fast the amplitude moves."),
+        setting(Slider, f"fade_depth{n}", "Fade", 0, 1, 0.05, help="The share of the amplitude that it takes away."),
+        setting(Slider, f"fade_at{n}", "Middle of the fade", 0, 1, 0.05, help="As a share of the duration."),
+        setting(Slider, f"fade_length{n}", "Length of the fade", 0.05, 1, 0.05, help="As a share of the duration."),
+        setting(Slider, f"second_harmonic{n}", "Second harmonic", 0, 5, 0.05, help="Times the fundamental's size."),
+        setting(Slider, f"third_harmonic{n}", "Third harmonic", 0, 5, 0.05, help="Times the fundamental's size."),
         setting(Slider, f"burst_duty{n}", "Time in bursts", 0.05, 1, 0.05, help="As a share; 1 is always on."),
         setting(Slider, f"burst_rate{n}", "Bursts", 0.05, 5, 0.05, unit="per s", help="Each at a random moment."),
         setting(Slider, f"reset_rate{n}", "Phase resets", 0, 5, 0.05, unit="per s", help="Jumps by a random angle."),
+        setting(
+            Number,
+            f"seed{n}",
+            "Own seed",
+            0,
+            whole=True,
+            placeholder="the noise's",
+            help="Keeps its random course when the noise is redrawn.",
+        ),
     ]
 
 

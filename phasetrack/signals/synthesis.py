@@ -5,27 +5,37 @@ Each random part has its own stream, keyed by the seed, so that moving one setti
 
 from dataclasses import dataclass
 from enum import IntEnum
+from math import ceil
 from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field, model_validator
+from scipy import fft
 
 from phasetrack.arrays import FEWEST_SAMPLES, TAU, Floats, as_samples, wrap
 from phasetrack.errors import InputError
 from phasetrack.settings.validated import Validated
 
 Noise = Literal["white", "pink", "brown"]
-FmShape = Literal["sine", "chirp", "wander"]
+FmShape = Literal["sine", "chirp", "wander", "meander"]
+AmShape = Literal["sine", "meander"]
 
 NOISES: dict[Noise, str] = {"white": "White", "pink": "Pink (1/f)", "brown": "Brown (1/f²)"}
-FM_SHAPES: dict[FmShape, str] = {"sine": "Sinusoidal", "chirp": "Chirp", "wander": "Random wander"}
+FM_SHAPES: dict[FmShape, str] = {
+    "sine": "Sinusoidal",
+    "chirp": "Chirp",
+    "wander": "Random wander",
+    "meander": "Meander",
+}
+AM_SHAPES: dict[AmShape, str] = {"sine": "Sinusoidal", "meander": "Meander"}
 MOST_COMPONENTS = 4
 MOST_SAMPLES = 10_000_000
 
 _POWER_SLOPES: dict[Noise, int] = {"white": 0, "pink": 1, "brown": 2}
 _UNIT_TONE_POWER = 0.5
 _BURST_RAMP = 0.15  # share of a burst spent rising, and again falling
+_FADE_RAMP = 0.25  # the same, of a fade
 
 
 class _Stream(IntEnum):
@@ -33,6 +43,7 @@ class _Stream(IntEnum):
     WANDER = 1
     BURSTS = 2
     RESETS = 3
+    SWELL = 4
 
 
 class Component(Validated):
@@ -40,8 +51,14 @@ class Component(Validated):
 
     The frequency moves `fm_depth` Hz either side of `frequency`: as a cosine at `fm_rate` ("sine"), once from low to
     high ("chirp"), or at random, slower than about `fm_rate` and within the depth 95% of the time ("wander").
+    A "meander", of frequency or amplitude, is a smooth random curve that spans exactly the depth, with nothing faster
+    than the rate in it.
+
     With `burst_duty` under 1 it is on for that share of the time, in `burst_rate` bursts a second. Its phase jumps
-    by a random angle `reset_rate` times a second on average.
+    by a random angle `reset_rate` times a second on average. A fade takes away `fade_depth` of the amplitude; its
+    middle, `fade_at`, and its `fade_length` are shares of the duration. `second_harmonic` and `third_harmonic` are the
+    amplitudes of cos(2 phase) and cos(3 phase), relative to the fundamental's. With a `seed` of its own, its random
+    parts stay the same when the signal's seed draws other noise.
     """
 
     frequency: float = Field(default=10.0, gt=0, title="carrier frequency")
@@ -54,6 +71,18 @@ class Component(Validated):
     burst_duty: float = Field(default=1.0, gt=0, le=1, title="share of time in bursts")
     burst_rate: float = Field(default=0.5, gt=0, title="burst rate")
     reset_rate: float = Field(default=0.0, ge=0, title="rate of phase resets")
+    am: AmShape = Field(default="sine", title="AM shape")
+    fade_depth: float = Field(default=0.0, ge=0, le=1)
+    fade_at: float = Field(default=0.5, ge=0, le=1, title="middle of the fade")
+    fade_length: float = Field(default=0.25, gt=0, le=1)
+    second_harmonic: float = Field(default=0.0, ge=0, le=100, title="second harmonic")
+    third_harmonic: float = Field(default=0.0, ge=0, le=100, title="third harmonic")
+    seed: int | None = Field(default=None, ge=0, title="component's seed")
+
+    @property
+    def overtones(self) -> dict[int, float]:
+        """The relative amplitude of each order above the first that it has."""
+        return {order: size for order, size in ((2, self.second_harmonic), (3, self.third_harmonic)) if size}
 
     @model_validator(mode="after")
     def _frequency_stays_positive(self) -> Self:
@@ -65,7 +94,10 @@ class Component(Validated):
 
 @dataclass(frozen=True)
 class Truth:
-    """What one component really does at each sample: phase in radians within [-pi, pi], and frequency in Hz."""
+    """What one component really does at each sample: phase in radians within [-pi, pi], and frequency in Hz.
+
+    All three are the fundamental's.
+    """
 
     phase: Floats
     frequency: Floats
@@ -114,7 +146,10 @@ class Synthesis(Validated):
             rates = component.model_dump(include={"am_rate", "fm_rate", "burst_rate", "reset_rate"})
             idle = {"am_rate": not component.am_depth, "fm_rate": not component.fm_depth}
             idle["burst_rate"] = component.burst_duty == 1
-            for name, rate in {"frequency": component.frequency + component.fm_depth, **rates}.items():
+            top = component.frequency + component.fm_depth
+            rates |= {"second_harmonic": 2 * top, "third_harmonic": 3 * top}
+            idle |= {"second_harmonic": not component.second_harmonic, "third_harmonic": not component.third_harmonic}
+            for name, rate in {"frequency": top, **rates}.items():
                 if rate >= self.fs / 2 and not idle.get(name):
                     raise InputError(
                         f"The {Component.model_fields[name].title} of component {index + 1} reaches {rate:g} Hz; "
@@ -130,21 +165,26 @@ class Synthesis(Validated):
     def render(self) -> Synthetic:
         time = np.arange(self.length) / self.fs
         truths = tuple(self._truth(index, time) for index in range(len(self.components)))
-        clean = np.sum([truth.amplitude * np.cos(truth.phase) for truth in truths], axis=0)
+        clean = np.sum(list(map(_waveform, self.components, truths)), axis=0)
         data = clean.copy() if self.snr_db is None else add_noise(clean, self.snr_db, self.noise, self.seed)
         return Synthetic(self.fs, time, data, clean, truths)
 
     def _truth(self, index: int, time: Floats) -> Truth:
         component = self.components[index]
-        deviation = _deviation(component, time, _generator(self.seed, _Stream.WANDER, index))
+        seed = self.seed if component.seed is None else component.seed
+        deviation = _deviation(component, time, _generator(seed, _Stream.WANDER, index))
         frequency = component.frequency + component.fm_depth * deviation
         turns = (np.cumsum(frequency) - (frequency + frequency[0]) / 2) / self.fs  # the trapezoid rule
         if component.reset_rate:
-            chance, jump = _generator(self.seed, _Stream.RESETS, index).random((len(time), 2)).T
+            chance, jump = _generator(seed, _Stream.RESETS, index).random((len(time), 2)).T
             turns += np.cumsum(jump * (chance < component.reset_rate / self.fs))
-        amplitude = component.amplitude * (1 + component.am_depth * np.sin(TAU * component.am_rate * time))
+        swell = _swell(component, time, _generator(seed, _Stream.SWELL, index))
+        amplitude = component.amplitude * (1 + component.am_depth * swell)
         if component.burst_duty < 1:
-            amplitude *= _bursts(component, time, _generator(self.seed, _Stream.BURSTS, index))
+            amplitude *= _bursts(component, time, _generator(seed, _Stream.BURSTS, index))
+        if component.fade_depth:
+            progress = (time / self.duration - component.fade_at) / component.fade_length + 0.5
+            amplitude *= 1 - component.fade_depth * _gate(progress, _FADE_RAMP)
         return Truth(wrap(TAU * turns), frequency, amplitude)
 
 
@@ -188,8 +228,31 @@ def wander_memory(component: Component, fs: float) -> tuple[float, float]:
     return pole, 0.5 * ((1 - pole**2) ** 3 / (1 + pole**2)) ** 0.5
 
 
+def meander_terms(rate: float, time: Floats) -> int:
+    """How many cosines a meander sums. The kth makes k half cycles over the record."""
+    return min(ceil(round(2 * rate * len(time) * time[1], 6)), len(time) - 1)
+
+
 def _generator(seed: int, stream: _Stream, component: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, stream, component])
+
+
+def _waveform(component: Component, truth: Truth) -> Floats:
+    overtones = (size * np.cos(order * truth.phase) for order, size in component.overtones.items())
+    return np.asarray(truth.amplitude * sum(overtones, np.cos(truth.phase)))
+
+
+def _meander(rate: float, time: Floats, generator: np.random.Generator) -> Floats:
+    """A random curve from -1 to 1; level if the rate is 0."""
+    curve = fft.idct(np.append(0, generator.standard_normal(meander_terms(rate, time))), n=len(time))
+    return np.asarray(2 * (curve - curve.min()) / np.ptp(curve) - 1 if curve.any() else curve)
+
+
+def _swell(component: Component, time: Floats, generator: np.random.Generator) -> Floats:
+    """The amplitude's distance from its usual size, in units of the AM depth."""
+    if component.am == "meander":
+        return _meander(component.am_rate, time, generator)
+    return np.asarray(np.sin(TAU * component.am_rate * time))
 
 
 def _deviation(component: Component, time: Floats, generator: np.random.Generator) -> Floats:
@@ -198,6 +261,8 @@ def _deviation(component: Component, time: Floats, generator: np.random.Generato
         return np.linspace(-1, 1, len(time))
     if component.fm == "sine":
         return np.asarray(np.cos(TAU * component.fm_rate * time))
+    if component.fm == "meander":
+        return _meander(component.fm_rate, time, generator)
     from scipy.signal import lfilter  # slow to import, and only this shape needs it
 
     pole, gain = wander_memory(component, 1 / time[1])
@@ -212,6 +277,9 @@ def _bursts(component: Component, time: Floats, generator: np.random.Generator) 
     """A gate from 0 to 1, with one burst at a random place in each period of the burst rate."""
     within, period = np.modf(time * component.burst_rate)
     starts = generator.random(int(period[-1]) + 1) * (1 - component.burst_duty)
-    progress = (within - starts[period.astype(int)]) / component.burst_duty
-    ramp = np.clip(np.minimum(progress, 1 - progress) / _BURST_RAMP, 0, 1)
-    return np.asarray(np.sin(np.pi / 2 * ramp) ** 2)
+    return _gate((within - starts[period.astype(int)]) / component.burst_duty, _BURST_RAMP)
+
+
+def _gate(progress: Floats, ramp: float) -> Floats:
+    """0 where `progress` is outside 0 to 1, and 1 within, after a smooth `ramp` at either end."""
+    return np.asarray(np.sin(np.pi / 2 * np.clip(np.minimum(progress, 1 - progress) / ramp, 0, 1)) ** 2)

@@ -4,7 +4,7 @@ from scipy import linalg, optimize
 
 from phasetrack import Component
 from phasetrack.analysis.accuracy import END_SHARE, scored_rms
-from phasetrack.analysis.bound import error_bound
+from phasetrack.analysis.bound import bound_or_reason, error_bound
 from phasetrack.arrays import TAU
 from phasetrack.signals.synthesis import Synthesis, wander_memory
 
@@ -44,6 +44,27 @@ def test_a_maximum_likelihood_fit_attains_the_bound(fm, curve, guess, noise):
     assert attained == pytest.approx(error_bound(recipe, BAND).phase, rel=0.1)
 
 
+@pytest.mark.parametrize("second", [0, 1.5])
+def test_a_fit_of_a_fading_meander_attains_the_bound(second):
+    component = Component(fm="meander", fm_depth=1, fade_depth=0.7, second_harmonic=second, seed=1)
+    recipe = Synthesis(components=[component], duration=4, snr_db=15)
+    signal = recipe.render()
+    (truth,), t = signal.truths, signal.time
+    basis = np.column_stack([t**0, t, *(np.sin(np.pi * k * (t + 0.002) / 4) for k in range(1, 7))])
+    exact = np.linalg.lstsq(basis, np.unwrap(truth.phase))[0]
+    assert basis @ exact == pytest.approx(np.unwrap(truth.phase), abs=1e-6)
+
+    def squared_error(seed):
+        data = recipe.replace(seed=seed).render().data
+        fit = optimize.leastsq(
+            lambda p: truth.amplitude * (np.cos(basis @ p) + second * np.cos(2 * basis @ p)) - data, exact
+        )[0]
+        return scored_rms(basis @ (fit - exact), truth) ** 2
+
+    attained = np.sqrt(np.mean([squared_error(seed) for seed in range(100)]))
+    assert attained == pytest.approx(error_bound(recipe, BAND).phase, rel=0.1)
+
+
 def test_the_wander_bound_is_the_exact_posterior_spread_in_mid_record():
     component, fs, count = Component(fm="wander", fm_depth=1), 50, 500
     pole, gain = wander_memory(component, fs)
@@ -60,3 +81,6 @@ def test_some_signals_have_no_bound():
     assert error_bound(Synthesis(components=[Component(reset_rate=1)]), BAND) is None
     assert error_bound(Synthesis(snr_db=None), BAND) is None
     assert error_bound(Synthesis(), (20, 30)) is None
+    assert "too many turns" in bound_or_reason(
+        Synthesis(components=[Component(fm="meander", fm_depth=1, fm_rate=6)]), BAND
+    )

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.fft import dct
 from scipy.signal import hilbert, welch
 
 from phasetrack import Component, InputError, synthesize
@@ -16,7 +17,7 @@ def test_the_published_experiment_follows_its_formula():
     assert signal.clean == pytest.approx((1 + 0.3 * np.sin(TAU * 0.5 * t)) * sum(tones), abs=1e-3)
 
 
-@pytest.mark.parametrize("fm", ["sine", "chirp", "wander"])
+@pytest.mark.parametrize("fm", ["sine", "chirp", "wander", "meander"])
 def test_the_truth_agrees_with_the_analytic_signal(fm):
     signal = synthesize(Component(frequency=30, am_depth=0.4, fm=fm, fm_depth=3), snr_db=None)
     (truth,) = signal.truths
@@ -94,3 +95,43 @@ def test_bad_settings_name_their_cause(fields, setting, words):
     with pytest.raises(InputError, match=words) as caught:
         synthesize(**fields)
     assert caught.value.setting == setting
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.integers(0, 2**32), st.floats(0.01, 8))
+def test_a_meander_spans_its_depth_and_holds_nothing_faster_than_its_rate(seed, rate):
+    component = Component(fm="meander", fm_depth=2, fm_rate=rate, am="meander", am_depth=0.5, am_rate=rate)
+    (truth,) = synthesize(component, seed=seed).truths
+    for curve, limits in ((truth.frequency, (8, 12)), (truth.amplitude, (0.5, 1.5))):
+        assert (curve.min(), curve.max()) == pytest.approx(limits)
+        assert dct(curve)[int(2 * 10 * rate) + 2 :] == pytest.approx(0, abs=1e-8)
+
+
+def test_a_meander_at_no_rate_is_level():
+    assert (synthesize(Component(am="meander", am_depth=0.5, am_rate=0)).truths[0].amplitude == 1).all()
+
+
+def test_a_fade_has_its_depth_place_and_length():
+    signal = synthesize(Component(amplitude=2, fade_depth=0.75, fade_at=0.3, fade_length=0.2))
+    amplitude = np.interp([0, 2, 2.25, 2.5, 3, 3.5, 3.75, 4, 9], signal.time, signal.truths[0].amplitude)
+    assert amplitude == pytest.approx([2, 2, 1.25, 0.5, 0.5, 0.5, 1.25, 2, 2])
+
+
+def test_overtones_keep_step_and_count_in_the_snr():
+    signal = synthesize(Component(second_harmonic=2, third_harmonic=0.5), snr_db=0)
+    assert signal.clean == pytest.approx([1, 2, 0.5] @ np.cos(TAU * np.outer([10, 20, 30], signal.time)))
+    assert np.mean((signal.data - signal.clean) ** 2) == pytest.approx((1 + 4 + 0.25) / 2)
+
+
+def test_an_overtone_may_not_alias():
+    with pytest.raises(InputError, match="third harmonic of component 1 reaches 150 Hz") as raised:
+        synthesize(Component(frequency=50, second_harmonic=1, third_harmonic=1))
+    assert raised.value.setting == "components.0.third_harmonic"
+
+
+def test_a_component_with_its_own_seed_stays_when_the_noise_is_redrawn():
+    component = Component(fm="meander", fm_depth=1, am="meander", am_depth=0.5, burst_duty=0.5, reset_rate=1)
+    first, second = (synthesize(component.replace(seed=7), seed=seed) for seed in (0, 1))
+    assert (first.clean == second.clean).all()
+    assert (first.clean == synthesize(component, seed=7).clean).all()
+    assert (first.data != second.data).all()

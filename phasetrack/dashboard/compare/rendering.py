@@ -5,7 +5,7 @@ from itertools import chain
 
 from dash import Output
 
-from phasetrack.analysis.bound import error_bound
+from phasetrack.analysis.bound import bound_or_reason, error_bound
 from phasetrack.analysis.sweep import SPREAD, Sweep
 from phasetrack.dashboard.compare import plots
 from phasetrack.dashboard.compare.inputs import CONTROLS, Comparison, comparison_of
@@ -57,7 +57,7 @@ def _note(comparison: Comparison, bounded: bool, finished: int) -> str:
     if comparison.measure == "amplitude":
         return lines
     if not bounded:
-        return f"{lines} A phase that jumps has no Cramér-Rao bound."
+        return f"{lines} {bound_or_reason(comparison.by_snr.synthesis, comparison.by_snr.band)}"
     bound = "The bound is a mean over all noise, given the signal's model, so a few draws can pass it."
     return f"{lines} {bound}"
 
