@@ -12,6 +12,7 @@ from phasetrack.dashboard import channels, compare, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
 from phasetrack.dashboard.elements import attributes
 from phasetrack.dashboard.setting_controls import NOISE_SEED, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS
+from phasetrack.settings.migration import migrated
 
 TITLES = {"": "Explore", "compare": "Compare", "channels": "Channels", "learn": "Learn"}
 PAGES = {"": explore, "compare": compare, "channels": channels, "learn": learn}
@@ -83,7 +84,8 @@ def _open_page(route: dict[str, str]) -> tuple[list[html.A], Component]:
     ]
     if section not in PAGES:
         return navigation, html.Div([html.H1("There is no such page"), link("Go to Explore", "/")], className="prose")
-    page = PAGES[section].layout(f"/{path}", dict(parse_qsl(route["query"], keep_blank_values=True)))
+    query = migrated(dict(parse_qsl(route["query"], keep_blank_values=True)), section)
+    page = PAGES[section].layout(f"/{path}", query)
     return navigation, remount(page)
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 
 from phasetrack.errors import InputError
 from phasetrack.settings.links import FORMAT_VERSION, check_version, from_text, query_string
+from phasetrack.settings.migration import migrated
 from phasetrack.settings.model import HINTS, MOST_BANDS, Settings
 from phasetrack.settings.validated import Validated
 from phasetrack.signals.corrections import Corrections
@@ -16,9 +17,20 @@ from phasetrack.signals.synthesis import MOST_COMPONENTS, Component, Synthesis
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, methods_that
 
 # What the page shows first. A link lists only its differences from this, so changing it needs a new format version.
-OPENING = Settings(
-    synthesis=Synthesis(components=(Component(am_depth=0.3, fm_depth=1.0),), duration=8, snr_db=3), bands=((8, 13),)
+# The tone has its own seed, so that Redraw changes only the noise. This course has sharp turns that few particles miss.
+_MEANDERING = Component(
+    frequency=40,
+    fm="meander",
+    fm_depth=11,
+    fm_rate=0.8,
+    am="meander",
+    am_depth=0.2,
+    fade_depth=0.8,
+    fade_at=0.55,
+    fade_length=0.2,
+    seed=87,
 )
+OPENING = Settings(synthesis=Synthesis(components=(_MEANDERING,), duration=8, snr_db=15), bands=((20, 60),))
 SPARE_COMPONENTS = tuple(Component(frequency=frequency) for frequency in (10, 22, 4, 45))
 SPARE_ADDED_SNR_DB = 0.0
 
@@ -106,6 +118,7 @@ def to_query(settings: Settings) -> str:
 
 
 def from_query(query: Mapping[str, str]) -> Settings:
+    query = migrated(query)
     check_version(query.get("v", FORMAT_VERSION))
     flat = to_flat(OPENING)
     return from_flat(flat | {key: from_text(query[key], flat[key]) for key in flat.keys() & query.keys()})

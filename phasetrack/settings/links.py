@@ -6,8 +6,9 @@ from urllib.parse import urlencode
 
 from phasetrack.errors import InputError
 
-# Carried by links and settings files, so that a later release can still read them.
-FORMAT_VERSION = 1
+# Carried by links and settings files, so that a later release can still read them. Formats 1 and 2 differ only
+# in what a link leaves unsaid; see `migration`.
+FORMAT_VERSION = 2
 
 
 def as_text(value: object) -> str:
@@ -47,5 +48,5 @@ def query_string(values: Mapping[str, object], defaults: Mapping[str, object]) -
 
 
 def check_version(version: object) -> None:
-    if str(version) != str(FORMAT_VERSION):
-        raise InputError(f"These settings are in format {version!s:.20}, and only format {FORMAT_VERSION} is known.")
+    if str(version) not in map(str, range(1, FORMAT_VERSION + 1)):
+        raise InputError(f"These settings are in format {version!s:.20}; the latest known is {FORMAT_VERSION}.")

@@ -62,7 +62,7 @@ def test_a_typed_value_is_used_as_it_stands_or_refused(site, path, view, key, be
 
 
 def test_copy_link_and_pin_take_what_was_just_typed(site):
-    site.open()
+    site.open("/?v=1")
     site.page.evaluate("() => { navigator.clipboard.writeText = async (text) => (window.copied = text); }")
     box(site, "high1").fill("15")
     site.page.get_by_role("button", name="Copy link").click()

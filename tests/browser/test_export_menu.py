@@ -48,7 +48,7 @@ def test_figures_report_and_settings(site, tmp_path):
     site.settle()
     np.testing.assert_equal(site.traces("timeline"), shown)
 
-    (tmp_path / "later.json").write_text('{"version": 2}')
+    (tmp_path / "later.json").write_text('{"version": 3}')
     load_settings(site, tmp_path / "later.json")
-    expect(site.page.locator(".export .outcome")).to_contain_text("format 2")
+    expect(site.page.locator(".export .outcome")).to_contain_text("format 3")
     site.problems.remove(next(problem for problem in site.problems if "400" in problem))

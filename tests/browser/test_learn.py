@@ -31,7 +31,7 @@ def test_each_lesson_fits_a_projector_and_answers_a_control(site):
         slider = next(control for control in page.lesson.controls if isinstance(control, Slider))
         site.slide(slider.key, "ArrowLeft" if slider.default > slider.low else "ArrowRight")
         assert drawn(site, page) != before, page.slug
-        assert f"{page.path}?v=1&{slider.key}=" in site.page.url
+        assert f"{page.path}?v=2&{slider.key}=" in site.page.url
         assert site.page.evaluate(OVERFLOWING) == [], page.slug
         assert site.accessibility_faults() == [], page.slug
 

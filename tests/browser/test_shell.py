@@ -36,7 +36,7 @@ def test_a_menu_and_a_row_of_choices_work_by_keyboard(site):
     expect(site.field("backdrop").get_by_role("button")).to_be_focused()
     keys.press("Shift+Tab")
     keys.press("ArrowRight")
-    expect(site.page).to_have_url(f"{site.url}/?v=1&observed=in_band&backdrop=hilbert")
+    expect(site.page).to_have_url(f"{site.url}/?v=2&observed=in_band&backdrop=hilbert")
 
 
 def test_navigation_and_an_unknown_address(site):
@@ -46,9 +46,9 @@ def test_navigation_and_an_unknown_address(site):
     expect(site.page.locator("[aria-current=page]")).to_have_text("Explore")
     site.slide("snr")
     site.page.get_by_role("link", name="phasetrack").click()
-    expect(site.page.locator("#snr [type=number]")).to_have_value("3")
+    expect(site.page.locator("#snr [type=number]")).to_have_value("15")
     site.slide("snr", "ArrowLeft")
-    expect(site.page).to_have_url(f"{site.url}/?v=1&snr=2.5")
+    expect(site.page).to_have_url(f"{site.url}/?v=2&snr=14.5")
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ print(sorted({"dash", "plotly", "flask", "phasetrack.tracking.api"} & set(sys.mo
 def test_all_modes_means_the_raw_signal(causal):
     signal = OPENING.synthesis.render()
     (track,) = run(OPENING.replace(causal=causal)).tracks
-    np.testing.assert_array_equal(track.phase, pt.track(signal.data, signal.fs, (8, 13), causal=causal).phase)
+    np.testing.assert_array_equal(track.phase, pt.track(signal.data, signal.fs, OPENING.bands[0], causal=causal).phase)
 
 
 def test_ticked_imfs_are_summed_and_counted_from_one():

@@ -42,8 +42,8 @@ def test_a_link_and_a_file_both_restore_the_settings(settings):
 
 
 def test_a_link_holds_only_what_differs_from_the_opening_example():
-    assert to_query(OPENING) == "v=1"
-    assert to_query(OPENING.replace(synthesis=OPENING.synthesis.replace(snr_db=-2.5))) == "v=1&snr=-2.5"
+    assert to_query(OPENING) == "v=2"
+    assert to_query(OPENING.replace(synthesis=OPENING.synthesis.replace(snr_db=-2.5))) == "v=2&snr=-2.5"
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_hidden_controls_cannot_cause_an_error():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("", "damaged"), ("[1]", "not a phasetrack"), ('{"version": 2}', "format 2"), (b"\xff", "damaged")],
+    [("", "damaged"), ("[1]", "not a phasetrack"), ('{"version": 3}', "format 3"), (b"\xff", "damaged")],
 )
 def test_a_bad_settings_file_is_explained(text, cause):
     with pytest.raises(InputError, match=cause):

@@ -19,16 +19,39 @@ def _synthetic(*components: Component, snr_db: float, bands: object = ((8, 13),)
     return OPENING.replace(synthesis=Synthesis(components=components, duration=8, snr_db=snr_db), bands=bands)
 
 
-_PUBLISHED = OPENING.replace(synthesis=PUBLISHED_EXPERIMENT, observed="strongest", method="published")
+def _meander(frequency: float, depth: float, **others: float) -> Component:
+    return Component(frequency=frequency, fm="meander", fm_depth=depth, fm_rate=0.4).replace(**others)
+
+
+_PUBLISHED = OPENING.replace(synthesis=PUBLISHED_EXPERIMENT, bands=[(8, 13)], observed="strongest", method="published")
 _MIXED = _synthetic(Component(fm_depth=0.5), Component(frequency=40, amplitude=0.5, burst_duty=0.4), snr_db=40).replace(
     observed="strongest"
 )
 
-OPENING_PRESET = "tone"
+OPENING_PRESET = "fade"
 # The menu's entry for an upload, which has no settings of its own.
 OWN = "own"
 PRESETS = {
-    OPENING_PRESET: Preset("A wavering tone in noise", "Lower the SNR and see which phase gives way first.", OPENING),
+    OPENING_PRESET: Preset(
+        "A wandering tone that fades",
+        "The particles spread in the fade, then lock again. Try 10: the filter alone misses the turns.",
+        OPENING,
+    ),
+    "tone": Preset(
+        "A wavering tone in noise",
+        "Smoothing makes the most of a regular swing. Lower the SNR to −9 dB: it holds, while Hilbert slips.",
+        _synthetic(Component(am_depth=0.3, fm_depth=1), snr_db=3),
+    ),
+    "overtones": Preset(
+        "A louder overtone",
+        "The second harmonic is twice the fundamental. Hilbert follows it; the track keeps to the fundamental.",
+        _synthetic(_meander(20, 4, seed=3, second_harmonic=2, third_harmonic=1), snr_db=8, bands=[(12, 56)]),
+    ),
+    "rivals": Preset(
+        "Two rhythms in one band",
+        "Hilbert blends the two. The track keeps to the stronger, and offers the other as a candidate.",
+        _synthetic(_meander(34, 3, seed=1), _meander(46, 3, seed=2, amplitude=0.8), snr_db=8, bands=[(25, 55)]),
+    ),
     "published3": Preset(
         "Published experiment, 3 dB",
         "The filter steadies Hilbert's frequency, but both lose the phase where the tone leaks out of the IMF.",
@@ -40,11 +63,13 @@ PRESETS = {
         _PUBLISHED.replace(synthesis=PUBLISHED_EXPERIMENT.replace(snr_db=7)),
     ),
     "mixing": Preset(
-        "Mode mixing", "Each fast burst pushes the 10 Hz tone into another IMF, so no single IMF holds it.", _MIXED
+        "Mode mixing",
+        "Each fast burst pushes the 10 Hz tone into another IMF, so on one IMF every method loses the phase.",
+        _MIXED,
     ),
     "repair": Preset(
         "Mode mixing, repaired",
-        "Masked EMD keeps the 10 Hz tone in one IMF; plain EMD with the IMFs in band works too.",
+        "Masked EMD keeps the 10 Hz tone in one IMF, and every method finds its phase again.",
         _MIXED.replace(decomposition="masked"),
     ),
     "chirp": Preset(
@@ -59,7 +84,7 @@ PRESETS = {
     ),
     "few": Preset(
         "Too few particles",
-        "Ten particles lose the tone; add more and watch the error of the filter alone fall.",
+        "With ten particles the filter alone does worse than Hilbert; add more. Smoothing recovers the tone anyway.",
         _synthetic(Component(frequency=20, fm_depth=5, fm_rate=0.4), snr_db=-3, bands=[(12, 28)]).replace(particles=10),
     ),
     "two": Preset(
