@@ -77,6 +77,12 @@ def checked_signal(x: ArrayLike) -> Floats:
     return samples
 
 
+def varies(samples: Floats) -> bool:
+    """Whether `checked_signal` would pass them."""
+    present = samples[~np.isnan(samples)]
+    return len(present) >= FEWEST_SAMPLES and bool(present.min() < present.max())
+
+
 def checked_rate(fs: float | None) -> float:
     if fs is None:
         raise InputError("The sampling rate is unknown; give it as fs, in Hz.", "fs")

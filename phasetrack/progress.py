@@ -2,13 +2,15 @@
 
 The numerical code calls `report` or `checkpoint` between slices of work that last a small part of a second. Whoever
 started the work hears them inside `reporting`, and stops it by raising. Python also acts on Ctrl-C only between such
-slices. A thread that works for another runs in a copy of its `contextvars` context.
+slices.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from threading import Event, Lock
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -76,3 +78,33 @@ def each(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         with part(index / len(items), (index + 1) / len(items)):
             results.append(work(item))
     return results
+
+
+def in_parallel(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """`each`, with a thread for every item. They wait while this thread is held at a checkpoint, and stop with it."""
+    if len(items) < 2:
+        return each(work, items)
+    done, held, stopped = [0.0] * len(items), Lock(), Event()
+
+    def run(index: int) -> Result:
+        def note(fraction: float) -> None:
+            with held:
+                done[index] = fraction
+            if stopped.is_set():
+                raise CancelledError
+
+        with reporting(note):
+            return work(items[index])
+
+    with ThreadPoolExecutor(len(items)) as threads:
+        try:
+            futures = [threads.submit(run, index) for index in range(len(items))]
+            while (waited := wait(futures, GLANCE_SECONDS, FIRST_EXCEPTION)).not_done:
+                for future in waited.done:
+                    future.result()  # raises what its thread did
+                with held:
+                    report(sum(done) / len(items))
+            report(1.0)
+            return [future.result() for future in futures]
+        finally:
+            stopped.set()

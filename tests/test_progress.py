@@ -63,6 +63,17 @@ def test_parts_nest_and_progress_never_falls():
     assert heard == [0.5, 0.5, 0.625, 0.75, 0.75, 0.875, 1, 1, 1]
 
 
+def test_threads_stop_with_the_one_that_they_work_for():
+    def endless(item):
+        while True:
+            progress.report(0.5)
+
+    with progress.reporting(stop_at(0.5)), pytest.raises(StoppedError):
+        progress.in_parallel(endless, [1, 2])
+    with pytest.raises(ZeroDivisionError):
+        progress.in_parallel(lambda item: endless(1 / item), [1, 0])
+
+
 @pytest.mark.parametrize("name", WORK)
 def test_work_reports_in_small_steps_and_slicing_changes_no_bit(name, thin_slices):
     whole, heard = WORK[name](), [0.0]

@@ -3,31 +3,33 @@
 import ctypes
 import platform
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from threading import Condition, get_ident
+from typing import TypeVar
 
 import numpy as np
 
 from phasetrack import progress
+from phasetrack.arrays import Band
 from phasetrack.errors import InputError
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.analysis import chosen_bands
 from phasetrack.pipeline.modes import affordably_sifted
-from phasetrack.pipeline.source import Excerpt, Source, open_source
+from phasetrack.pipeline.source import Source, open_source
 from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Recording
+from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.pieces import MOST_SAMPLES
 
 MOST_SYNTHESIZED = 500_000
-MOST_PARTICLE_STEPS = 2e9
-MOST_INTERFERENCE_SAMPLES = 4_000_000  # of all the channels together
-# The default filter's work follows band width x duration, here called cycles, and its memory follows the samples.
-# Until the user selects a span, the first limits apply, which keep the first view quick.
-FIRST_SAMPLES, MOST_SAMPLES = 2**18, 1_000_000
-FIRST_CYCLES, MOST_CYCLES = 6_000, 60_000
+# Until the user selects a span, these limits keep the first view quick. Cycles are band width x duration.
+FIRST_SAMPLES, FIRST_CYCLES, FIRST_PARTICLE_STEPS = 2**18, 6_000, 2e9
 # A short file is worth a slightly longer wait, to see the whole of it.
 SHORT_FILE_CYCLES = 20_000
+# A selected span is limited only by hours of work, or by what must be held whole, to be sifted or have noise added.
+MOST_PARTICLE_STEPS, MOST_HELD = 1e12, 2**23
 STEPS_PER_CYCLE = 2
 # CEEMDAN holds 8 kB a sample.
 SHORT_ENSEMBLE = 2_500
@@ -36,7 +38,10 @@ SEARCH_BINS = 1_000
 TURN_SECONDS, MOST_LONG_SPANS = 3.0, 4
 
 _turns: dict[int, float] = {}  # for each thread with a long span, when it began
+_queue: list[int] = []  # the threads that wait for a turn
 _turn_ended = Condition()
+
+Item = TypeVar("Item")
 
 
 def bounded_source(settings: Settings, recording: Recording | None) -> Source:
@@ -53,12 +58,16 @@ def bounded_source(settings: Settings, recording: Recording | None) -> Source:
 @contextmanager
 def long_span_lock(settings: Settings, source: Source) -> Iterator[None]:
     """Long spans take turns, which bounds the server's memory. Short ones never wait, and any wait can be stopped."""
-    samples = min(len(source.samples(settings)), _allowance(settings, source)[0])
+    samples = min(len(source.samples(settings)), _most_samples(settings, source))
     if samples <= (SHORT_ENSEMBLE if settings.decomposition in ENSEMBLES else FIRST_SAMPLES) or get_ident() in _turns:
         yield
         return
-    while not _took_turn():
-        progress.checkpoint()
+    _queue.append(get_ident())
+    try:
+        while not _took_turn():
+            progress.checkpoint()
+    finally:
+        _queue.remove(get_ident())
     try:
         yield
     finally:
@@ -70,43 +79,70 @@ def long_span_lock(settings: Settings, source: Source) -> Iterator[None]:
             ctypes.CDLL(None).malloc_trim(0)
 
 
+def in_turns(pieces: Iterator[Item], settings: Settings, source: Source) -> Iterator[Item]:
+    """Take the `long_span_lock` for each piece of the work, so that others get their turns in between."""
+    while True:
+        with long_span_lock(settings, source):
+            piece = next(pieces, None)
+        if piece is None:
+            return
+        yield piece
+
+
 def _took_turn() -> bool:
+    asked = time.monotonic()
+
     def is_free() -> bool:
-        return len(_turns) < MOST_LONG_SPANS and all(
-            time.monotonic() > began + TURN_SECONDS for began in _turns.values()
-        )
+        return len(_turns) < MOST_LONG_SPANS and all(asked > began + TURN_SECONDS for began in _turns.values())
 
     with _turn_ended:
-        if free := _turn_ended.wait_for(is_free, progress.GLANCE_SECONDS):
+        if free := _turn_ended.wait_for(lambda: is_free() and _queue[0] == get_ident(), progress.GLANCE_SECONDS):
             _turns[get_ident()] = time.monotonic()
         return free
 
 
 def bounded(settings: Settings, source: Source) -> Settings:
-    """The settings with their bands chosen, and with a shorter span if theirs is too much work."""
-    most_samples, most_cycles = _allowance(settings, source)
+    """The settings, with a shorter span if theirs is too much work, and with the bands that this depends on chosen.
+
+    With no `stop`, a long recording is shortened to its opening, for a quick first view. With one, it is shortened
+    only if the particles would take hours, or if it must be held whole and is too long for that: to have noise added,
+    or for its IMFs to be tracked.
+    """
+    if not settings.bands and MOST_SAMPLES < len(source.samples(settings)) <= _affordable(
+        settings, source, [(0, source.fs / 2)]
+    ):
+        return settings  # looking for a band in so many samples is work for `follow`, which reports on it
     bands = chosen_bands(settings, source, searched(settings, source))
-    cycles_per_sample = sum(high - low for low, high in bands) / source.fs
-    method = METHODS[settings.method]
+    return _shortened(settings, source, _affordable(settings, source, bands)).replace(bands=bands)
+
+
+def searched(settings: Settings, source: Source) -> LazySignal:
+    """The part of the signal in which a band is sought."""
+    return source.lazily(_shortened(settings, source, _most_samples(settings, source)))
+
+
+def _is_first_view(settings: Settings, source: Source) -> bool:
+    return settings.stop is None and not source.truths
+
+
+def _most_samples(settings: Settings, source: Source) -> int:
+    if _is_first_view(settings, source):
+        return FIRST_SAMPLES
+    return source.channel.size if settings.observed == "all" and settings.added_snr_db is None else MOST_HELD
+
+
+def _affordable(settings: Settings, source: Source, bands: Sequence[Band]) -> int:
+    """The most samples that may be tracked in these bands."""
+    method, cycles_per_sample = METHODS[settings.method], sum(high - low for low, high in bands) / source.fs
     steps_per_sample = len(bands) if method.full_rate else STEPS_PER_CYCLE * cycles_per_sample
-    particles = settings.particles or method.particles or 1
-    samples = min(most_samples, most_cycles / cycles_per_sample, MOST_PARTICLE_STEPS / (particles * steps_per_sample))
-    samples = min(samples, MOST_INTERFERENCE_SAMPLES / max(len(settings.interference), 1))
+    work_per_sample = (settings.particles or method.particles or 1) * steps_per_sample
+    most = [_most_samples(settings, source), MOST_PARTICLE_STEPS / work_per_sample]
+    if _is_first_view(settings, source):
+        cycles = FIRST_CYCLES if source.channel.size > FIRST_SAMPLES else SHORT_FILE_CYCLES
+        most += [cycles / cycles_per_sample, FIRST_PARTICLE_STEPS / work_per_sample]
     if settings.observed != "all":
-        samples = min(samples, affordably_sifted(settings, source.fs, bands))
-    return _shortened(settings, source, int(samples)).replace(bands=bands)
-
-
-def searched(settings: Settings, source: Source) -> Excerpt:
-    """The part of the signal in which `bounded` looks for a band."""
-    return source.excerpt(_shortened(settings, source, _allowance(settings, source)[0]))
-
-
-def _allowance(settings: Settings, source: Source) -> tuple[int, int]:
-    """The most samples, and the most cycles."""
-    if settings.stop is not None or source.truths:
-        return MOST_SAMPLES, MOST_CYCLES
-    return FIRST_SAMPLES, FIRST_CYCLES if source.channel.size > FIRST_SAMPLES else SHORT_FILE_CYCLES
+        most.append(affordably_sifted(settings, source.fs, bands))
+    return int(min(most))
 
 
 def _shortened(settings: Settings, source: Source, most_samples: int) -> Settings:

@@ -1,7 +1,7 @@
 """Run the stages. Each is cached, so a new particle count repeats neither the synthesis nor the EMD."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -9,12 +9,13 @@ from phasetrack import progress
 from phasetrack.arrays import Band, Floats, checked_band
 from phasetrack.modes.decomposition import ENSEMBLES
 from phasetrack.pipeline.cache import stage
-from phasetrack.pipeline.hints import guide_over, interference_over
+from phasetrack.pipeline.hints import guide_over, lazy_interference
 from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
 from phasetrack.settings.model import Guide, Settings
 from phasetrack.tracking.api import track, track_many
 from phasetrack.tracking.bands import clearest_band, suggest_bands
+from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.options import band_around, checked_guide
 from phasetrack.tracking.result import Track
 
@@ -50,19 +51,26 @@ def analyse(settings: Settings, source: Source, report: Report | None = None) ->
     """Track the span that the settings select, however long. EMD runs only if the tracker is to observe IMFs."""
     sifted = 0.02 if settings.observed == "all" else 0.9 if settings.decomposition in ENSEMBLES else 0.4
     with during(report, 0, 0.02, "Reading the signal"):
-        observed = excerpt = source.excerpt(settings)
-        bands = chosen_bands(settings, source, excerpt)
-    imfs: tuple[int, ...] = ()
-    if settings.observed != "all":
-        with during(report, 0.02, sifted, "Sifting the modes"):
-            modes = decomposed(excerpt, settings, bands)
-        imfs = observed_modes(modes, settings, bands)
-        observed = replace(modes.excerpt, data=modes.imfs[[number - 1 for number in imfs]].sum(axis=0))
+        excerpt = source.excerpt(settings)
+        bands = chosen_bands(settings, source, source.lazily(settings))
+    with during(report, 0.02, sifted, "Sifting the modes"):
+        observed, imfs = observed_excerpt(excerpt, settings, bands)
     with during(report, sifted, 1, "Tracking"):
-        guide, interference = guide_over(settings, source, observed), interference_over(settings, source, observed)
+        span = observed.start, LazySignal.of(observed.data, observed.fs)
+        guide, channels = guide_over(settings, source, *span), lazy_interference(settings, source, *span)
+        interference = channels.whole() if channels else None
         options = settings.model_dump(include={"method", "model", "causal", "particles", "seed"})
         tracked = _tracked(observed.data, observed.fs, Settings(**options, bands=bands, guide=guide), interference)
     return Analysis(settings, source, excerpt, observed, imfs, guide, *tracked)
+
+
+def observed_excerpt(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]) -> tuple[Excerpt, tuple[int, ...]]:
+    """What the tracker is to observe, and the IMFs of which that is the sum, if it is not the excerpt itself."""
+    if settings.observed == "all":
+        return excerpt, ()
+    modes = decomposed(excerpt, settings, bands)
+    imfs = observed_modes(modes, settings, bands)
+    return replace(modes.excerpt, data=modes.imfs[[number - 1 for number in imfs]].sum(axis=0)), imfs
 
 
 def during(report: Report | None, start: float, stop: float, name: str) -> AbstractContextManager[None]:
@@ -73,17 +81,19 @@ def during(report: Report | None, start: float, stop: float, name: str) -> Abstr
     return progress.reporting(lambda fraction: report(start + fraction * (stop - start), name))
 
 
-def chosen_bands(settings: Settings, source: Source, excerpt: Excerpt) -> tuple[Band, ...]:
+def chosen_bands(settings: Settings, source: Source, searched: LazySignal) -> tuple[Band, ...]:
+    source.check_varies(settings)
     if settings.bands:
-        return tuple(checked_band(band, excerpt.fs, len(source.samples(settings))) for band in settings.bands)
-    band, _ = automatic_band(settings, source, excerpt)
+        length = len(source.samples(settings))
+        return tuple(checked_band(band, source.fs, length) for band in settings.bands)
+    band, _ = automatic_band(settings, source, searched)
     return (band,)
 
 
-def automatic_band(settings: Settings, source: Source, excerpt: Excerpt) -> tuple[Band, str]:
+def automatic_band(settings: Settings, source: Source, searched: LazySignal) -> tuple[Band, str]:
     """The band for settings that give none, and a sentence on why."""
     guide = checked_guide(settings.guide, source.fs, source.duration)
-    return _clearest(excerpt.data, excerpt.fs) if guide is None else band_around(guide, excerpt.fs)
+    return _clearest(searched) if guide is None else band_around(guide, source.fs)
 
 
 @stage

@@ -4,7 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from functools import wraps
 from threading import Condition
 from typing import Any, TypeVar, cast
@@ -13,6 +13,7 @@ import numpy as np
 from cachetools import LRUCache
 
 from phasetrack import progress
+from phasetrack.tracking.lazy import LazySignal
 
 Stage = TypeVar("Stage", bound=Callable[..., Any])
 
@@ -28,7 +29,7 @@ def array_bytes(value: object) -> int:
     """The size of all the arrays in a result."""
     if isinstance(value, np.ndarray):
         return value.nbytes
-    if is_dataclass(value):
+    if hasattr(value, "__dict__") and not callable(value):
         return array_bytes(list(vars(value).values()))
     return sum(map(array_bytes, value)) if isinstance(value, list | tuple) else 0
 
@@ -49,9 +50,12 @@ _computations: dict[Hashable, _Computation] = {}
 
 
 def _identity(argument: object) -> object:
-    return (
-        hashlib.sha256(np.ascontiguousarray(argument).data).digest() if isinstance(argument, np.ndarray) else argument
-    )
+    if isinstance(argument, LazySignal):
+        assert argument.identity, "only a signal with an identity can be told from another"
+        return argument.identity
+    if isinstance(argument, np.ndarray):
+        return hashlib.sha256(np.ascontiguousarray(argument).data).digest()
+    return argument
 
 
 def stage(function: Stage) -> Stage:

@@ -1,15 +1,19 @@
 """The signal that settings name, and the span of it to analyse."""
 
+import weakref
 from dataclasses import dataclass, replace
 from functools import cache
 
-from phasetrack.arrays import FEWEST_SAMPLES, Floats, checked_signal
+import numpy as np
+
+from phasetrack.arrays import FEWEST_SAMPLES, Floats, checked_signal, varies
 from phasetrack.errors import InputError
 from phasetrack.pipeline.cache import stage
 from phasetrack.settings.model import Settings
 from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.recording import Channel, Recording
 from phasetrack.signals.synthesis import Synthesis, Truth, add_noise
+from phasetrack.tracking.lazy import READ_AT_ONCE, LazySignal
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,30 @@ class Source:
         if settings.added_snr_db is not None:
             data = add_noise(data, settings.added_snr_db, settings.synthesis.noise, settings.synthesis.seed)
         return Excerpt(data, self.fs, span.start / self.fs, _parts(self.truths, slice(span.start, span.stop)))
+
+    def lazily(self, settings: Settings) -> LazySignal:
+        """The samples of the `excerpt`. They are read a part at a time, unless noise is added, which takes them all."""
+        span, has_noise = self.samples(settings), settings.added_snr_db is not None
+        noisy = cache(lambda: self.excerpt(settings).data)
+
+        def read(start: int, stop: int) -> Floats:
+            return noisy()[start:stop] if has_noise else self.channel.span(span.start + start, span.start + stop)
+
+        # An upload never changes, and is opened anew from time to time. Any other recording is known as an object.
+        named = (settings.upload, settings.corrections, self.channel.name) if settings.upload else None
+        whole = settings.synthesis if self.truths else named or weakref.ref(self.channel)
+        noise = (settings.added_snr_db, settings.synthesis.noise, settings.synthesis.seed) if has_noise else None
+        return LazySignal(len(span), self.fs, read, (whole, span, noise))
+
+    def check_varies(self, settings: Settings) -> None:
+        """Refuse a span as `excerpt` would, without holding it."""
+        span, heard = self.samples(settings), np.empty(0)
+        for first in span[::READ_AT_ONCE]:
+            samples = self.channel.span(first, min(first + READ_AT_ONCE, span.stop))
+            if varies(samples):
+                return
+            heard = np.append(np.sort(heard)[:FEWEST_SAMPLES], samples)  # the missing ones sort last
+        checked_signal(heard)
 
 
 def open_source(settings: Settings, recording: Recording | None = None) -> Source:

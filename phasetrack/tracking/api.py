@@ -7,9 +7,10 @@ from itertools import chain, pairwise
 from numpy.typing import ArrayLike
 
 from phasetrack import progress
-from phasetrack.arrays import Band, checked_band, checked_rate, checked_signal
+from phasetrack.arrays import Band, Floats, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
 from phasetrack.tracking.bands import clearest_band
+from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.methods import (
     DEFAULT_METHOD,
     METHODS,
@@ -28,6 +29,7 @@ from phasetrack.tracking.options import (
     checked_seed,
     guide_within,
 )
+from phasetrack.tracking.pieces import track_whole
 from phasetrack.tracking.result import Track
 
 MOST_JOINT_BANDS = 6
@@ -55,14 +57,13 @@ def track(
     `guide` is [(time, frequency), ...]: rough points on the wanted ridge, in seconds from the first sample and Hz.
     `interference` is (channels, samples) that record what to ignore, such as an accelerometer, at the rate of `x`.
     """
-    problem = _checked(x, fs, method, causal, particles, seed, model, guide, interference)
+    signal, channels = _checked(x, fs, interference)
     reasons = []
     if band is None:
-        band, reason = _chosen_band(problem, causal)
+        band, reason = _chosen_band(signal, checked_guide(guide, signal.fs, signal.length / signal.fs), causal)
         reasons.append(reason)
-    band = checked_band(band, problem.fs, len(problem.samples))
-    guide = None if problem.guide is None else guide_within(problem.guide, band)
-    (found,) = METHODS[method].run(replace(problem, bands=(band,), guide=guide), causal)
+    (problem,) = problems_for(signal, [band], method, causal, particles, seed, model, guide, channels).values()
+    (found,) = track_whole(problem)
     return replace(found, explanation=(*reasons, *found.explanation))
 
 
@@ -81,43 +82,49 @@ def track_many(
 
     Offline, oscillations in neighbouring bands share one filter, so that they keep their identity when they cross.
     """
-    problem = _checked(x, fs, DEFAULT_METHOD, causal, particles, seed, model, None, interference)
-    if not 1 <= len(bands) <= MOST_JOINT_BANDS:
-        raise InputError(f"There are {len(bands)} bands; give from 1 to {MOST_JOINT_BANDS}.", "band")
-    checked = [checked_band(band, problem.fs, len(problem.samples)) for band in bands]
-    if causal and any(later[0] < earlier[1] for earlier, later in pairwise(sorted(checked))):
-        raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
-    groups = [[k] for k in range(len(checked))] if causal else _neighbours(checked)
-    problems = [replace(problem, bands=tuple(checked[k] for k in group)) for group in groups]
-    found = progress.each(lambda each: METHODS[DEFAULT_METHOD].run(each, causal), problems)
-    tracks = dict(zip(chain(*groups), chain(*found), strict=True))
-    return [tracks[k] for k in range(len(checked))]
+    signal, channels = _checked(x, fs, interference)
+    problems = problems_for(signal, bands, DEFAULT_METHOD, causal, particles, seed, model, None, channels)
+    tracks = dict(zip(chain(*problems), chain(*progress.each(track_whole, list(problems.values()))), strict=True))
+    return [tracks[k] for k in range(len(bands))]
 
 
-def _checked(
-    x: ArrayLike,
-    fs: float | None,
+def _checked(x: ArrayLike, fs: float | None, interference: Interference | None) -> tuple[LazySignal, LazySignal | None]:
+    signal = LazySignal.of(checked_signal(x), checked_rate(fs))
+    channels = checked_interference(interference, signal.length)
+    return signal, None if channels is None else LazySignal.of(channels, signal.fs)
+
+
+def problems_for(
+    signal: LazySignal,
+    bands: Sequence[Band],
     method: str,
     causal: bool,
     particles: int | None,
     seed: int,
     model: str,
     guide: ArrayLike | None,
-    interference: Interference | None,
-) -> Problem:
-    """The problem, as yet without its bands."""
+    interference: LazySignal | None,
+) -> dict[tuple[int, ...], Problem]:
+    """Check the options, and give the problem of each group of bands that share a run, by their places in `bands`."""
     check_choice("method", method, METHODS)
     check_choice("model", model, MODELS)
-    samples, fs = checked_signal(x), checked_rate(fs)
     if causal:
         _check_causal(method, model)
-    points, channels = checked_guide(guide, fs, len(samples) / fs), checked_interference(interference, len(samples))
-    for setting, hint in (("guide", points), ("interference", channels)):
+    points = checked_guide(guide, signal.fs, signal.length / signal.fs)
+    for setting, hint in (("guide", points), ("interference", interference)):
         if hint is not None:
             check_takes_hint(method, setting)
-    default = METHODS[method].particles
+    default, joint = METHODS[method].particles, METHODS[method].joint
     count, seed = (checked_particles(particles, default), checked_seed(seed)) if default else (0, 0)
-    return Problem(samples, fs, (), count, seed, model, points, channels)
+    if not 1 <= len(bands) <= MOST_JOINT_BANDS:
+        raise InputError(f"There are {len(bands)} bands; give from 1 to {MOST_JOINT_BANDS}.", "band")
+    checked = [checked_band(band, signal.fs, signal.length) for band in bands]
+    if joint and causal and any(later[0] < earlier[1] for earlier, later in pairwise(sorted(checked))):
+        raise InputError("Causal tracking follows each band by itself, so the bands must not overlap.", "band")
+    points = None if points is None else guide_within(points, checked[0])
+    problem = Problem(signal, (), method, causal, count, seed, model, points, interference)
+    groups = _neighbours(checked) if joint and not causal else [[k] for k in range(len(checked))]
+    return {tuple(group): replace(problem, bands=tuple(checked[k] for k in group)) for group in groups}
 
 
 def _check_causal(method: str, model: str) -> None:
@@ -130,12 +137,12 @@ def _check_causal(method: str, model: str) -> None:
         )
 
 
-def _chosen_band(problem: Problem, causal: bool) -> tuple[Band, str]:
-    if problem.guide is not None:
-        return band_around(problem.guide, problem.fs)
+def _chosen_band(signal: LazySignal, guide: Floats | None, causal: bool) -> tuple[Band, str]:
+    if guide is not None:
+        return band_around(guide, signal.fs)
     if causal:
         raise InputError("Choosing a band looks at the whole signal; give a band for causal tracking.", "band")
-    return clearest_band(problem.samples, problem.fs)
+    return clearest_band(signal)
 
 
 def _neighbours(bands: Sequence[Band]) -> list[list[int]]:

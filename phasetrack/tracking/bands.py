@@ -6,6 +6,7 @@ swings, and whether it is an overtone of something fainter.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -13,12 +14,16 @@ from numpy.typing import ArrayLike
 from scipy import fft, ndimage, special
 
 from phasetrack import progress
-from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, checked_rate, checked_signal
+from phasetrack.arrays import Band, Booleans, Floats, Integers, bridged, checked_rate, checked_signal, varies
 from phasetrack.tracking import priors
+from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.preprocess import despiked, detrended, periodogram
 
 MAINS_HZ = np.outer((50, 60), (1, 2, 3)).ravel()
 PADDING = 4  # points of a frame's spectrum in each bin
+SPIKE_SPAN = 64  # samples
+# A record of more samples than the first of these is surveyed in stretches of at most the second.
+MOST_SURVEYED, STRETCH = 1_000_000, 2**19
 
 
 @dataclass(frozen=True)
@@ -242,13 +247,22 @@ def _guess(frequency: Floats, power: Floats, fs: float) -> Suggestion:
     return Suggestion(_rounded(centre / np.sqrt(2), centre * np.sqrt(2), fs), centre, 0.0, is_mains=False)
 
 
-def _survey(x: Floats, fs: float) -> tuple[list[Suggestion], Band]:
-    """The suggestions, and a band to fall back on."""
-    samples = despiked(bridged(x), 64)
+def _distinct(found: list[Suggestion]) -> list[Suggestion]:
+    """Without those that lie in the band of an earlier one."""
+    kept: list[Suggestion] = []
+    for each in found:
+        if each.band[0] < each.band[1] and not any(_inside(each.frequency, other.band) for other in kept):
+            kept.append(each)
+    return kept
+
+
+def _survey(x: Floats, fs: float, rivals: int = 1) -> tuple[list[Suggestion], Band]:
+    """The suggestions, and a band to fall back on. So many `rivals`, this one included, share the false peaks."""
+    samples = despiked(bridged(x), SPIKE_SPAN)
     samples = detrended(samples / (np.abs(samples).max() or 1))
     frequency, power = periodogram(samples)
     frequency, resolution = frequency * fs, frequency[1] * fs
-    peaks = list(_peaks(frequency, power, priors.FALSE_PEAKS))
+    peaks = list(_peaks(frequency, power, priors.FALSE_PEAKS / rivals))
     peaks = [peak for peak in peaks if peak.power > priors.FAINTEST * max(peak.power for peak in peaks)]
     hum = sorted((peak for peak in peaks if _is_mains(peak, resolution)), key=lambda peak: -peak.power)
     ranked = sorted(
@@ -265,24 +279,77 @@ def _survey(x: Floats, fs: float) -> tuple[list[Suggestion], Band]:
             found.insert(0, leader)
             if leader.frequency < start.band[0]:  # shorter frames would blur it with its overtones
                 break
-    kept: list[Suggestion] = []
-    for each in found:
-        if each.band[0] < each.band[1] and not any(_inside(each.frequency, other.band) for other in kept):
-            kept.append(each)
+    kept = _distinct(found)
     if not (kept or hum) and (doubtful := next(_peaks(frequency, power, priors.DOUBTFUL_PEAKS), None)):
         guess = _suggestion(doubtful, fs, resolution, False)
     last = [_suggestion(peak, fs, resolution, True) for peak in hum[:1]]
     return kept[: priors.MOST_SUGGESTIONS - len(last)] + last, guess.band
 
 
+# --- Long records ---
+
+
+@dataclass
+class _Sightings:
+    """Suggestions of one oscillation from parts of a record, with their votes from the stretches and from the whole."""
+
+    found: list[Suggestion]
+    votes: Floats
+
+    def holds(self, other: Suggestion) -> bool:
+        return any(
+            each.is_mains == other.is_mains
+            and (_inside(other.frequency, each.band) or _inside(each.frequency, other.band))
+            for each in (self.found[0], self.found[-1])
+        )
+
+    def merged(self) -> Suggestion:
+        """The clearest, in a band that holds all but the strays."""
+        lows, highs = np.transpose([each.band for each in self.found])
+        low, high = np.quantile(lows, 0.05, method="lower"), np.quantile(highs, 0.95, method="higher")
+        return replace(max(self.found, key=lambda each: each.prominence_db), band=(float(low), float(high)))
+
+
+def _survey_any(signal: LazySignal) -> tuple[list[Suggestion], Band]:
+    """A long record is surveyed a stretch at a time, for brief rhythms, and decimated as a whole, for slow ones."""
+    if signal.length <= MOST_SURVEYED:
+        return _survey(signal.whole(), signal.fs)
+    count = -(-signal.length // STRETCH)
+    parts = [signal.part(*ends) for ends in pairwise(np.linspace(0, signal.length, count + 1).astype(int).tolist())]
+    slow = signal.decimated(count, SPIKE_SPAN)
+
+    def surveyed(part: LazySignal) -> tuple[list[Suggestion], Band] | None:
+        return _survey(samples, part.fs, count) if varies(samples := part.whole()) else None
+
+    with progress.part(0, 0.7):
+        surveys = [survey for survey in progress.each(surveyed, parts) if survey]
+    whole = surveyed(slow) or ([], (0.1 * slow.fs, 0.2 * slow.fs))
+    # The edge of the filter against aliasing is no peak.
+    ballots = [(found, (1, 0)) for found, _ in surveys]
+    ballots.append(([each for each in whole[0] if each.band[1] < 0.4 * slow.fs], (0, count)))
+    seen: list[_Sightings] = []
+    for found, weights in ballots:
+        for rank, each in enumerate(found):
+            if not (same := next((sightings for sightings in seen if sightings.holds(each)), None)):
+                seen.append(same := _Sightings([], np.zeros(2)))
+            same.found.append(each)
+            # By rank, which has already put a fundamental before its louder overtones.
+            same.votes += np.multiply(weights, max(other.prominence_db for other in found) / 2**rank)
+    ranked = [sightings.merged() for sightings in sorted(seen, key=lambda sightings: -sightings.votes.max())]
+    guesses = sorted(guess for _, guess in surveys or [whole])
+    hum = [each for each in ranked if each.is_mains][:1]
+    rest = _distinct([each for each in ranked if not each.is_mains])
+    return rest[: priors.MOST_SUGGESTIONS - len(hum)] + hum, guesses[len(guesses) // 2]
+
+
 def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     """The oscillations in `x`, clearest first, with mains hum last. The list is empty for noise."""
-    return _survey(checked_signal(x), checked_rate(fs))[0]
+    return _survey_any(LazySignal.of(checked_signal(x), checked_rate(fs)))[0]
 
 
-def clearest_band(samples: Floats, fs: float) -> tuple[Band, str]:
+def clearest_band(signal: LazySignal) -> tuple[Band, str]:
     """The band to track when none is given, and a sentence that says why."""
-    suggestions, guess = _survey(samples, fs)
+    suggestions, guess = _survey_any(signal)
     if not suggestions:
         return guess, "No peak stands above the background, so the band is only a guess."
     best = suggestions[0]

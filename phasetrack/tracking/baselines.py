@@ -69,38 +69,46 @@ def plain_hilbert(samples: Floats, fs: float, band: Band) -> Track:
     )
 
 
-def track_pll(samples: Floats, fs: float, band: Band) -> Track:
+class PhaseLockedLoop:
     """A second-order phase-locked loop behind a wide band-pass. No output depends on a later sample."""
-    low, high = (TAU * edge / fs for edge in band)
-    # The loop must be slow beside the carrier, and beside its image across the Nyquist limit.
-    natural = min(0.3 * (high - low), (low + high) / 10, (TAU - low - high) / 10)
-    width = min(_PREFILTER_WIDTHS * (high - low), np.pi / 2)
-    resonance = math.cos((low + high) / 2) / math.cos((high - low) / 2)
-    present = ~np.isnan(samples)
-    states = np.empty((7, len(samples)))
-    _run_loop(
-        np.nan_to_num(samples), present, low, high, natural, math.tan(width / 2), resonance, priors.GLITCH_STEPS, states
-    )
-    phase, step, amplitude, residual, power, unlocked, slip = states
 
-    # Undo what the band-pass does at the frequency that the loop has found.
-    response = 1 / (1 + 1j * (resonance - np.cos(step)) / (math.tan(width / 2) * np.sin(step)))
-    density = residual / (np.pi / 2 * width)
-    variance = density * natural * TAU * (_DAMPING + 1 / (4 * _DAMPING))
-    phase_sd = np.sqrt(_phase_spread(variance, amplitude) ** 2 + slip**2 + (UNIFORM_PHASE_SD * unlocked) ** 2)
-    phase_sd = phase_sd.clip(max=UNIFORM_PHASE_SD)
-    return Track(
-        time=np.arange(len(samples)) / fs,
-        phase=wrap(phase - np.angle(response)),
-        frequency=step * fs / TAU,
-        amplitude=amplitude / np.abs(response),
-        phase_sd=phase_sd,
-        frequency_sd=phase_sd * natural * fs / TAU,
-        amplitude_sd=np.sqrt(variance + unlocked**2 * power) / np.abs(response),
-        presence=stands_out(amplitude, variance, np.sqrt(np.maximum.accumulate(power))),
-        band=band,
-        explanation=(f"A second-order loop with a natural frequency of {natural * fs / TAU:.3g} Hz.",),
-    )
+    def __init__(self, fs: float, band: Band) -> None:
+        self._fs, self._band, self._seen, self._loudest = fs, band, 0, 0.0
+        self._kept = np.zeros(14)  # the running values of `_run_loop`
+        self._kept[:2] = 1, sum(TAU * edge / fs for edge in band) / 2
+
+    def update(self, samples: Floats, interference: Floats | None = None) -> Track:
+        """The track of the next samples. It has no use for interference."""
+        fs, first, self._seen = self._fs, self._seen, self._seen + len(samples)
+        low, high = (TAU * edge / fs for edge in self._band)
+        # The loop must be slow beside the carrier, and beside its image across the Nyquist limit.
+        natural = min(0.3 * (high - low), (low + high) / 10, (TAU - low - high) / 10)
+        width = min(_PREFILTER_WIDTHS * (high - low), np.pi / 2)
+        resonance = math.cos((low + high) / 2) / math.cos((high - low) / 2)
+        states, design = np.empty((7, len(samples))), (low, high, natural, math.tan(width / 2), resonance)
+        _run_loop(np.nan_to_num(samples), ~np.isnan(samples), *design, priors.GLITCH_STEPS, self._kept, states)
+        phase, step, amplitude, residual, power, unlocked, slip = states
+        loudest = np.maximum(np.maximum.accumulate(power), self._loudest)
+        self._loudest = loudest[-1]
+
+        # Undo what the band-pass does at the frequency that the loop has found.
+        response = 1 / (1 + 1j * (resonance - np.cos(step)) / (math.tan(width / 2) * np.sin(step)))
+        density = residual / (np.pi / 2 * width)
+        variance = density * natural * TAU * (_DAMPING + 1 / (4 * _DAMPING))
+        phase_sd = np.sqrt(_phase_spread(variance, amplitude) ** 2 + slip**2 + (UNIFORM_PHASE_SD * unlocked) ** 2)
+        phase_sd = phase_sd.clip(max=UNIFORM_PHASE_SD)
+        return Track(
+            time=np.arange(first, self._seen) / fs,
+            phase=wrap(phase - np.angle(response)),
+            frequency=step * fs / TAU,
+            amplitude=amplitude / np.abs(response),
+            phase_sd=phase_sd,
+            frequency_sd=phase_sd * natural * fs / TAU,
+            amplitude_sd=np.sqrt(variance + unlocked**2 * power) / np.abs(response),
+            presence=stands_out(amplitude, variance, np.sqrt(loudest)),
+            band=self._band,
+            explanation=(f"A second-order loop with a natural frequency of {natural * fs / TAU:.3g} Hz.",),
+        )
 
 
 def centred(samples: Floats) -> Floats:
@@ -156,6 +164,7 @@ def _run_loop(
     half_width: float,
     resonance: float,
     glitch_steps: float,
+    kept: Floats,
     states: Floats,
 ) -> None:
     """The loop compares its own tone with the input, so it has no ripple at twice the carrier once it is locked.
@@ -163,9 +172,7 @@ def _run_loop(
     Frequencies are in radians per sample. Across a gap it coasts, and `unlocked` rises towards 1. It ignores up to two
     glitches in a row by a rule of its own, because `despiked` looks at later samples.
     """
-    phase, step, amplitude = 0.0, (low + high) / 2, 0.0
-    x1 = x2 = y1 = y2 = residual = power = slip = seen = largest_step = ignored = 0.0
-    unlocked = 1.0
+    unlocked, step, phase, amplitude, x1, x2, y1, y2, residual, power, slip, seen, largest_step, ignored = kept
     for t in range(len(x)):
         phase += step
         if present[t]:
@@ -190,3 +197,6 @@ def _run_loop(
             unlocked += natural / 4 * (1 - unlocked)
         states[0, t], states[1, t], states[2, t], states[3, t] = phase, step, amplitude, residual
         states[4, t], states[5, t], states[6, t] = power, unlocked, slip
+    running = unlocked, step, phase, amplitude, x1, x2, y1, y2, residual, power, slip, seen, largest_step, ignored
+    for index in range(len(kept)):
+        kept[index] = running[index]

@@ -122,7 +122,18 @@ def _mixture(samples: Floats, references: Floats, band: Band) -> Floats:
     return np.asarray(np.linalg.lstsq(np.transpose(columns), target, rcond=1e-6)[0] @ references)
 
 
-def _decimated(samples: Floats, stride: int) -> Floats:
+def spike_span(fs: float, lowest: float) -> int:
+    """The samples against which a spike is judged, where frequencies down to `lowest` are wanted."""
+    return max(32, round(2 * fs / lowest))
+
+
+def observed_at_lower_rate(samples: Floats, stride: int) -> Booleans:
+    return np.asarray(
+        np.add.reduceat(np.isfinite(samples), np.arange(0, len(samples), stride), dtype=int) > 0.3 * stride
+    )
+
+
+def lower_rate(samples: Floats, stride: int) -> Floats:
     if stride == 1:
         return samples
     from scipy.signal import resample_poly  # slow to import, and seldom needed
@@ -159,13 +170,13 @@ def prepare(samples: Floats, fs: float, span: Band, interference: Floats | None 
     """Make a record ready for following frequencies within `span` Hz."""
     stride = max(int(min(fs / (priors.SAMPLES_PER_CYCLE * span[1]), len(samples) / priors.FEWEST_KEPT)), 1)
     band = span[0] * stride / fs, span[1] * stride / fs
-    present = np.add.reduceat(np.isfinite(samples), np.arange(0, len(samples), stride), dtype=int) > 0.3 * stride
-    clean = _decimated(detrended(despiked(bridged(samples), max(32, round(2 * fs / span[0])))), stride)
+    present = observed_at_lower_rate(samples, stride)
+    clean = lower_rate(detrended(despiked(bridged(samples), spike_span(fs, span[0]))), stride)
     size = float(np.abs(clean).max()) or 1.0
     clean = clean / size
 
     channels = [] if interference is None else list(interference)
-    references = np.reshape([_decimated(detrended(bridged(row)), stride) for row in channels], (-1, len(clean)))
+    references = np.reshape([lower_rate(detrended(bridged(row)), stride) for row in channels], (-1, len(clean)))
     if channels:
         references /= references.std(axis=1, keepdims=True) + 1e-300
         clean = clean - priors.REGRESSED * _mixture(clean, references, band)

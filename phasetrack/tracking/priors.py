@@ -207,6 +207,11 @@ NEAR = 0.12  # of the band's width, within which two oscillations may have been 
 MOST_MEETINGS = 6  # tried for each pair
 FREEDOM_COST = 2.0  # nats for each degree of freedom, in choosing how they go on
 
+# --- Pieces of a long record ---
+
+SAME_FREQUENCY = 0.1  # of the band's width, or of its centre if less: within this two pieces follow one oscillation
+SEAM_POINTS = 16  # of the guide that holds a piece to the oscillation of the one before
+
 # --- Averaging ---
 
 SURE_PHASE = 0.13  # radians, the standard deviation under which no other path is tried

@@ -17,7 +17,6 @@ from phasetrack.tracking.cloud import NO_ANCESTOR, SNAPPED_FREQUENCY, SNAPPED_OW
 from phasetrack.tracking.published_kernel import Estimates, Model, Moves, Particles, run_filter
 from phasetrack.tracking.result import Cloud, ForwardPass, Track, cloud_frames
 
-MOST_PARTICLE_STEPS = 20_000_000_000
 SLICE_STEPS = 2**23  # particles x samples, between two checkpoints
 
 _SMOOTHNESS = 0.12  # of the band's width
@@ -114,12 +113,6 @@ class _Run:
         steps: int,
         moments: Floats | None = None,
     ) -> None:
-        if particles * steps > MOST_PARTICLE_STEPS:
-            raise InputError(
-                f"The published filter takes {MOST_PARTICLE_STEPS // particles:,} samples at {particles:,} particles "
-                f"and this has {steps:,}; use fewer particles, a shorter span or the default method.",
-                "particles",
-            )
         present, y = ~np.isnan(samples), centred(samples)
         self.band_passed = track_hilbert(samples, fs, band)
         # The floor keeps a signal with nothing in the band within float32's range.

@@ -18,7 +18,7 @@ from phasetrack.export.writers import csv_rows
 from phasetrack.pipeline import cache, modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.settings.model import Settings
-from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.methods import METHODS, Problem
 from phasetrack.tracking.result import SERIES, Overtones
 
 QUICK = "--band 8 13 --method hilbert"
@@ -293,7 +293,8 @@ def handed(monkeypatch):
         other = replace(track, frequency=np.full(len(track.time), 9.0))
         return [replace(track, overtones=overtones, coarse_others=(other,))]
 
-    monkeypatch.setitem(METHODS, "rbpf", replace(METHODS["rbpf"], offline=stand_in, causal=stand_in))
+    solve = Problem.solve
+    monkeypatch.setattr(Problem, "solve", lambda problem: (stand_in if problem.method == "rbpf" else solve)(problem))
     cache._results.clear()
     yield problems
     cache._results.clear()
@@ -313,7 +314,7 @@ def test_interference_is_found_by_name_or_position_and_never_tracked(run, handed
         assert (status, err.count("samples at")) == (0, 1)
         assert "channel '=1+1'" in err
     recording = pt.read("eeg.csv")
-    np.testing.assert_array_equal(handed[0].interference, [recording[0].data[100:], recording[2].data[100:]])
+    np.testing.assert_array_equal(handed[0].interference_samples, [recording[0].data[100:], recording[2].data[100:]])
 
 
 @pytest.mark.parametrize(

@@ -95,9 +95,12 @@ def test_a_long_signal_is_decimated_for_sifting_without_shifting_it():
     np.testing.assert_allclose(sifted.excerpt.data[50:-50], excerpt.data[::4][50:-50], atol=0.01)
 
 
-@pytest.mark.parametrize(("stop", "most"), [(None, limits.FIRST_SAMPLES), (1e6, limits.MOST_SAMPLES)])
-def test_a_request_reads_a_bounded_part_of_a_huge_recording(stop, most):
-    settings = Settings(bands=((90, 110),), start=10, stop=stop)
+@pytest.mark.parametrize(
+    ("changes", "most"),
+    [({}, limits.FIRST_SAMPLES), ({"stop": 5010}, 240_000_000), ({"stop": 5010, "added_snr_db": 0}, limits.MOST_HELD)],
+)
+def test_only_a_first_view_or_what_must_be_held_whole_is_shortened(changes, most):
+    settings = Settings(bands=((90, 110),), start=10, **changes)
     source = open_source(settings, endless_tone(100, 48_000, 10**12))
     assert source.samples(limits.bounded(settings, source)) == range(480_000, 480_000 + most)
 
@@ -105,7 +108,7 @@ def test_a_request_reads_a_bounded_part_of_a_huge_recording(stop, most):
 def test_more_particles_shorten_the_span_that_a_request_tracks():
     settings = Settings(bands=((8, 13),), method="published", particles=100_000)
     source = open_source(settings, endless_tone(10, 250, 100_000))
-    assert len(source.samples(limits.bounded(settings, source))) * 100_000 <= limits.MOST_PARTICLE_STEPS
+    assert len(source.samples(limits.bounded(settings, source))) * 100_000 <= limits.FIRST_PARTICLE_STEPS
 
 
 @pytest.mark.parametrize("observed", ["strongest", "in_band"])

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import signal
@@ -5,9 +7,11 @@ from scipy import signal
 from phasetrack import Component, synthesize
 from phasetrack.analysis.accuracy import errors, phase_error
 from phasetrack.arrays import wrap
-from phasetrack.tracking.baselines import plain_hilbert, track_hilbert, track_pll
+from phasetrack.tracking.api import track as track_with
+from phasetrack.tracking.baselines import plain_hilbert, track_hilbert
 from phasetrack.tracking.result import SERIES
 
+track_pll = partial(track_with, method="pll")
 FS, BAND = 250.0, (8.0, 13.0)
 INNER = slice(500, -500)
 NOISY = synthesize(Component(am_depth=0.3, fm_depth=1), snr_db=7)

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 import phasetrack as pt
 from phasetrack.arrays import wrap
-from phasetrack.tracking.baselines import plain_hilbert, track_hilbert, track_pll
+from phasetrack.tracking.api import track as track_with
+from phasetrack.tracking.baselines import plain_hilbert, track_hilbert
 from phasetrack.tracking.published import track_published
 from phasetrack.tracking.result import SERIES
 
+track_pll = partial(track_with, method="pll")
 SHAPES = {
     "noise": lambda index, generator: generator.standard_normal(len(index)),
     "ramp": lambda index, generator: index,

@@ -1,6 +1,5 @@
 """What `guide` and `interference` may be, and what reaches the trackers."""
 
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from hypothesis import strategies as st
 
 import phasetrack as pt
 from phasetrack.signals.recording import Channel, Recording
-from phasetrack.tracking.methods import METHODS
+from phasetrack.tracking.methods import Problem
 from phasetrack.tracking.options import band_around, checked_guide, checked_interference, guide_within
 
 FS, BAND = 100, (8, 13)
@@ -27,7 +26,8 @@ def problems(monkeypatch):
         seen.append(problem)
         return [pt.track(problem.samples, problem.fs, band, "hilbert") for band in problem.bands]
 
-    monkeypatch.setitem(METHODS, "rbpf", replace(METHODS["rbpf"], offline=record, causal=record))
+    solve = Problem.solve
+    monkeypatch.setattr(Problem, "solve", lambda problem: (record if problem.method == "rbpf" else solve)(problem))
     return seen
 
 
@@ -43,7 +43,7 @@ def test_a_guide_is_sorted_and_stands_in_for_the_band(problems, causal):
 @pytest.mark.parametrize("causal", [False, True])
 def test_every_band_of_many_gets_the_interference(problems, causal):
     pt.track_many(X, FS, [BAND, (30, 35)], causal, interference=MOTION)
-    assert [problem.interference.tolist() for problem in problems] == [MOTION.tolist()] * 2
+    assert [problem.interference_samples.tolist() for problem in problems] == [MOTION.tolist()] * 2
 
 
 def test_a_rough_point_just_outside_the_band_moves_to_its_edge(problems):

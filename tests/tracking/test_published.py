@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from phasetrack import Component, InputError, decompose, synthesize
+from phasetrack import Component, decompose, synthesize
 from phasetrack.analysis.accuracy import errors, phase_error
 from phasetrack.arrays import TAU, wrap
 from phasetrack.modes.spectra import strongest_in_band
@@ -124,8 +124,3 @@ def test_it_coasts_through_a_gap_and_locks_again():
 def test_odd_signals_give_finite_output(x):
     track = published(x, 200)
     assert all(np.isfinite(getattr(track, name)).all() for name in SERIES)
-
-
-def test_a_job_of_many_minutes_is_refused():
-    with pytest.raises(InputError, match="takes 200,000 samples at 100,000 particles"):
-        published(np.arange(300_000.0), 100_000)

@@ -7,11 +7,12 @@ from statistics import mode
 import numpy as np
 
 from phasetrack.arrays import FEWEST_SAMPLES, Band, Floats, checked_band
-from phasetrack.dashboard.limits import FIRST_SAMPLES, MOST_SAMPLES
+from phasetrack.dashboard.limits import FIRST_SAMPLES
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
 from phasetrack.pipeline.analysis import suggestions
 from phasetrack.signals.recording import Recording, find_name
+from phasetrack.tracking.pieces import MOST_SAMPLES
 
 MOST_CHANNELS = 64
 # Summed over the channels of one span; cycles are band width x duration. The first applies until an end is given.

@@ -67,7 +67,7 @@ def comparison_of(values: Values) -> Comparison:
     settings = from_flat(OPENING_VALUES | values)
     _check_size(settings.synthesis.length, values)
     source = open_source(settings)
-    settings = settings.replace(bands=chosen_bands(settings, source, source.excerpt(settings)))
+    settings = settings.replace(bands=chosen_bands(settings, source, source.lazily(settings)))
     if not (contenders := [name for name in CONTENDERS if name in values["methods"]]):
         raise InputError("No method is ticked; tick at least one.", "methods")
     particles = {name: values[key] for name in CONTENDERS if (key := PARTICLE_KEYS.get(method_of(name)))}

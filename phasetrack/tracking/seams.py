@@ -1,0 +1,131 @@
+"""Cut, blend and join the tracks of the pieces of a long record."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from phasetrack.arrays import TAU, Band, Floats, wrap
+from phasetrack.tracking.result import SERIES, UNIFORM_PHASE_VARIANCE, Cloud, ForwardPass, Overtones, Track
+
+FORWARD_SERIES = ("time", "phase", "frequency", "effective_size")
+# A piece that finds no oscillation has this much say in a blend, where one that is sure of it has 1 more.
+LEAST_SAY = 0.1
+
+
+def absent(time: Floats, band: Band) -> Track:
+    """The track where there is nothing to go on."""
+    centre, ones = sum(band) / 2, np.ones(len(time))
+    spreads = np.sqrt(UNIFORM_PHASE_VARIANCE) * ones, (band[1] - band[0]) / np.sqrt(12) * ones, 0 * ones
+    return Track(time, wrap(TAU * centre * time), centre * ones, 0 * ones, *spreads, 0 * ones, band)
+
+
+def with_series(track: Track, series: dict[str, Floats]) -> Track:
+    return replace(track, **series)  # type: ignore[arg-type]
+
+
+def rows_of(track: Track, rows: slice) -> Track:
+    """Those rows of its series, and all else as it is."""
+    return with_series(track, {name: getattr(track, name)[rows] for name in SERIES})
+
+
+def bare(track: Track) -> Track:
+    """A copy of the series alone, which keeps no larger array alive."""
+    return Track(**{name: getattr(track, name).copy() for name in SERIES}, band=track.band)
+
+
+def followed_by(track: Track, later: Track) -> Track:
+    """The series of both, and all else of the later one."""
+    return with_series(later, {name: np.append(getattr(track, name), getattr(later, name)) for name in SERIES})
+
+
+def delayed(track: Track, delay: float) -> Track:
+    forward, overtones = track.forward, track.overtones
+    if forward:
+        cloud = replace(forward.cloud, time=forward.cloud.time + delay)
+        forward = replace(forward, time=forward.time + delay, cloud=cloud)
+    return replace(
+        track,
+        time=track.time + delay,
+        forward=forward,
+        overtones=overtones and replace(overtones, time=overtones.time + delay),
+        coarse_others=tuple(delayed(other, delay) for other in track.coarse_others),
+    )
+
+
+def coarse_between(track: Track, start: float, stop: float, most: int | None = None) -> Track:
+    """Keep what the track holds at a low rate from `start` to `stop`, at about `most` times each. The cloud stays."""
+
+    def inside(time: Floats) -> slice:
+        first, last = np.searchsorted(time, [start, stop], "right")
+        return slice(first, last, max(-(-(last - first) // most), 1) if most else 1)
+
+    def with_ends(time: Floats) -> Floats:
+        return np.unique([start, *time[inside(time)], stop])
+
+    forward, overtones = track.forward, track.overtones
+    if forward:
+        steps = inside(forward.time) if start else slice(0, inside(forward.time).stop, inside(forward.time).step)
+        forward = replace(forward, **{name: getattr(forward, name)[steps].copy() for name in FORWARD_SERIES})
+    if overtones:
+        time = with_ends(overtones.time)
+        overtones = Overtones(time, np.array([np.interp(time, overtones.time, row) for row in overtones.amplitude]))
+    others = tuple(other.at(with_ends(other.time)) for other in track.coarse_others)
+    return replace(track, forward=forward, overtones=overtones, coarse_others=others)
+
+
+def blended(old: Track, new: Track) -> Track:
+    """Fade from one track to another of the same times. Where they disagree, the intervals widen to hold both."""
+    fade = np.sin(np.linspace(0, np.pi / 2, len(old.time))) ** 2
+    say = fade * (new.presence + LEAST_SAY)
+    share = say / (say + (1 - fade) * (old.presence + LEAST_SAY))
+    series = {"presence": old.presence + fade * (new.presence - old.presence)}
+    for name, weight in (("phase", share), ("frequency", share), ("amplitude", fade)):
+        change = getattr(new, name) - getattr(old, name)
+        move = weight * change
+        if name == "phase":  # as phasors, so that nothing jumps where the two pass half a turn apart
+            change, move = wrap(change), np.angle(1 - weight + weight * np.exp(1j * change))
+        before, after = (getattr(track, f"{name}_sd") ** 2 for track in (old, new))
+        series[name] = getattr(old, name) + move
+        series[f"{name}_sd"] = np.sqrt((1 - weight) * before + weight * after + weight * (1 - weight) * change**2)
+    series["phase"] = wrap(series["phase"])
+    series["phase_sd"] = np.minimum(series["phase_sd"], np.sqrt(UNIFORM_PHASE_VARIANCE))
+    return with_series(old, series)
+
+
+def joined(parts: Sequence[Track]) -> Track:
+    """Tracks that follow one another, with the explanation of the last."""
+    series = {name: np.concatenate([getattr(part, name) for part in parts]) for name in SERIES}
+    return with_coarse_joined(with_series(parts[-1], series), parts)
+
+
+def with_coarse_joined(track: Track, parts: Sequence[Track]) -> Track:
+    """The track with what its `parts` hold at a low rate. A part has none of an overtone or other that it lacks."""
+    ends = [np.append(part.time[:1], part.time[-1:]) for part in parts]
+    others = []
+    for slot in range(max(len(part.coarse_others) for part in parts)):
+        found = [part.coarse_others[slot] if slot < len(part.coarse_others) else None for part in parts]
+        band = next(other.band for other in found if other)
+        others.append(joined([other or absent(time, band) for other, time in zip(found, ends, strict=True)]))
+    overtones = None
+    if orders := max(len(part.overtones.amplitude) if part.overtones else 0 for part in parts):
+        each = [
+            part.overtones or Overtones(time, np.empty((0, len(time)))) for part, time in zip(parts, ends, strict=True)
+        ]
+        rows = [np.pad(one.amplitude, ((0, orders - len(one.amplitude)), (0, 0))) for one in each]
+        overtones = Overtones(np.concatenate([one.time for one in each]), np.hstack(rows))
+    passes = [part.forward for part in parts if part.forward]
+    return replace(track, forward=_joined_passes(passes), overtones=overtones, coarse_others=tuple(others))
+
+
+def _joined_passes(passes: Sequence[ForwardPass]) -> ForwardPass | None:
+    if not passes:
+        return None
+    time, phase, frequency, sizes = (np.concatenate([getattr(one, name) for one in passes]) for name in FORWARD_SERIES)
+    # Each counts its turns from its own start.
+    turns = np.zeros(len(time))
+    for seam in {*np.cumsum([len(one.time) for one in passes]).tolist()} - {0, len(time)}:
+        expected = np.pi * (frequency[seam - 1] + frequency[seam]) * (time[seam] - time[seam - 1])
+        turns[seam] = np.rint((phase[seam - 1] + expected - phase[seam]) / TAU)
+    cloud = Cloud(*(np.concatenate([getattr(one.cloud, field.name) for one in passes]) for field in fields(Cloud)))
+    return ForwardPass(passes[0].particles, time, phase + TAU * np.cumsum(turns), frequency, sizes, cloud)
