@@ -35,7 +35,7 @@ def problems(monkeypatch):
 def test_a_guide_is_sorted_and_stands_in_for_the_band(problems, causal):
     track = pt.track(X, FS, causal=causal, guide=[(4, 12), (0, 9)], interference=MOTION[0])
     assert problems[0].guide.tolist() == [[0, 9], [4, 12]]
-    np.testing.assert_array_equal(problems[0].interference, MOTION[:1])
+    np.testing.assert_array_equal(problems[0].interference_samples, MOTION[:1])
     assert track.band[0] < 9 / 1.25 < 12 * 1.25 < track.band[1]
     assert "guide" in track.explanation[0]
 
