@@ -1,6 +1,5 @@
 """What `guide` and `interference` may be, and what reaches the trackers."""
 
-
 import numpy as np
 import pandas as pd
 import pytest

@@ -36,9 +36,9 @@ CONTROLS = [
     Ticks("methods", "Methods", list(CONTENDERS), CONTENDERS),
     Choice("measure", "Error in", "phase", {"phase": "Phase", "frequency": "Frequency", "amplitude": "Amplitude"}),
     Slider("limit", "Failure", 30.0, 1, 90, 1, unit="°", help="The phase error that counts as failing."),
-    Slider("draws", "Noise draws", 12, 2, 100, 1, help="Every method meets the same draws."),
-    Number("lowest", "From", -21.0, -60, 80, unit="dB"),
-    Number("highest", "To", 15.0, -60, 80, unit="dB"),
+    Slider("draws", "Noise draws", 8, 2, 100, 1, help="Every method meets the same draws."),
+    Number("lowest", "From", -12.0, -60, 80, unit="dB"),
+    Number("highest", "To", 18.0, -60, 80, unit="dB"),
     Number("spacing", "Step", 3.0, 0.1, 40, unit="dB"),
     *(
         replace(control, label=f"{CONTENDERS[name].removesuffix(' particle filter')} particles", help="")

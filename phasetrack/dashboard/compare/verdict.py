@@ -21,15 +21,16 @@ def thresholds(comparison: Comparison) -> list[Component]:
 def _threshold(comparison: Comparison, name: str, curve: Curve | None) -> Component:
     marker = html.Span(MARKERS[name][1], style={"color": COLOURS[name]}, **attributes(aria_hidden="true"))
     label = html.Span([marker, " ", CONTENDERS[name]])
-    if curve is None or len(curve.x) < len(comparison.by_snr.conditions):
-        return html.Div([label, html.Strong("…"), html.Small("not measured yet")], className="readout")
-    snr, best, worst = (crossing(curve.x, error, comparison.limit) for error in (curve.error, curve.low, curve.high))
-    note: list[str | Component]
-    if np.isfinite(snr):
-        note = [f"draws {_in_words(best, curve)} to {_in_words(worst, curve)} · ", _explore_at(comparison, name, snr)]
-    else:
-        note = ["holds at every SNR tried" if snr < 0 else "fails at the highest SNR tried"]
-    return html.Div([label, html.Strong(f"{_in_words(snr, curve)} dB"), html.Small(note)], className="readout")
+    figure, note, explore = "…", "not measured yet", None
+    if curve is not None and len(curve.x) == len(comparison.by_snr.conditions):
+        snr, best, worst = (crossing(curve.x, each, comparison.limit) for each in (curve.error, curve.low, curve.high))
+        figure = f"{_in_words(snr, curve)} dB"
+        note = "holds at every SNR tried" if snr < 0 else "fails at the highest SNR"
+        if np.isfinite(snr):
+            note = f"draws {_in_words(best, curve)} to {_in_words(worst, curve)}"
+            explore = _explore_at(comparison, name, snr)
+    parts = [label, html.Div([html.Strong(figure), explore]), html.Small(note)]
+    return html.Div(parts, className="readout", style={"--swatch": COLOURS[name]})
 
 
 def _in_words(snr: float, curve: Curve) -> str:
