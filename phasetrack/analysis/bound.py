@@ -16,6 +16,7 @@ from phasetrack.signals.synthesis import (
     meander_terms,
     noise_spectrum,
     noise_variance,
+    overtone_sizes,
     wander_memory,
 )
 
@@ -45,14 +46,15 @@ def bound_or_reason(synthesis: Synthesis, band: Band) -> Errors | str:
     meanders = component.fm == "meander" and component.fm_depth
     if meanders and meander_terms(component.fm_rate, signal.time) > MOST_MEANDER_TERMS:
         return "This meander has too many turns for its Cramér-Rao bound to be worked out; shorten or slow it."
-    orders, sizes = np.transpose([(1, 1.0), *component.overtones.items()])
+    sizes = {1: np.ones(synthesis.length), **overtone_sizes(component, truth, synthesis.fs)}
+    orders = np.array(list(sizes))
     variance = np.full(len(orders), noise_variance(signal.clean, synthesis.snr_db))
     if synthesis.noise != "white":
         frequencies = np.fft.rfftfreq(synthesis.length, 1 / synthesis.fs)
         variance *= np.interp(
             orders * component.frequency, frequencies[1:], noise_spectrum(synthesis.noise, synthesis.length)[1:]
         )
-    information = truth.amplitude**2 * np.sum((orders * sizes) ** 2 / (2 * variance))
+    information = truth.amplitude**2 * ((orders**2 / (2 * variance)) @ np.square(list(sizes.values())))
     if component.fm == "wander" and component.fm_depth:
         return _wander_bound(component, synthesis.fs, scored_rms(np.sqrt(information), truth) ** 2)
     return _parametric_bound(component, signal.time, information, truth)

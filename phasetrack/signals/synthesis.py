@@ -36,6 +36,7 @@ _POWER_SLOPES: dict[Noise, int] = {"white": 0, "pink": 1, "brown": 2}
 _UNIT_TONE_POWER = 0.5
 _BURST_RAMP = 0.15  # share of a burst spent rising, and again falling
 _FADE_RAMP = 0.25  # the same, of a fade
+_ROLL_OFF = 0.02  # of the sampling rate, over which an overtone dies away below half of it
 
 
 class _Stream(IntEnum):
@@ -78,11 +79,6 @@ class Component(Validated):
     second_harmonic: float = Field(default=0.0, ge=0, le=100, title="second harmonic")
     third_harmonic: float = Field(default=0.0, ge=0, le=100, title="third harmonic")
     seed: int | None = Field(default=None, ge=0, title="component's seed")
-
-    @property
-    def overtones(self) -> dict[int, float]:
-        """The relative amplitude of each order above the first that it has."""
-        return {order: size for order, size in ((2, self.second_harmonic), (3, self.third_harmonic)) if size}
 
     @model_validator(mode="after")
     def _frequency_stays_positive(self) -> Self:
@@ -146,10 +142,10 @@ class Synthesis(Validated):
             rates = component.model_dump(include={"am_rate", "fm_rate", "burst_rate", "reset_rate"})
             idle = {"am_rate": not component.am_depth, "fm_rate": not component.fm_depth}
             idle["burst_rate"] = component.burst_duty == 1
-            top = component.frequency + component.fm_depth
-            rates |= {"second_harmonic": 2 * top, "third_harmonic": 3 * top}
+            lowest = component.frequency - component.fm_depth  # an overtone may be out of reach part of the time
+            rates |= {"second_harmonic": 2 * lowest, "third_harmonic": 3 * lowest}
             idle |= {"second_harmonic": not component.second_harmonic, "third_harmonic": not component.third_harmonic}
-            for name, rate in {"frequency": top, **rates}.items():
+            for name, rate in {"frequency": component.frequency + component.fm_depth, **rates}.items():
                 if rate >= self.fs / 2 and not idle.get(name):
                     raise InputError(
                         f"The {Component.model_fields[name].title} of component {index + 1} reaches {rate:g} Hz; "
@@ -165,7 +161,7 @@ class Synthesis(Validated):
     def render(self) -> Synthetic:
         time = np.arange(self.length) / self.fs
         truths = tuple(self._truth(index, time) for index in range(len(self.components)))
-        clean = np.sum(list(map(_waveform, self.components, truths)), axis=0)
+        clean = np.sum([_waveform(*each, self.fs) for each in zip(self.components, truths, strict=True)], axis=0)
         data = clean.copy() if self.snr_db is None else add_noise(clean, self.snr_db, self.noise, self.seed)
         return Synthetic(self.fs, time, data, clean, truths)
 
@@ -233,12 +229,22 @@ def meander_terms(rate: float, time: Floats) -> int:
     return min(ceil(round(2 * rate * len(time) * time[1], 6)), len(time) - 1)
 
 
+def overtone_sizes(component: Component, truth: Truth, fs: float) -> dict[int, Floats]:
+    """The relative amplitude of each overtone at each sample. As in a recorder, it is cut before it aliases."""
+    sizes = {2: component.second_harmonic, 3: component.third_harmonic}
+    return {
+        order: size * np.clip((0.5 - order * truth.frequency / fs) / _ROLL_OFF, 0, 1)
+        for order, size in sizes.items()
+        if size
+    }
+
+
 def _generator(seed: int, stream: _Stream, component: int = 0) -> np.random.Generator:
     return np.random.default_rng([seed, stream, component])
 
 
-def _waveform(component: Component, truth: Truth) -> Floats:
-    overtones = (size * np.cos(order * truth.phase) for order, size in component.overtones.items())
+def _waveform(component: Component, truth: Truth, fs: float) -> Floats:
+    overtones = (size * np.cos(order * truth.phase) for order, size in overtone_sizes(component, truth, fs).items())
     return np.asarray(truth.amplitude * sum(overtones, np.cos(truth.phase)))
 
 

@@ -123,7 +123,12 @@ def test_overtones_keep_step_and_count_in_the_snr():
     assert np.mean((signal.data - signal.clean) ** 2) == pytest.approx((1 + 4 + 0.25) / 2)
 
 
-def test_an_overtone_may_not_alias():
+def test_an_overtone_never_aliases():
+    signal = synthesize(Component(frequency=40, fm="chirp", fm_depth=10, third_harmonic=1))
+    (truth,) = signal.truths
+    overtone = signal.clean - np.cos(truth.phase)
+    assert overtone[truth.frequency < 40] == pytest.approx(np.cos(3 * truth.phase[truth.frequency < 40]))
+    assert not overtone[truth.frequency > 125 / 3].any()
     with pytest.raises(InputError, match="third harmonic of component 1 reaches 150 Hz") as raised:
         synthesize(Component(frequency=50, second_harmonic=1, third_harmonic=1))
     assert raised.value.setting == "components.0.third_harmonic"
