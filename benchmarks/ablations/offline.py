@@ -136,6 +136,11 @@ def guided(seed):
     return 100 * np.mean(np.abs(track.frequency - 12) > 0.3)
 
 
+def one_click(seed):
+    x = 4 * _tone(22) + _tone(31) + _hiss(0.1, seed)
+    return 100 * np.mean(np.abs(pt.track(x, FS, (18, 40), guide=[(5, 30.6)]).frequency - 31) > 1)
+
+
 def side_bands(seed):
     envelope = 1 + 0.6 * _tone(1.6)
     return _amplitude_error(envelope * _tone(10.5) + _hiss(0.1, seed), (8, 13), envelope)
@@ -202,6 +207,7 @@ ABLATIONS = {
     "a peak must rise above its flanks": ({"FLANK_SHARE": 0}, _under(10, wrong, "family", 0)),
     "a frame's floor is at least the background": ({"LEAST_FLOOR": 0}, _under(12, filtered_noise, 0)),
     "a guide levels clear peaks": ({"GUIDED_CONTRAST": 1e9}, _under(3.2, guided, 0)),
+    "a window parts a guide from a louder ridge": ({"GUIDE_PARTING": 0}, _under(5, one_click, 0)),
     "interference masks peaks": ({"INTERFERENCE_SHARE": 0}, _under(11, trap, "runner", 0)),
     "a second look for a sinusoid": ({"SECOND_LOOK": False}, _under(5.89, phase, "family", 35)),
     "a longer window for a low comb": ({"LOWER_STILL": 1e-9}, _under(4, trap, "run_up", 1)),

@@ -74,6 +74,8 @@ GREATEST_CONTRAST = 1e4
 INTERFERENCE_CONTRAST = 5.0  # the least of a peak in the interference channels
 INTERFERENCE_SHARE = 0.7  # of such a peak, scaled to fit the signal, that is added to the floor
 GUIDED_CONTRAST = 30.0  # above which peaks count alike when there is a guide
+GUIDE_PARTING = 4.0  # the bins that a window must put between a guide and a louder ridge
+GUIDE_LENGTHENING = 4  # the most by which that may multiply the window that suits the louder one
 GUIDE_SPREAD = 0.06  # the standard deviation of log frequency about a guide
 
 # --- Ridges ---

@@ -243,6 +243,16 @@ def loudest_part(signal: Floats | Complexes, length: int) -> slice:
     return slice(first, first + length)
 
 
+def _window_for_guide(search: Search) -> int:
+    """Long enough to part the guide from a louder ridge, whose flank would otherwise pass for the wanted one."""
+    plane = _clearest_plane(replace(search, guide=search.guide[:0]))
+    loudest = _follow(plane, *plane.wanted, widened(search.band))
+    positions, frequencies = search.guide.T
+    distance = np.abs(loudest.frequency_at(positions) - frequencies)
+    apart = distance[distance > priors.GUIDE_SPREAD * frequencies]
+    return min(round(priors.GUIDE_PARTING / apart.min()), priors.GUIDE_LENGTHENING * plane.window) if len(apart) else 0
+
+
 def _plane_for(search: Search) -> Plane:
     excerpt, shortest = (
         search.excerpt(loudest_part(search.notched, round(priors.TUNING_CYCLES / np.ptp(search.band)))),
@@ -252,6 +262,8 @@ def _plane_for(search: Search) -> Plane:
         motion = max(excerpt.interference, key=lambda row: float(np.abs(band_passed(row, search.band)).sum()))
         alone = Search(motion, motion, search.band, search.guide[:0], search.interference[:0])
         shortest = _clearest_plane(alone).window
+    if len(search.guide):
+        shortest = max(shortest, _window_for_guide(excerpt))
     plane = _clearest_plane(excerpt, shortest)
     return plane if len(excerpt.samples) == len(search.samples) else Plane(search, plane.window)
 
