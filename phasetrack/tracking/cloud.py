@@ -1,9 +1,11 @@
 """Choose the particles to show from a filter's run, so that each frame is fair and most have their parent shown.
 
 Each frame is a priority sample (Duffield, Lund and Thorup): the particles with the least `draw / size` are shown, and
-each stands for its weight divided by its chance. Every draw is uniform, but is made small for the children of those
-that were shown (Keyfitz's method for overlapping surveys). So families stay on show until they die. A large family
-whose parent was passed over brings that parent into the frame before, in place of a particle that left no child.
+each stands for its weight divided by its chance. A particle's size is its legacy, the weight that its line goes on to
+hold, so that the ancestors of those that win are shown all the way back. Every draw is uniform, but is made small for
+the children of those that were shown (Keyfitz's method for overlapping surveys). So families stay on show until they
+die. A large family whose parent was passed over brings that parent into the frame before, in place of a particle that
+left no child.
 """
 
 from collections.abc import Iterator
@@ -22,8 +24,9 @@ from phasetrack.tracking.vectormath import stream_key, uniform
 SNAPPED_WEIGHT, ANCESTOR, SNAPPED_FREQUENCY, SNAPPED_OWN = range(4)
 NO_ANCESTOR = -1
 
-SNAPSHOT_CELLS = 2**19  # held at once
-HEAVY = 4.0  # times the mean weight, above which a particle's chance to be shown grows with its weight
+# Snapshots take the first number of cells, or up to the second so as to hold this many frames. Half are look-ahead.
+SNAPSHOT_CELLS, MOST_SNAPSHOT_CELLS, FEWEST_FRAMES = 2**19, 2**22, 80
+HEAVY = 4.0  # times the mean weight, above which a particle's chance to be shown grows with its legacy
 FAMILY = 6.0  # the most children of one parent that are shown or passed over together
 # The weights shown are scaled to the filter's own in each of these strata of frequency, which are so many sd wide.
 STRATA, STRATUM = 10, 0.6
@@ -44,6 +47,7 @@ class _Choice(NamedTuple):
     columns: Integers  # (3, particles): where each is shown, or -1
     members: Integers  # (3, shown): which is shown there
     scratch: Floats  # (4, particles + 1)
+    legacies: Floats  # (ring, particles + 1), counted from 1, after the particles without an ancestor
     shown: Floats  # (frames, rows, shown)
     parents: Integers  # (frames, shown)
 
@@ -56,15 +60,30 @@ def snap_lineage(snapshot: Floats, weights: Floats, ancestors: Floats) -> None:
 
 
 @helper
+def _inherit(snapshots: Snapshots, legacies: Floats, first: int, last: int) -> None:
+    """Going backwards, give each particle the sum of its children's legacies, or its own weight if that is more."""
+    ring = len(legacies)
+    for frame in range(last - 1, first - 1, -1):
+        now, count, own = snapshots.particles[frame % ring], snapshots.counts[frame % ring], legacies[frame % ring]
+        total, weights, parents = float32(0), now[SNAPPED_WEIGHT], legacies[(frame - 1) % ring]
+        for i in range(count):
+            total += weights[i]
+        for i in range(count):
+            own[i + 1] = max(own[i + 1] if frame < last - 1 else float32(0), weights[i] / total)
+        for i in range(len(parents)):
+            parents[i] = 0
+        for i in range(count):
+            parents[uint32(now[ANCESTOR, i] + 1)] += own[i + 1]
+
+
+@helper
 def _draw(choice: _Choice, now: Floats, count: int, earlier: int, frame: int) -> None:
     """Fill the first two rows of `scratch` with the sizes and priorities. The last frame had `earlier` particles."""
     sizes, priorities, floors, spans = choice.scratch[0], choice.scratch[1], choice.scratch[2], choice.scratch[3]
-    weights, ancestors, key = now[SNAPPED_WEIGHT], now[ANCESTOR], stream_key(frame, 0)
-    total = whole = float32(0)
+    legacies, ancestors, key = choice.legacies[frame % len(choice.legacies)], now[ANCESTOR], stream_key(frame, 0)
+    whole, certain = float32(0), float32(HEAVY * count / choice.members.shape[1])
     for i in range(count):
-        total += weights[i]
-    for i in range(count):
-        sizes[i] = max(weights[i] * (float32(count / HEAVY) / total), float32(1))
+        sizes[i] = max(min(legacies[i + 1] * float32(count / HEAVY), certain), float32(1))
         whole += sizes[i]
     # Families are counted from 1, after the particles without an ancestor. `spans` first holds their sizes.
     for family in range(earlier + 1):
@@ -170,8 +189,9 @@ def _write(choice: _Choice, now: Floats, count: int, frame: int) -> None:
 
 
 @kernel
-def _choose(snapshots: Snapshots, choice: _Choice, first: int, last: int) -> None:
-    """Choose the frames from `first` up to `last`. Each is written once the next has had its say."""
+def _choose(snapshots: Snapshots, choice: _Choice, first: int, last: int, known: int) -> None:
+    """Choose the frames from `first` up to `last`, knowing those up to `known`. Each is written after the next."""
+    _inherit(snapshots, choice.legacies, first, known)
     ring, frames = len(snapshots.counts), len(snapshots.steps)
     for frame in range(first, last + (last == frames)):
         earlier = snapshots.counts[(frame - 1) % ring] if frame else 0
@@ -200,13 +220,15 @@ class CloudRecorder:
     def __init__(self, steps: Integers, particles: int, own_rows: int) -> None:
         rows, shown = SNAPPED_OWN + own_rows, min(particles, CLOUD_PARTICLES)
         particles *= bool(len(steps))
-        ring = max(min(SNAPSHOT_CELLS // (rows * particles + 1), len(steps) + 1), 2)
+        usual, most = (cells // (rows * particles + 1) for cells in (SNAPSHOT_CELLS, MOST_SNAPSHOT_CELLS))
+        ring = max(min(max(usual, FEWEST_FRAMES), most, len(steps) + 1), 2)
         self.snapshots = Snapshots(steps, np.empty((ring, rows, particles), float32), np.full(ring, particles))
         self._choice = _Choice(
             np.empty((3, particles), float32),
             np.empty((3, particles), int32),
             np.empty((3, shown), int32),
             np.empty((4, particles + 1), float32),
+            np.empty((ring, particles + 1), float32),
             np.empty((len(steps), rows, shown), float32),
             np.empty((len(steps), shown), np.int16),
         )
@@ -241,6 +263,7 @@ class CloudRecorder:
         return Frames(steps[part], rows, weight, self._choice.parents[part])
 
     def _catch_up(self) -> None:
-        if self._chosen < self._left:
-            _choose(self.snapshots, self._choice, self._chosen, self._left)
-            self._chosen = self._left
+        look_ahead = len(self.snapshots.counts) // 2 - 1 if self._left < len(self.snapshots.steps) else 0
+        if self._chosen < (last := self._left - look_ahead):
+            _choose(self.snapshots, self._choice, self._chosen, last, self._left)
+            self._chosen = last

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import phasetrack as pt
+from phasetrack.settings.flat import OPENING
 from phasetrack.tracking import cloud, published, result
 from phasetrack.tracking.causal import ekf
 from phasetrack.tracking.causal.tracker import Stream
@@ -23,10 +24,10 @@ def snapshots_of(monkeypatch, x, frames, **options):
     """Every particle of every frame of a run, and the frames shown."""
     whole, shown, choose, take = [], [], cloud._choose, cloud.CloudRecorder.take
 
-    def spy(snapshots, choice, first, last):
+    def spy(snapshots, choice, first, last, known):
         slots = np.arange(first, last) % len(snapshots.counts)
         whole.extend(snapshots.particles[slot, :, : snapshots.counts[slot]].copy() for slot in slots)
-        choose(snapshots, choice, first, last)
+        choose(snapshots, choice, first, last, known)
 
     with monkeypatch.context() as patch:
         patch.setattr(result, "CLOUD_FRAMES", frames)
@@ -66,7 +67,7 @@ def test_the_particles_shown_are_a_fair_sample_with_their_true_parents(name, fra
     assert (shown.parent[0] == -1).all()
     assert np.mean(shown.parent[1:] >= 0) > 0.85
     # Branches are seen to die.
-    assert min(len(set(parents)) for parents in shown.parent[1:]) < 0.8 * shown.parent.shape[1]
+    assert min(len(set(parents)) for parents in shown.parent[1:]) < 0.85 * shown.parent.shape[1]
 
 
 def test_the_offline_filter_s_ancestors_follow_its_resampling():
@@ -110,3 +111,16 @@ def test_the_causal_filter_s_ancestors_follow_a_mark_that_copies_inherit():
     assert np.count_nonzero(places[marked].round() != np.flatnonzero(marked)) > 50
     np.testing.assert_array_equal(ancestors[marked], places[marked].round())
     assert (ancestors == -1).any()
+
+
+@pytest.mark.parametrize("particles", [1000, 10_000])
+def test_the_ancestors_of_the_winners_are_shown_far_back(particles):
+    signal = OPENING.synthesis.render()
+    cloud = pt.track(signal.data, signal.fs, OPENING.bands[0], particles=particles).forward.cloud
+    traced = []
+    for frame in range(60, len(cloud.time), 20):
+        weight = cloud.weight[frame]
+        for parent in cloud.parent[frame : frame - 30 : -1]:
+            weight = np.bincount(parent[parent >= 0], weight[parent >= 0], len(parent))
+        traced.append(weight.sum())
+    assert np.mean(traced) > 0.8
