@@ -15,15 +15,15 @@ lint: .venv/development
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# The browser tests need Chromium or Chrome, and Firefox: from PATH, else Debian's as root, else Playwright's own.
-# Each call names the commands to look for, Debian's package and Playwright's browser.
+# The browser tests need Chromium or Chrome: one on PATH, else Debian's as root, else Playwright's own.
+# One of them needs Firefox: on PATH, else Debian's as root. Without it, that test is skipped.
 provide = for name in $(1); do command -v $$name >/dev/null && exit 0; done; \
-	if [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq $(2); then exit 0; fi; \
-	$(BIN)/playwright install $(3)
+	[ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -y -qq $(2)
 
 browser: .venv/development
-	@$(call provide,chromium chromium-browser google-chrome google-chrome-stable chrome,chromium,chromium)
-	@$(call provide,firefox-esr firefox,firefox-esr,firefox)
+	@($(call provide,chromium chromium-browser google-chrome google-chrome-stable chrome,chromium)) \
+		|| $(BIN)/playwright install chromium
+	@($(call provide,firefox-esr firefox,firefox-esr)) || [ "$$(id -u)" != 0 ]
 
 # Run this after changing the dependencies in pyproject.toml.
 pins: .venv/development

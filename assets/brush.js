@@ -1,5 +1,5 @@
 // Drag across a graph of class "brush" to set two controls, or drag its window to move both. The figure's
-// layout.meta gives their `keys`, the current `window` on the x axis, and the axis value that the controls call 0.
+// layout.meta gives their `keys` and the current `window` on the x axis.
 addEventListener("pointerdown", (down) => {
   const graph = down.target.closest(".brush");
   const { meta, xaxis, margin } = graph?.querySelector(".js-plotly-plot")?.layout ?? {};
@@ -13,7 +13,7 @@ addEventListener("pointerdown", (down) => {
   const [scaled, unscaled] = xaxis.type === "log" ? [Math.log10, (x) => 10 ** x] : [Number, Number];
   const pixelAt = (event) => Math.max(0, Math.min(event.clientX - box.left - margin.l, width));
   const pixelOf = (value) => ((scaled(value) - first) / (last - first)) * width;
-  const valueAt = (pixel) => unscaled(first + (pixel / width) * (last - first)) - meta.origin;
+  const valueAt = (pixel) => unscaled(first + (pixel / width) * (last - first));
 
   const anchor = pixelAt(down);
   const [left, right] = meta.window?.map(pixelOf) ?? [];

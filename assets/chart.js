@@ -10,7 +10,7 @@ window.phasetrack ??= {};
   const scale = ([low, high], from, to) => (value) => from + ((value - low) / (high - low)) * (to - from);
 
   function roundTicks([low, high], wanted) {
-    const rough = (high - low) / Math.max(wanted, 3);
+    const rough = (high - low) / Math.max(wanted, 4.5);
     const step = [1, 2, 5, 10].map((m) => m * 10 ** Math.floor(Math.log10(rough))).find((s) => s >= rough);
     const first = Math.ceil(low / step);
     return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
@@ -24,7 +24,7 @@ window.phasetrack ??= {};
   phasetrack.Chart = class {
     marks = 0;
 
-    // Clears the canvas and draws the axes. `x` and `y` each have a `title`, a `range` and, optionally, `ticks`.
+    // Clears the canvas and draws the axes. `x` and `y` each have a `title`, a `range` and, optionally, `ticks` and their `labels`.
     constructor(canvas, x, y) {
       const { left, right, top, bottom } = MARGIN;
       const { clientWidth: width, clientHeight: height } = canvas;
@@ -40,7 +40,7 @@ window.phasetrack ??= {};
       this.pen.rect(left, top - 2, width - left - right, height - top - bottom + 4);
       this.pen.clip();
 
-      const axis = ({ title, range, ticks }) => ({ title: { text: title }, range, tickvals: ticks, zeroline: false });
+      const axis = ({ title, range, ticks, labels }) => ({ title: { text: title }, range, tickvals: ticks, ticktext: labels, zeroline: false });
       const layout = { xaxis: axis(x), yaxis: axis(y), margin: { t: 16 }, font: { family: this.style.fontFamily } };
       canvas.figure = { data: this.traces, layout };
     }
@@ -52,10 +52,10 @@ window.phasetrack ??= {};
         this.upright(tick, "rule");
         this.text(label(tick), this.x(tick), height - bottom + 10);
       }
-      for (const tick of y.ticks ?? roundTicks(y.range, height / 45)) {
+      for (const [i, tick] of (y.ticks ?? roundTicks(y.range, height / 45)).entries()) {
         this.use("rule");
         pen.fillRect(left, this.y(tick) - 0.5, width - left - right, 1);
-        this.text(label(tick), left - 4, this.y(tick), "right");
+        this.text(y.labels?.[i] ?? label(tick), left - 4, this.y(tick), "right");
       }
       this.text(x.title, (left + width - right) / 2, height - 7);
       pen.save();

@@ -22,11 +22,11 @@
   }
 
   // A figure is drawn afresh from its data, and so in dark ink on white whatever the page's theme.
-  // Its `layout.meta.exported` may add what the page shows outside it, such as a legend.
+  // Its `layout.meta.exported` and its graph's `exported()` may add what the page shows outside it, such as a legend.
   function picture(id, format) {
     const plot = document.querySelector(`#${id} .js-plotly-plot, canvas#${id}`);
     const { data, layout } = plot.figure ?? plot;
-    const figure = { data, layout: { ...layout, ...layout.meta?.exported, paper_bgcolor: "white" } };
+    const figure = { data, layout: { ...layout, ...layout.meta?.exported, ...plot.closest(".graph")?.exported?.(), paper_bgcolor: "white" } };
     const size = { width: Math.max(plot.clientWidth, SMALLEST.width), height: Math.max(plot.clientHeight, SMALLEST.height) };
     return Plotly.toImage(figure, { format, ...size, scale: format === "png" ? PNG_SCALE : 1 });
   }
@@ -40,6 +40,7 @@
   async function illustrated(report, menu) {
     const page = new DOMParser().parseFromString(report, "text/html");
     for (const { dataset } of menu.querySelectorAll("[data-form=png]")) {
+      if (!document.getElementById(dataset.figure)) continue;
       const image = Object.assign(page.createElement("img"), { src: await picture(dataset.figure, "svg"), alt: dataset.title });
       const caption = Object.assign(page.createElement("figcaption"), { textContent: dataset.title });
       page.getElementById("figures").appendChild(page.createElement("figure")).append(caption, image);

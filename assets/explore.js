@@ -1,10 +1,9 @@
-// The Explore page's handlers: presets, pins, zoom, and clicks on the timeline.
+// The Explore page's handlers: presets, pins, and the IMFs that are ticked.
 window.phasetrack ??= {};
 {
   const DOUBLE_CLICK_MS = 400;
   const pendingTicks = new Map();
-  let zoomedAt = 0;
-  const timelineLayout = () => document.querySelector("#timeline .js-plotly-plot")?.layout;
+  const figure = () => dash_component_api.getLayout("timeline").props.figure;
   const imfButtons = () => [...document.querySelectorAll("[data-imf]")];
 
   // IMFs far from the band would leave nothing to track, so the band is lent to them, and returns when they go.
@@ -14,9 +13,8 @@ window.phasetrack ??= {};
     const shown = keys.map((key) => values[key]);
     const loan = String(values.loan?.lent) === String(shown) ? values.loan : null;
     const own = loan?.own ?? shown;
-    const [low, high] = loan?.meant ?? (shown.includes(null) ? JSON.parse(document.querySelector("[data-band]").dataset.band) : shown);
-    const ticked = imfButtons().filter(({ dataset }) => observed === "ticked" && imfs.includes(Number(dataset.imf)));
-    const octaves = ticked.map(({ dataset }) => JSON.parse(dataset.octave));
+    const [low, high] = loan?.meant ?? (shown.includes(null) ? phasetrack.plane.data.band : shown);
+    const octaves = figure().layout.meta.octaves.filter((_, i) => observed === "ticked" && imfs.includes(i + 1)).map(({ band }) => band);
     const lent = octaves.some(([bottom, top]) => bottom < high && low < top) ? null : octaves[0];
     const band = Object.fromEntries(keys.map((key, i) => [key, (lent ?? own)[i]]));
     phasetrack.view.set({ observed, imfs, ...band, loan: lent ? { own, meant: [low, high], lent } : null });
@@ -32,10 +30,9 @@ window.phasetrack ??= {};
 
   phasetrack.explore = {
     ...phasetrack.explore,
-    timelineLayout,
+    figure,
 
     choosePreset(name) {
-      if (phasetrack.view.values().zoom) Plotly.relayout(document.querySelector("#timeline .js-plotly-plot"), { "xaxis.autorange": true });
       if (name !== "own") document.getElementById(`preset-${name}`).click();
       else if (!phasetrack.view.values().file) document.querySelector(".drop-zone").click();
     },
@@ -45,38 +42,33 @@ window.phasetrack ??= {};
       if (loan && observed !== "ticked") observe(observed, imfs);
     },
 
-    zoom(change) {
-      if (!Object.keys(change ?? {}).some((key) => key.startsWith("xaxis."))) return;
-      pendingTicks.forEach(clearTimeout);
-      zoomedAt = performance.now();
-      const { uirevision, xaxis } = timelineLayout();
-      phasetrack.explore.keepCursorWithin(xaxis.range);
-      phasetrack.view.set({ zoom: xaxis.autorange ? null : [uirevision, ...xaxis.range] });
+    showPlane(data) {
+      phasetrack.plane.show(data);
+      phasetrack.steering.begin(document.getElementById("plot"));
+      document.getElementById("timeline").exported = () => ({ images: phasetrack.plane.images() });
+    },
+
+    // The number of the IMF whose row is at this height in the window.
+    imfAt(height) {
+      const isThere = (button) => button.getBoundingClientRect().top <= height && height < button.getBoundingClientRect().bottom;
+      return imfButtons().findIndex(isThere) + 1;
+    },
+
+    describeImf(height) {
+      const number = this.imfAt(height);
+      return number ? `IMF ${number} holds ${figure().layout.meta.octaves[number - 1]?.share}% of the energy` : "";
+    },
+
+    // While zoomed in, a click may be one half of the double click that zooms out. Returns the timer that it waits on.
+    tickSoon(number) {
+      clearTimeout(pendingTicks.get(number));
+      pendingTicks.set(number, setTimeout(toggleImf, phasetrack.view.values().zoom ? DOUBLE_CLICK_MS : 0, number));
+      return pendingTicks.get(number);
     },
   };
 
   addEventListener("click", ({ target }) => {
     if (target.dataset.imf) toggleImf(Number(target.dataset.imf));
     if (target.id === "pin") phasetrack.view.set({ pinned: phasetrack.view.query(["pinned"]) });
-  });
-
-  // A click on an IMF ticks it; a click anywhere else on the timeline moves the cursor there.
-  addEventListener("click", ({ target, clientX, clientY }) => {
-    if (!target.matches("#timeline .nsewdrag")) return;
-    const row = imfButtons().find((button) => {
-      const { top, bottom } = button.getBoundingClientRect();
-      return top <= clientY && clientY < bottom;
-    });
-    if (row) {
-      // While zoomed in, this may be one half of the double click that zooms out.
-      const number = Number(row.dataset.imf);
-      const wait = phasetrack.view.values().zoom ? DOUBLE_CLICK_MS : 0;
-      clearTimeout(pendingTicks.get(number));
-      if (performance.now() - zoomedAt > DOUBLE_CLICK_MS) pendingTicks.set(number, setTimeout(toggleImf, wait, number));
-      return;
-    }
-    const { left, width } = document.getElementById("plot-area").getBoundingClientRect();
-    const [start, stop] = timelineLayout().xaxis.range;
-    phasetrack.explore.moveCursor(start + ((clientX - left) / width) * (stop - start));
   });
 }

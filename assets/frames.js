@@ -1,7 +1,8 @@
-// The moment under Explore's cursor: phase close-up and particle cloud. explore/cloud_frames.py packs their data.
+// Explore's cursor, and the moment under it: phase close-up and particle cloud. explore/cloud_frames.py packs their data.
 window.phasetrack ??= {};
 {
   const FRAMES_PER_SECOND = 32;
+  const STEPS_PER_BAND = 10_000;
   const CURVES = {
     truth: { name: "Truth", width: 5, opacity: 0.45 },
     baseline: { name: "Hilbert", width: 1.3, opacity: 1 },
@@ -10,12 +11,6 @@ window.phasetrack ??= {};
   const element = (id) => document.getElementById(id);
   const degrees = (hundredths) => hundredths / 100;
   let frames;
-
-  function unpacked(value) {
-    if (value?.bdata !== undefined) return phasetrack.unpack(value);
-    if (value?.constructor !== Object) return value;
-    return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, unpacked(inner)]));
-  }
 
   // Points of a wrapped phase, run on past each wrap so that the teeth reach the edge of the plot.
   function sawtooth(times, phases) {
@@ -27,57 +22,46 @@ window.phasetrack ??= {};
   }
 
   function drawCloseUp(now) {
-    const { closeUp, start, units } = frames;
-    const range = [now - closeUp.width / 2, now + closeUp.width / 2];
-    const timeOf = (sample) => start + sample / closeUp.fs;
+    const { closeUp, start } = frames;
+    const range = [-0.5, 0.5].map((side) => (side * closeUp.width) / closeUp.size);
+    const timeOf = (sample) => (start + sample / closeUp.fs - now) / closeUp.size;
     const first = Math.max(closeUp.samples.findIndex((sample) => timeOf(sample) > range[0]) - 1, 0);
     const last = closeUp.samples.findLastIndex((sample) => timeOf(sample) < range[1]) + 2;
     const times = Array.from(closeUp.samples.subarray(first, last), timeOf);
     const y = { title: "Phase (°)", range: [-180, 180], ticks: [-180, 0, 180] };
-    const chart = new phasetrack.Chart(element("close-up"), { title: `Time (${units.time})`, range }, y);
-    chart.upright(now, "signal");
+    const chart = new phasetrack.Chart(element("close-up"), { title: closeUp.title, range }, y);
+    chart.upright(0, "signal");
     for (const [role, phases] of Object.entries(closeUp.phases)) {
       chart.line(sawtooth(times, phases.subarray(first, last)), role, CURVES[role]);
     }
   }
 
   function drawCloud(frame) {
-    const { cloud, truth, range, frequency, units } = frames;
-    const [low, high] = range;
-    const limit = cloud?.limit ?? 180;
-    const x = { title: "Phase ahead of the estimate (°)", range: [-limit, limit], ticks: [-limit, 0, limit] };
-    const chart = new phasetrack.Chart(element("cloud"), x, { title: `Frequency (${units.frequency})`, range });
+    const { cloud, truth, axes, frequency } = frames;
+    const chart = new phasetrack.Chart(element("cloud"), axes.x, axes.y);
     if (cloud) {
       // A disc's area is in proportion to its particle's weight.
       const fullRadius = Math.min(2.4 * Math.sqrt(cloud.shown), 30) + 6;
       const particle = (i) => [
         degrees(cloud.phase[i]),
-        low + (cloud.place[i] / 1e4) * (high - low),
+        cloud.frequency(i) - frequency[frame],
         Math.max((fullRadius * cloud.size[i]) / 255, 0.8),
       ];
       const particles = Array.from({ length: cloud.shown }, (_, i) => particle(frame * cloud.shown + i));
       chart.discs(particles, "filter", { name: "Particles", opacity: 0.6 });
     }
-    chart.mark(0, frequency[frame], "circle-open", "estimate", "Estimate");
-    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame], "cross-thin-open", "truth", "Truth");
-  }
-
-  function placeCursor() {
-    if (!element("cursor")) return;
-    const [start, stop] = phasetrack.explore.timelineLayout()?.xaxis.range ?? [];
-    const share = (frames.now - start) / (stop - start);
-    element("cursor").hidden = !(share >= 0 && share <= 1);
-    element("cursor").style.left = `${100 * share}%`;
+    chart.mark(0, 0, "circle-open", "estimate", "Estimate");
+    if (truth) chart.mark(degrees(truth.phase[frame]), truth.frequency[frame] - frequency[frame], "cross-thin-open", "truth", "Truth");
   }
 
   function draw(frame) {
-    const { time, start, units } = frames;
-    frames.now = start + time[frame];
+    const { time, start } = frames;
+    Object.assign(frames, { frame, now: start + time[frame] });
     drawCloseUp(frames.now);
     drawCloud(frame);
-    placeCursor();
-    const decimals = Math.ceil(-Math.log10((time.at(-1) - time[0]) / time.length || 1));
-    return `${frames.now.toFixed(Math.max(0, Math.min(decimals, 12)))} ${units.time}`;
+    phasetrack.plane.draw();
+    const { time: scale } = phasetrack.scales;
+    return scale.text(frames.now, (time.at(-1) - time[0]) / time.length || 1).replace(/^\d{4}-/, "") + scale.suffix;
   }
 
   function frameAt(now) {
@@ -90,8 +74,6 @@ window.phasetrack ??= {};
     if (!controls.transport) {
       new phasetrack.Transport(controls, draw);
       new ResizeObserver(redraw).observe(element("cloud"));
-      // Plotly redraws after a zoom or a new figure, and the cursor must follow its axis.
-      new MutationObserver(placeCursor).observe(element("timeline"), { childList: true, subtree: true });
     }
     return controls.transport;
   }
@@ -107,24 +89,43 @@ window.phasetrack ??= {};
 
     showFrames(data) {
       const before = frames;
-      frames = unpacked(data);
-      const { time, start, stop, cloud, truth } = frames;
-      const kept = before?.start === start && before.stop === stop;
+      frames = phasetrack.unpackAll(data);
+      const { time, start, revision, cloud, closeUp } = frames;
+      if (cloud) cloud.frequency = (i) => cloud.band[0] + (cloud.place[i] / STEPS_PER_BAND) * (cloud.band[1] - cloud.band[0]);
+      const kept = before?.revision === revision;
       element("cloud-count").textContent = cloud
-        ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")}, sized by weight`
+        ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")} shown`
         : "This method has none";
-      document.querySelector(".close-up .truth").hidden = !truth;
+      for (const role of ["truth", "baseline"]) document.querySelector(`.close-up .${role}`).hidden = !closeUp.phases[role];
       frames.now = kept ? before.now : start + time[time.length >> 1];
+      frames.frame = frameAt(frames.now);
       // Drawing measures the page, which is cheapest once everything else has changed.
       requestAnimationFrame(
         () => element("cloud") && transport().load(frames.time.length, FRAMES_PER_SECOND, frameAt(frames.now)),
       );
     },
+  };
 
-    moveCursor: (time) => transport().seek(frameAt(time)),
+  phasetrack.cursor = {
+    get time() {
+      return frames.now;
+    },
+    get frequency() {
+      return frames.frequency[frames.frame];
+    },
+    move: (time) => transport().seek(frameAt(time)),
 
-    keepCursorWithin([start, stop]) {
-      if (frames && (frames.now < start || frames.now > stop)) this.moveCursor((start + stop) / 2);
+    keepWithin([start, stop]) {
+      if (frames.now < start || frames.now > stop) this.move((start + stop) / 2);
+    },
+
+    paint(pen) {
+      const { plane } = phasetrack;
+      if (frames?.revision !== plane.data.revision) return;
+      Object.assign(pen, { fillStyle: "#8b94a1", globalAlpha: 0.8 }).fillRect(plane.x(frames.now) - 0.5, 0, 1, plane.size.height);
+      if (frames.cloud && plane.data.particles) phasetrack.drawTrails(pen, frames, frames.frame);
+      const { frequency: scale } = phasetrack.scales;
+      plane.tag(pen, frames.present[frames.frame] ? scale.text(this.frequency, 4) + scale.suffix : "nothing here", frames.now);
     },
   };
 }

@@ -3,9 +3,9 @@
 // current, failed, cancelled, refused or offline.
 window.phasetrack ??= {};
 {
-  // The server answers within a second, if only with progress, so a longer silence may mean that the request was lost.
-  const FIRST_PATIENCE_MS = 4000;
-  const LONGEST_PATIENCE_MS = 16000;
+  // The server answers within a second, if only with progress. A longer silence is a slow line, and at last a dead one.
+  const [SLOW_MS, LOST_MS] = [3000, 60_000];
+  const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [500, 8000];
   const FADE_AFTER_MS = 500;
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
   let gate;
@@ -22,10 +22,13 @@ window.phasetrack ??= {};
 
   class Gate {
     constructor(name, wiring, root) {
-      Object.assign(this, { name, wiring, root, serial: 0, awaited: null, patience: FIRST_PATIENCE_MS });
+      Object.assign(this, { name, wiring, root, serial: 0, awaited: null, patience: FIRST_RETRY_MS });
       this.visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
-      const control = ({ id, prop }) =>
-        prop ? dashControl(id, prop) : new phasetrack.Slider(document.getElementById(id), (dragging) => this.change(dragging));
+      const control = ({ id, prop }) => {
+        const box = document.getElementById(`${id}-box`);
+        if (box) return new phasetrack.Quantity(box, () => this.change());
+        return prop ? dashControl(id, prop) : new phasetrack.Slider(document.getElementById(id), (dragging) => this.change(dragging));
+      };
       this.controls = Object.fromEntries(wiring.controls.map((wire) => [wire.key, control(wire)]));
     }
 
@@ -82,13 +85,18 @@ window.phasetrack ??= {};
       if (!this.root.isConnected) return;
       this.awaited = { visitor: this.visitor, serial: ++this.serial, values: this.values };
       dash_clientside.set_props(`${this.name}-request`, { data: this.awaited });
-      this.timer = setTimeout(() => this.retry(), this.patience);
+      this.timer = setTimeout(() => {
+        if (this.root.dataset.state === "working") this.root.querySelector(".status .stage").textContent = "Waiting for a slow reply…";
+        this.timer = setTimeout(() => this.lost(), LOST_MS);
+      }, SLOW_MS);
     }
 
-    retry() {
-      this.patience = Math.min(2 * this.patience, LONGEST_PATIENCE_MS);
+    lost() {
+      if (!this.awaited) return;
+      clearTimeout(this.timer);
       this.show("offline", "The server is not answering. Trying again…");
-      this.send();
+      this.timer = setTimeout(() => this.send(), this.patience);
+      this.patience = Math.min(2 * this.patience, LONGEST_RETRY_MS);
     }
 
     receive({ serial, progress, error }) {
@@ -96,7 +104,7 @@ window.phasetrack ??= {};
       const outdated = !same(this.awaited.values, this.values);
       clearTimeout(this.timer);
       this.awaited = null;
-      this.patience = FIRST_PATIENCE_MS;
+      this.patience = FIRST_RETRY_MS;
       this.writeAddress();
       if (!outdated) this.showError(error);
       // Results that keep up with a drag are not stale.
@@ -177,6 +185,17 @@ window.phasetrack ??= {};
   };
   phasetrack.replied = (reply) => void (reply && gate.receive(reply));
 
+  // Dash tells nobody when a request fails, and waiting cannot tell that from a slow one.
+  const { fetch } = window;
+  window.fetch = (address, options) => {
+    const reply = fetch(address, options);
+    if (open() && String(address).includes("_dash-update-component") && options.body.includes(gate.visitor)) {
+      const asker = gate;
+      reply.then(({ ok }) => ok || asker.lost(), () => asker.lost());
+    }
+    return reply;
+  };
+
   // The view on the page, for other scripts.
   phasetrack.view = {
     set: (values) => open()?.set(values),
@@ -194,8 +213,12 @@ window.phasetrack ??= {};
     if (!target.closest("[data-view]") || !current()) return;
     const action = target.closest("[data-set]");
     if (action) gate.set(JSON.parse(action.dataset.set));
-    const { advance: seed } = target.dataset;
-    if (seed) gate.set({ [seed]: Math.floor(gate.values[seed]) + 1 });
+    const { advance: count, by = 1, switch: entry } = target.dataset;
+    if (count) gate.set({ [count]: Math.floor(gate.values[count]) + Number(by) });
+    if (entry) {
+      const [key, name] = JSON.parse(entry);
+      gate.set({ [key]: { ...gate.values[key], [name]: !(gate.values[key]?.[name] ?? target.ariaPressed === "true") } });
+    }
     if (target.matches(".status .cancel")) gate.cancel();
     if (target.matches(".status .resume")) gate.sendSoon();
     if (target.matches(".status .dismiss")) gate.clearMessages();

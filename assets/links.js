@@ -17,7 +17,7 @@ window.phasetrack ??= {};
   function bandOf(values) {
     const number = values.bands ? Math.min(values.focus + 1, values.bands) : 1;
     const [low = null, high = null] = JSON.parse(document.querySelector("[data-band]")?.dataset.band ?? "[]");
-    return { low1: values[`low${number}`] ?? values.low ?? low, high1: values[`high${number}`] ?? values.high ?? high };
+    return { low1: values[`low${number}`] ?? low, high1: values[`high${number}`] ?? high };
   }
 
   // Gives this page's signal, span and band to the pages that can show them (`SUBJECTS` in application.py).

@@ -24,6 +24,9 @@ window.phasetrack ??= {};
   // A plot takes no focus, so the keys would go on to the control that was used last.
   addEventListener("pointerdown", ({ target }) => target.closest(".graph, canvas") && document.activeElement.blur(), { capture: true });
 
+  // Plotly would take a swipe for a drag, and the page could not be scrolled past its figures. A tap still reaches it.
+  addEventListener("touchstart", (event) => event.target.closest(".graph") && event.stopPropagation(), { capture: true, passive: true });
+
   const COPIED_MS = 1500;
   addEventListener("click", async ({ target: button }) => {
     if (!button.matches(".copy-link")) return;

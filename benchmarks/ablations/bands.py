@@ -7,7 +7,7 @@ import phasetrack as pt
 from benchmarks.accuracy import sources
 from benchmarks.accuracy.scenarios import TAU, clock, drift, noise
 from benchmarks.accuracy.sources import phasor, with_harmonics
-from phasetrack.tracking.bands import clearest_band
+from phasetrack.tracking.bands import clearest_band, survey_bands
 from phasetrack.tracking.lazy import LazySignal
 
 FS = 250
@@ -43,7 +43,8 @@ def finds_a_strong_rhythm_of_four_cycles():
 
 def guesses_a_doubtful_rhythm():
     draws = (0.09 * np.cos(TAU * 0.35 * T) + noise(np.random.default_rng(seed), len(T)) for seed in range(20))
-    return sum(low < 0.35 < high for low, high in (clearest_band(LazySignal.of(x, FS))[0] for x in draws)) >= 9
+    bands = [clearest_band(*survey_bands(LazySignal.of(x, FS)))[0] for x in draws]
+    return sum(low < 0.35 < high for low, high in bands) >= 9
 
 
 def ignores_an_uneven_background():

@@ -81,4 +81,4 @@ def _add_output(track: ArgumentParser) -> None:
     add("--harmonics", action="store_true", help="add a column for the amplitude of each order")
     add("--others", action="store_true", help="add columns for the other oscillations found")
     add("-j", "--jobs", type=int, metavar="N", help="channels to track at once (default: one for each core)")
-    add("-q", "--quiet", action="store_true", help="report only failures")
+    add("-q", "--quiet", action="store_true", help="report only failures and warnings")

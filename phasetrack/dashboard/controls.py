@@ -98,6 +98,34 @@ class Number(Control):
 
 
 @dataclass(frozen=True)
+class Quantity(Control):
+    """A time or frequency, typed in the unit that the page's axis has, or left empty. `assets/scales.js` draws it.
+
+    Its value is in the recording's own unit, or is the text itself if that could not be read.
+    """
+
+    kind: Literal["time", "frequency"]
+    placeholder: str
+
+    prop: ClassVar[str | None] = None
+
+    def value_type(self) -> Any:
+        return float | None
+
+    def checked(self, value: object) -> Any:
+        if isinstance(value, str):
+            raise InputError(f"{value!r:.40} cannot be read as a {self.kind}; write it as the axis does.", self.key)
+        return super().checked(value)
+
+    def from_text(self, text: str) -> Any:
+        return super().checked(from_text(text, self.default))
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        state = json.dumps({"value": value, "kind": self.kind, "placeholder": self.placeholder})
+        return html.Div(id=f"{component_id}-box", **attributes(data_quantity=state))
+
+
+@dataclass(frozen=True)
 class Slider(Control):
     """With a box that takes any value between the steps; a whole one if `default` is an int, as a count's is.
 

@@ -20,7 +20,7 @@ def attributes(**named: object) -> dict[str, Any]:
 
 def group(title: str, *children: Children) -> Component:
     """A titled group of controls in the side bar."""
-    return html.Section([html.H2(title), *children], className="group")
+    return html.Section([html.H2(title) if title else None, *children], className="group")
 
 
 def fold(title: str, *children: Children, opened: bool = False) -> Component:
@@ -51,6 +51,11 @@ def card(title: str, *children: Children, class_name: str = "") -> Component:
     return html.Section([html.H2(title) if title else None, *children], className=f"card result {class_name}")
 
 
+def heading(title: str, *hints: Children) -> Component:
+    """A card's title, with small print to its right."""
+    return html.Div([html.H2(title), *hints], className="heading")
+
+
 def when(conditions: dict[str, list[Any]], *children: Children, otherwise: bool = False) -> Component:
     """Shown only while each named control of the view holds one of the listed values; or, `otherwise`, while not."""
     rule = attributes(data_when=json.dumps({"conditions": conditions, "otherwise": otherwise}))
@@ -63,6 +68,12 @@ def action(
     """A button that gives some controls of its view new values. `title` also names it for screen readers."""
     named = attributes(data_set=json.dumps(values), aria_label=title)
     return html.Button(label, title=title, className=class_name, **named, **extra)
+
+
+def switch(label: str, key: str, name: str, is_on: bool, title: str, class_name: str = "") -> Component:
+    """A button that flips one entry of the dict that is the value of control `key`."""
+    named = attributes(data_switch=json.dumps([key, name]), aria_pressed=str(is_on).lower())
+    return html.Button(label, title=title, className=f"switch {class_name}", **named)
 
 
 def redraw(label: str, key: str) -> Component:
@@ -80,7 +91,7 @@ def error_line(*settings: str, message: str = "") -> Component:
     return html.P(message, className="error", role="alert", **attributes(data_error_for=" ".join(settings)))
 
 
-def readout(label: str, value: str, note: str = "", role: str = "") -> Component:
+def readout(label: str, value: str, note: str | list[Component | str] = "", role: str = "") -> Component:
     """A large figure under its label. `role` is "estimate", "baseline", "truth", "filter" or "pinned"."""
     parts = [html.Span(label, className=f"key {role}" if role else None), html.Strong(value), html.Small(note)]
     return html.Div(parts, className="readout")

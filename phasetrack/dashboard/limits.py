@@ -24,10 +24,10 @@ from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.pieces import MOST_SAMPLES
 
 MOST_SYNTHESIZED = 500_000
-# Until the user selects a span, these limits keep the first view quick. Cycles are band width x duration.
-FIRST_SAMPLES, FIRST_CYCLES, FIRST_PARTICLE_STEPS = 2**18, 6_000, 2e9
-# A short file is worth a slightly longer wait, to see the whole of it.
-SHORT_FILE_CYCLES = 20_000
+# Until the user selects a span, a recording is tracked whole only if that takes seconds; a longer one opens on its
+# start. Cycles are band width x duration.
+MODEST_SAMPLES, MODEST_CYCLES, FIRST_PARTICLE_STEPS = 2**22, 60_000, 2e9
+FIRST_SAMPLES, FIRST_CYCLES = 2**18, 6_000
 # A selected span is limited only by hours of work, or by what must be held whole, to be sifted or have noise added.
 MOST_PARTICLE_STEPS, MOST_HELD = 1e12, 2**23
 STEPS_PER_CYCLE = 2
@@ -104,7 +104,7 @@ def _took_turn() -> bool:
 def bounded(settings: Settings, source: Source) -> Settings:
     """The settings, with a shorter span if theirs is too much work, and with the bands that this depends on chosen.
 
-    With no `stop`, a long recording is shortened to its opening, for a quick first view. With one, it is shortened
+    With no `stop`, a very long recording is shortened to its opening, for a quick first view. With one, it is shortened
     only if the particles would take hours, or if it must be held whole and is too long for that: to have noise added,
     or for its IMFs to be tracked.
     """
@@ -127,7 +127,7 @@ def _is_first_view(settings: Settings, source: Source) -> bool:
 
 def _most_samples(settings: Settings, source: Source) -> int:
     if _is_first_view(settings, source):
-        return FIRST_SAMPLES
+        return MODEST_SAMPLES if source.channel.size <= MODEST_SAMPLES else FIRST_SAMPLES
     return source.channel.size if settings.observed == "all" and settings.added_snr_db is None else MOST_HELD
 
 
@@ -138,7 +138,7 @@ def _affordable(settings: Settings, source: Source, bands: Sequence[Band]) -> in
     work_per_sample = (settings.particles or method.particles or 1) * steps_per_sample
     most = [_most_samples(settings, source), MOST_PARTICLE_STEPS / work_per_sample]
     if _is_first_view(settings, source):
-        cycles = FIRST_CYCLES if source.channel.size > FIRST_SAMPLES else SHORT_FILE_CYCLES
+        cycles = MODEST_CYCLES if source.channel.size <= MODEST_SAMPLES else FIRST_CYCLES
         most += [cycles / cycles_per_sample, FIRST_PARTICLE_STEPS / work_per_sample]
     if settings.observed != "all":
         most.append(affordably_sifted(settings, source.fs, bands))

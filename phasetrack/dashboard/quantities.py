@@ -22,14 +22,14 @@ def rounded(value: SupportsFloat, digits: int = 3) -> str:
 
 def quantity(value: float, unit: str, digits: int = 3) -> str:
     """Such as "2.25 µs", "44.1 kHz", "11 years" or "0.09/year"."""
-    size, suffix = _multiple(value, unit)
+    size, suffix = multiple(value, unit)
     number = rounded(value / size, digits)
     return number + suffix + "s" * (unit in SPELLED_OUT and number != "1")
 
 
 def stretch(start: float, stop: float, unit: str, digits: int = 5) -> str:
     """A span of time or a band, such as "0–8 s". Years on a time axis are dates, which take no unit."""
-    size, suffix = _multiple(stop, unit)
+    size, suffix = multiple(stop, unit)
     return f"{rounded(start / size, digits)}–{rounded(stop / size, digits)}{'' if unit == 'year' else suffix}"
 
 
@@ -37,6 +37,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _multiple(value: float, unit: str) -> tuple[float, str]:
+def multiple(value: float, unit: str) -> tuple[float, str]:
+    """The size of the multiple of `unit` that suits the value, and what to write after a number of them."""
     plain = 1.0, unit[1:] if unit.startswith("1/") else f" {unit}"
     return next(((size, f" {symbol}") for least, size, symbol in MULTIPLES.get(unit, ()) if abs(value) >= least), plain)

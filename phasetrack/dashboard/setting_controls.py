@@ -62,9 +62,7 @@ SYNTHESIS_CONTROLS = [
     *(control for controls in COMPONENT_CONTROLS.values() for control in controls),
 ]
 PARTICLE_CONTROLS = {
-    method: setting(
-        Slider, key, "Particles", FEWEST_PARTICLES, MOST_PARTICLES, 0.1, log=True, help="More are steadier, and slower."
-    )
+    method: setting(Slider, key, "Particles", FEWEST_PARTICLES, MOST_PARTICLES, 0.1, log=True)
     for method, key in PARTICLE_KEYS.items()
 }
 

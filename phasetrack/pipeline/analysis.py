@@ -14,7 +14,7 @@ from phasetrack.pipeline.modes import decomposed, observed_modes
 from phasetrack.pipeline.source import Excerpt, Source
 from phasetrack.settings.model import Guide, Settings
 from phasetrack.tracking.api import track, track_many
-from phasetrack.tracking.bands import clearest_band, suggest_bands
+from phasetrack.tracking.bands import clearest_band, suggest_bands, survey_bands
 from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.options import band_around, checked_guide
 from phasetrack.tracking.result import Track
@@ -22,7 +22,7 @@ from phasetrack.tracking.result import Track
 # Told the share done and the next stage. It may raise, to abandon the work.
 Report = Callable[[float, str], None]
 
-suggestions, _clearest = stage(suggest_bands), stage(clearest_band)
+suggestions, surveyed = stage(suggest_bands), stage(survey_bands)
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def chosen_bands(settings: Settings, source: Source, searched: LazySignal) -> tu
 def automatic_band(settings: Settings, source: Source, searched: LazySignal) -> tuple[Band, str]:
     """The band for settings that give none, and a sentence on why."""
     guide = checked_guide(settings.guide, source.fs, source.duration)
-    return _clearest(searched) if guide is None else band_around(guide, source.fs)
+    return clearest_band(*surveyed(searched)) if guide is None else band_around(guide, source.fs)
 
 
 @stage

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from phasetrack import progress
 from phasetrack.arrays import Band, Floats, checked_band, checked_rate, checked_signal
 from phasetrack.errors import InputError
-from phasetrack.tracking.bands import clearest_band
+from phasetrack.tracking.bands import clearest_band, survey_bands
 from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.methods import (
     DEFAULT_METHOD,
@@ -142,7 +142,7 @@ def _chosen_band(signal: LazySignal, guide: Floats | None, causal: bool) -> tupl
         return band_around(guide, signal.fs)
     if causal:
         raise InputError("Choosing a band looks at the whole signal; give a band for causal tracking.", "band")
-    return clearest_band(signal)
+    return clearest_band(*survey_bands(signal))
 
 
 def _neighbours(bands: Sequence[Band]) -> list[list[int]]:

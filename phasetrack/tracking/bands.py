@@ -310,8 +310,11 @@ class _Sightings:
         return replace(max(self.found, key=lambda each: each.prominence_db), band=(float(low), float(high)))
 
 
-def _survey_any(signal: LazySignal) -> tuple[list[Suggestion], Band]:
-    """A long record is surveyed a stretch at a time, for brief rhythms, and decimated as a whole, for slow ones."""
+def survey_bands(signal: LazySignal) -> tuple[list[Suggestion], Band]:
+    """The suggestions, and a band to guess if there are none.
+
+    A long record is surveyed a stretch at a time, for brief rhythms, and decimated as a whole, for slow ones.
+    """
     if signal.length <= MOST_SURVEYED:
         return _survey(signal.whole(), signal.fs)
     count = -(-signal.length // STRETCH)
@@ -344,12 +347,11 @@ def _survey_any(signal: LazySignal) -> tuple[list[Suggestion], Band]:
 
 def suggest_bands(x: ArrayLike, fs: float | None) -> list[Suggestion]:
     """The oscillations in `x`, clearest first, with mains hum last. The list is empty for noise."""
-    return _survey_any(LazySignal.of(checked_signal(x), checked_rate(fs)))[0]
+    return survey_bands(LazySignal.of(checked_signal(x), checked_rate(fs)))[0]
 
 
-def clearest_band(signal: LazySignal) -> tuple[Band, str]:
-    """The band to track when none is given, and a sentence that says why."""
-    suggestions, guess = _survey_any(signal)
+def clearest_band(suggestions: list[Suggestion], guess: Band) -> tuple[Band, str]:
+    """From what `survey_bands` found: the band to track when none is given, and a sentence that says why."""
     if not suggestions:
         return guess, "No peak stands above the background, so the band is only a guess."
     best = suggestions[0]

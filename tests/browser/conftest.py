@@ -77,7 +77,7 @@ class Site:
         self.settle()
 
     def type(self, key, value):
-        box = self.field(key).locator("input[type=number]").last
+        box = self.field(key).locator("input:not([type=range])")
         box.fill(str(value))
         box.press("Enter")
         self.settle()
@@ -89,6 +89,17 @@ class Site:
             field = self.page.locator(".dash-dropdown-content")
         field.locator("label", has=self.page.get_by_text(label, exact=True)).click()
         self.settle()
+
+    def drag(self, start, stop):
+        self.page.mouse.move(*start)
+        self.page.mouse.down()
+        self.page.mouse.move(*stop, steps=4)
+        self.page.mouse.up()
+        self.settle()
+
+    def shown(self, view="explore"):
+        """The values behind the results on the page."""
+        return self.page.evaluate("view => dash_component_api.getLayout(`${view}-shown`).props.data", view)
 
     def upload(self, path, store=None):
         """Pick a file in the first file panel, or in the one around the store with this id."""
@@ -181,18 +192,13 @@ def start_server():
 
 
 @pytest.fixture(scope="session")
-def playwright():
-    with sync_playwright() as playwright:
-        expect.set_options(timeout=TIMEOUT_MS)
-        yield playwright
-
-
-@pytest.fixture(scope="session")
-def browser(playwright):
+def browser():
     """Chromium or Chrome from PATH, or else the one that `playwright install chromium` fetches."""
-    browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
-    yield browser
-    browser.close()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=next(filter(None, map(shutil.which, BROWSERS)), None))
+        expect.set_options(timeout=TIMEOUT_MS)
+        yield browser
+        browser.close()
 
 
 @pytest.fixture(scope="session")

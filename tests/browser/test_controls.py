@@ -17,11 +17,6 @@ def linked(address):
     return {key: text for key, (text,) in parse_qs(urlsplit(address).query, keep_blank_values=True).items()}
 
 
-def computed(site, view="explore"):
-    """The values behind the results on the page."""
-    return site.page.evaluate("view => dash_component_api.getLayout(`${view}-shown`).props.data", view)
-
-
 def box(site, key):
     return site.field(key).locator("input:not([type=range])")
 
@@ -56,7 +51,7 @@ def test_a_typed_value_is_used_as_it_stands_or_refused(site, path, view, key, be
         box(site, key).press("Tab")
         site.settle()
         expect(box(site, key)).to_have_value(str(value))
-        assert computed(site, view)[key] == between
+        assert site.shown(view)[key] == between
     expect(site.field(key).locator(".error")).to_contain_text(f"is {beyond}; it should be")
     expect(site.page.locator("[data-view]")).to_have_attribute("data-stale", "")
 
@@ -77,27 +72,25 @@ def test_quick_clicks_on_imfs_all_count_and_the_band_comes_back(site):
     site.open("/?low1=8.5&high1=12.5")
     site.page.evaluate("() => [2, 3].forEach(n => document.querySelector(`[data-imf='${n}']`).click())")
     site.settle()
-    assert (computed(site)["imfs"], computed(site)["low1"]) == ([2, 3], 8.5)
+    assert (site.shown()["imfs"], site.shown()["low1"]) == ([2, 3], 8.5)
     site.choose("observed", "All")
     for undo in (site.page.get_by_label("Track IMF 1", exact=True), site.field("observed").get_by_label("All")):
         site.page.get_by_label("Track IMF 1", exact=True).click()
         site.settle()
-        assert computed(site)["low1"] > 13
+        assert site.shown()["low1"] > 13
         undo.click()
         expect(box(site, "low1")).to_have_value("8.5")
         site.settle()
-        assert (computed(site)["observed"], computed(site)["high1"]) == ("all", 12.5)
+        assert (site.shown()["observed"], site.shown()["high1"]) == ("all", 12.5)
 
 
 def test_a_hidden_curve_stays_hidden_when_others_come_and_go(site):
-    hidden = "plot => [...new Set(plot._fullData.filter(trace => trace.visible !== true).map(trace => trace.name))]"
-    site.open()
-    site.page.locator("#timeline .legend .traces", has_text="Hilbert").click()
-    plot = site.page.locator("#timeline .js-plotly-plot")
-    site.until(f"() => ({hidden})(document.querySelector('#timeline .js-plotly-plot')).length")
+    site.open("/?v=1")
+    site.page.locator("#legend").get_by_role("button", name="Hilbert", exact=True).click()
     for snr in (-16, 20):
         site.type("snr", snr)
-        assert plot.evaluate(hidden) == ["Hilbert"]
+        drawn = {trace["name"] for trace in site.traces("timeline")}
+        assert drawn & {"Hilbert", "95% interval"} == {"95% interval"}
 
 
 def test_after_a_click_on_the_plot_the_keys_step_and_play(site):
@@ -118,13 +111,9 @@ def test_after_a_click_on_the_plot_the_keys_step_and_play(site):
 def test_a_zoom_ends_with_its_signal(site):
     site.open()
     plot = site.page.locator("#timeline .js-plotly-plot")
-    area = site.page.locator("#plot-area").bounding_box()
-    site.page.mouse.move(area["x"] + 100, area["y"] + 0.97 * area["height"])
-    site.page.mouse.down()
-    site.page.mouse.move(area["x"] + 300, area["y"] + 0.97 * area["height"], steps=4)
-    site.page.mouse.up()
+    site.page.get_by_role("button", name="Zoom in").click()
     site.settle()
-    assert np.ptp(plot.evaluate("plot => plot.layout.xaxis.range")) < 4
+    assert np.ptp(plot.evaluate("plot => plot.layout.xaxis.range")) == pytest.approx(4)
     site.choose("preset", "Bursts")
     assert plot.evaluate("plot => plot.layout.xaxis.range") == pytest.approx([0, 8])
 
@@ -152,10 +141,10 @@ def test_a_recording_its_span_and_band_follow_between_pages(site, tmp_path):
 
     site.page.locator("#navigation").get_by_role("link", name="Compare").click()
     expect(site.page.locator("#compare-note")).to_contain_text("The band is")
-    go_to(site, "Learn")
+    go_to(site, "Channels")
     go_to(site, "Explore")
     expect(site.page.locator(".files .headline")).to_contain_text("first.csv")
-    assert [computed(site)[key] for key in ("start", "stop", "low1", "high1")] == [4, 16, 17, 23]
+    assert [site.shown()[key] for key in ("start", "stop", "low1", "high1")] == [4, 16, 17, 23]
 
     go_to(site, "Channels")
     site.drop(tones(tmp_path / "second.csv", 21, 21))
@@ -167,14 +156,14 @@ def test_back_returns_from_an_upload_and_an_expired_one_keeps_its_rate(site, tmp
     site.drop(path := tones(tmp_path / "tone.csv", 10, 10))
     site.page.go_back()
     expect(site.page.locator("#verdict")).to_contain_text("RMS error")
-    assert linked(site.page.url) == {"v": "1", "snr": "9"}
+    assert linked(site.page.url)["snr"] == "9"
     site.page.go_forward()
     site.page.get_by_text("Check or correct the reading").click()
     site.page.locator("#file-fs").fill("400")
     site.page.locator("#file-fs").press("Enter")
     expect(site.page.locator("#verdict")).to_contain_text(re.compile(r"(20|19\.9\d|20\.0\d) Hz"))
 
-    shutil.rmtree(folder.place_of(computed(site)["file"]["upload"]))
+    shutil.rmtree(folder.place_of(site.shown()["file"]["upload"]))
     site.page.reload()
     expect(site.page.locator("[data-error-for=file]")).to_contain_text("expired")
     expect(site.page.locator(".files .expired")).to_have_count(1)

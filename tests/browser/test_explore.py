@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from phasetrack.arrays import TAU
 
+TONE = "/?v=1"  # a 10 Hz tone, tracked in 8-13 Hz
+
 
 def curve(site, name, axis):
     """The last trace of that name in a panel of the timeline. NaN arrives as such, so compare with numpy."""
@@ -44,11 +46,7 @@ def point(site, selector, across, down):
 
 
 def drag(site, selector, start, stop, down=0.4):
-    site.page.mouse.move(*point(site, selector, start, down))
-    site.page.mouse.down()
-    site.page.mouse.move(*point(site, selector, stop, down), steps=4)
-    site.page.mouse.up()
-    site.settle()
+    site.drag(point(site, selector, start, down), point(site, selector, stop, down))
 
 
 @pytest.fixture
@@ -64,7 +62,7 @@ def table(tmp_path):
 
 
 def test_controls_change_the_plots_and_the_link_restores_them(site):
-    site.open()
+    site.open(TONE)
     signal = curve(site, "Signal", "y")
     site.slide("snr", "PageDown")
     assert differ(signal, signal := curve(site, "Signal", "y"))
@@ -89,7 +87,7 @@ def test_controls_change_the_plots_and_the_link_restores_them(site):
 
 
 def test_the_plot_follows_a_drag_and_ends_on_its_last_value(site):
-    site.open()
+    site.open(TONE)
     site.page.locator("#snr [role=slider]").hover()
     site.page.mouse.down()
     signal = curve(site, "Signal", "y")
@@ -97,12 +95,12 @@ def test_the_plot_follows_a_drag_and_ends_on_its_last_value(site):
     site.settle()
     assert differ(signal, dragged := curve(site, "Signal", "y"))
     site.page.mouse.up()
-    site.open(f"/?snr={site.page.locator('#snr [type=number]').input_value()}")
+    site.open(f"{TONE}&snr={site.page.locator('#snr [type=number]').input_value()}")
     assert not differ(dragged, curve(site, "Signal", "y"))
 
 
 def test_imfs_are_ticked_by_a_click_on_their_row_or_box(site):
-    site.open()
+    site.open(TONE)
     everything = frequency(site)
     _, height = point(site, "[aria-label='Track IMF 3']", 0, 0.5)
     site.page.mouse.click(point(site, "#plot-area", 0.5, 0)[0], height)
@@ -118,7 +116,7 @@ def test_imfs_are_ticked_by_a_click_on_their_row_or_box(site):
 
 
 def test_the_cloud_scrubs_steps_and_plays_without_the_server(site):
-    site.open()
+    site.open(TONE)
     requests = []
     site.page.on("request", lambda request: requests.append(request.url))
     scrubber, seen = site.page.get_by_label("Moment shown"), {picture(site, "#cloud")}
@@ -131,7 +129,7 @@ def test_the_cloud_scrubs_steps_and_plays_without_the_server(site):
     assert len(seen) == 3
 
     site.page.mouse.click(*point(site, "#plot-area", 0.75, 0.6))
-    expect(site.page.locator(".moment")).to_have_text(re.compile(r"^(5\.9|6\.[01])\d* s"))
+    expect(site.page.locator(".moment")).to_have_text(re.compile(r"^(5\.9\d*|6|6\.[01]\d*) s"))
     paused_at = scrubber.input_value()
     site.page.keyboard.press("Space")
     expect(scrubber).not_to_have_value(paused_at)
@@ -139,7 +137,7 @@ def test_the_cloud_scrubs_steps_and_plays_without_the_server(site):
 
 
 def test_a_bad_setting_is_explained_beside_its_control_and_the_last_view_stays(site):
-    site.open("/?particles=5000000")
+    site.open("/?v=1&particles=5000000")
     expect(site.field("particles").locator(".error")).to_contain_text("100000")
     good = frequency(site)
     site.type("high1", 300)
@@ -151,11 +149,13 @@ def test_a_bad_setting_is_explained_beside_its_control_and_the_last_view_stays(s
 
 
 def test_presets_pins_and_bands(site):
-    site.open()
+    site.open(TONE)
+    press(site, "Spectrum")
     drag(site, "#spectrum", 0.62, 0.8)
     low, high = (float(site.page.locator(edge).input_value()) for edge in ("#low1", "#high1"))
     assert 8 < low < high < 125
-    assert low <= np.median(curve(site, "Hilbert", "y3")) <= high
+    press(site, "Hilbert's frequency")
+    assert low <= np.median(curve(site, "Hilbert's frequency", "y3")) <= high
 
     site.choose("preset", "Two tones at once")
     assert [trace["name"] for trace in site.traces("timeline")].count("Truth") == 2
@@ -170,10 +170,10 @@ def test_presets_pins_and_bands(site):
 
 
 def test_an_upload_is_tracked_at_once_and_outlives_a_bad_file(site, table, tmp_path):
-    site.open()
+    site.open(TONE)
     site.upload(table)
     assert np.nanmedian(frequency(site)) == pytest.approx(19.735, abs=0.02)
-    expect(site.page.locator("#timeline .annotation", has_text="<img src=x>")).to_be_visible()
+    expect(site.page.locator("#panel-titles strong", has_text="<img src=x>")).to_be_visible()
     assert site.page.locator("img").count() == 0
 
     site.choose("channel", "=1+1")
@@ -205,14 +205,12 @@ def test_a_short_burst_shows_from_afar_and_in_full_on_zoom(site, tmp_path):
     samples = np.zeros(200_000)
     samples[150_000:150_050] = 0.5 * np.cos(TAU * np.arange(50) / 10)
     soundfile.write(tmp_path / "burst.wav", samples, 8000, subtype="FLOAT")
-    site.open()
+    site.open(TONE)
     site.upload(tmp_path / "burst.wav")
     assert state(site) == "current"
-    assert max(site.traces("whole-signal")[0]["y"]) == curve(site, "Signal", "y").max() == 0.5
+    assert curve(site, "Signal", "y").max() == 0.5
 
-    site.page.locator("#timeline .js-plotly-plot").evaluate(
-        "plot => Plotly.relayout(plot, {'xaxis.range': [18.74, 18.77]})"
-    )
+    site.page.evaluate("() => phasetrack.steering.zoom(18.74, 18.77)")
     site.settle()
     zoomed = curve(site, "Signal", "y")
     np.testing.assert_allclose(zoomed[np.flatnonzero(zoomed)], samples[150_000:150_050], atol=1e-6)
@@ -223,21 +221,23 @@ def test_a_short_burst_shows_from_afar_and_in_full_on_zoom(site, tmp_path):
 
 def test_the_zoom_survives_a_change_and_a_span_is_dragged_on_the_overview(site):
     site.open("/?preset=sunspots&example=sunspots&low1=0.05&high1=0.15")
-    expect(site.page.locator("#timeline .xtitle")).to_have_text("Time (year)")
+    expect(site.page.locator("#footer")).to_contain_text("Year")
     shown = "() => document.querySelector('#timeline .js-plotly-plot').layout.xaxis.range"
-    drag(site, "#plot-area", 0.3, 0.5, down=0.6)
+    drag(site, "#plot-area", 0.3, 0.5, down=0.97)
     zoom = site.page.evaluate(shown)
     site.slide("particles")
     assert site.page.evaluate(shown) == pytest.approx(zoom)
-    assert 1800 < zoom[0] < zoom[1] < 1900
+    press(site, "Analyse this zoom")
+    start, stop = (float(site.page.locator(edge).input_value()) for edge in ("#start", "#stop"))
+    assert 1780 < start < stop < 1900
 
     drag(site, "#whole-signal", 0.6, 0.9)
-    start, stop = site.page.evaluate(shown)
+    start, stop = (float(site.page.locator(edge).input_value()) for edge in ("#start", "#stop"))
     assert 1860 < start < 1900 < 1960 < stop < 2000
 
 
 def test_the_page_points_to_the_channel_that_holds_the_band_and_on_to_synchrony(site, table):
-    site.open()
+    site.open(TONE)
     site.upload(table)
     expect(site.page.locator("#other-channels")).to_contain_text(re.compile(r"Elsewhere(7|6\.9)\S* Hz in =1\+1"))
     site.type("low1", 5)
@@ -246,7 +246,7 @@ def test_the_page_points_to_the_channel_that_holds_the_band_and_on_to_synchrony(
     assert np.nanmedian(frequency(site)) == pytest.approx(7, abs=0.02)
     assert np.nanmedian(curve(site, "Estimate", "y6")) == pytest.approx(1, abs=0.05)
     site.page.get_by_role("link", name="Compare channels").click()
-    expect(site.page.locator("#channels-notes")).to_contain_text("Band 5–9 Hz, 2 of 2 channels")
+    expect(site.page.locator("#channels-notes")).to_contain_text("Band 5–9 Hz, 0–10 s, 2 of 2 channels")
     expect(site.page).to_have_title("Channels · phasetrack")
     site.settle()
 

@@ -33,10 +33,13 @@ def test_the_table_is_the_command_lines_and_the_script_repeats_it(site, tmp_path
 
 def test_figures_report_and_settings(site, tmp_path):
     site.open("/?snr=-2&seed=4")
+    site.page.get_by_role("button", name="Spectrum", exact=True).click()
+    site.settle()
     shown = site.traces("timeline")
     assert site.export("Spectrum as PNG").read_bytes().startswith(b"\x89PNG")
     assert site.export("Particles as SVG").read_text(encoding="utf-8").count('class="point"') > 100
-    assert "Time (s)" in site.export("Time panels as SVG").read_text(encoding="utf-8")
+    timeline = site.export("Time panels as SVG").read_text(encoding="utf-8")
+    assert ("Time (s)" in timeline, timeline.count("<image")) == (True, 2)
     report, saved = site.export("Report as HTML").read_text(encoding="utf-8"), site.export("Settings as JSON")
     assert report.count('src="data:image/') == report.count("src=") == 4
     assert site.accessibility_faults() == []

@@ -39,7 +39,8 @@ def opened(view, query):
 
     def collect(props):
         if "id" in props and "opening" not in props:  # the gate's wiring names the ids too
-            by_id[str(props["id"])] = json.loads(props["data-slider"]) if "data-slider" in props else props
+            state = props.get("data-slider") or props.get("data-quantity")
+            by_id[str(props["id"]).removesuffix("-box")] = json.loads(state) if state else props
         return props
 
     page = to_json_plotly(_open_page({"path": PATHS[view.name], "query": query})[1])

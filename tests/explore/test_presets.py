@@ -7,7 +7,7 @@ import pytest
 
 from phasetrack.arrays import wrap
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, PRESETS
-from phasetrack.dashboard.explore.running import run
+from phasetrack.dashboard.explore.running import followed
 from phasetrack.dashboard.explore.scoring import scored
 
 DRAWS = pytest.mark.parametrize("draw", range(4))
@@ -17,7 +17,7 @@ DRAWS = pytest.mark.parametrize("draw", range(4))
 def scores(name, draw=0, snr_db=None, **changes):
     settings = PRESETS[name].settings
     synthesis = settings.synthesis.replace(seed=draw, **({} if snr_db is None else {"snr_db": snr_db}))
-    return scored(run(settings.replace(synthesis=synthesis, **changes)))
+    return scored(followed(settings.replace(synthesis=synthesis, **changes)))
 
 
 def score(*arguments, **changes):

@@ -1,27 +1,40 @@
-"""Where each panel of the timeline lies."""
+"""The panels of the timeline, and where each lies."""
 
-from phasetrack.dashboard.explore.view_model import ViewModel
+from collections.abc import Collection
+from dataclasses import dataclass
 
 SIGNAL_AXIS, MODES_AXIS, FREQUENCY_AXIS, PHASE_AXIS, HEALTH_AXIS, AMPLITUDE_AXIS = "y", "y2", "y3", "y4", "y5", "y6"
-MARGIN = {"l": 142, "r": 10, "t": 26, "b": 36, "autoexpand": False}
+MARGIN = {"l": 78, "r": 10, "t": 2, "b": 22, "autoexpand": False}
+# Heights are the pixels that each part has on a laptop's screen. Every panel below the plane has a line for its title.
+PLANE_HEIGHT, TITLE_HEIGHT = 385, 20
 
-_SYNTHETIC = {
-    SIGNAL_AXIS: (0.85, 1.0),
-    MODES_AXIS: (0.535, 0.835),
-    FREQUENCY_AXIS: (0.285, 0.52),
-    PHASE_AXIS: (0.105, 0.26),
-    HEALTH_AXIS: (0.0, 0.08),
+
+@dataclass(frozen=True)
+class Panel:
+    axis: str
+    label: str
+    height: int
+
+
+PANELS = {
+    "signal": Panel(SIGNAL_AXIS, "Signal", 44),
+    "modes": Panel(MODES_AXIS, "Modes", 116),
+    "amplitude": Panel(AMPLITUDE_AXIS, "Amplitude", 60),
+    "phase": Panel(PHASE_AXIS, "Phase", 60),
+    "presence": Panel(HEALTH_AXIS, "Presence", 44),
 }
-_RECORDED = {
-    SIGNAL_AXIS: (0.87, 1.0),
-    MODES_AXIS: (0.585, 0.855),
-    FREQUENCY_AXIS: (0.365, 0.565),
-    AMPLITUDE_AXIS: (0.23, 0.34),
-    PHASE_AXIS: (0.11, 0.2),
-    HEALTH_AXIS: (0.0, 0.08),
-}
 
 
-def domains(view: ViewModel) -> dict[str, tuple[float, float]]:
-    """Each panel's bottom and top. A recording's rhythm may be too faint to see in the signal, so it gets one more."""
-    return _SYNTHETIC if view.source.truths else _RECORDED
+def natural_height(opened: Collection[str]) -> int:
+    return PLANE_HEIGHT + sum(TITLE_HEIGHT + panel.height for name, panel in PANELS.items() if name in opened)
+
+
+def domains(opened: Collection[str]) -> dict[str, tuple[float, float]]:
+    """The bottom and top of the plane and of each open panel, as shares of the timeline's height."""
+    total = natural_height(opened)
+    bottom = total - PLANE_HEIGHT
+    places = {FREQUENCY_AXIS: (bottom / total, 1.0)}
+    for panel in (panel for name, panel in PANELS.items() if name in opened):
+        top, bottom = bottom - TITLE_HEIGHT, bottom - TITLE_HEIGHT - panel.height
+        places[panel.axis] = bottom / total, top / total
+    return places

@@ -7,9 +7,10 @@ import numpy as np
 
 from phasetrack.arrays import Floats
 from phasetrack.dashboard import figures
-from phasetrack.dashboard.explore.view_model import Span
 from phasetrack.dashboard.figures import Trace
 from phasetrack.signals.recording import Channel, Overview
+
+Span = tuple[float, float]
 
 # About a bin per pixel for the signal itself. Half of that serves the other curves, and draws sooner.
 FINE_BINS, BINS = 700, 350

@@ -4,8 +4,11 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from phasetrack.dashboard.controls import Choice, Menu, Number, Slider, Stored
+from phasetrack.dashboard.controls import Choice, Menu, Number, Quantity, Slider, Stored
+from phasetrack.dashboard.explore.labels import MOST_DOUBLINGS
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN, PRESETS
+from phasetrack.dashboard.explore.view_model import Range
+from phasetrack.dashboard.scales import Clock
 from phasetrack.dashboard.setting_controls import NOISE_SEED, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS, setting
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings.model import MOST_BANDS
@@ -14,7 +17,15 @@ from phasetrack.tracking.options import MODELS
 from phasetrack.units import FrequencyUnit
 
 BANDS = range(1, MOST_BANDS + 1)
-
+UNITS: dict[FrequencyUnit, str] = {
+    "auto": "Units",
+    "hz": "Hz",
+    "bpm": "bpm",
+    "rpm": "rpm",
+    "period": "Period",
+    "note": "Note",
+}
+Switches = Annotated[dict[str, bool], Field(max_length=20)] | None
 
 _SIGNAL = [
     Choice(
@@ -27,8 +38,8 @@ _SIGNAL = [
     setting(Stored, "example", "Example", str | None),
     setting(Stored, "file", "Recording", dict[str, Any] | None, milestone=True),
     setting(Menu, "channel", "Channel"),
-    setting(Number, "start", "From", 0, placeholder="start"),
-    setting(Number, "stop", "To", 0, placeholder="auto"),
+    setting(Quantity, "start", "From", "time", "start"),
+    setting(Quantity, "stop", "To", "time", "auto"),
     SNR,
     setting(Choice, "add_noise", "Added noise", {False: "None", True: "Add some"}),
     setting(Slider, "added_snr", "SNR", -25, 40, 0.5, unit="dB", help="The recording's power over the added noise."),
@@ -43,7 +54,7 @@ _MODES = [
         "observed",
         "Modes to track",
         {"all": "All", "in_band": "In band", "strongest": "Best", "ticked": "Ticked"},
-        help="Click an IMF in the plot to tick it.",
+        help="All of them add up to the signal itself.",
     ),
     setting(Stored, "imfs", "IMFs", list[int]),
     Choice(
@@ -53,7 +64,7 @@ _MODES = [
 _TRACK = [
     setting(Stored, "bands", "Number of bands", Annotated[int, Field(ge=1, le=MOST_BANDS)]),
     *(
-        setting(Number, f"{edge}{n}", f"Band {n} {edge}" if n > 1 else f"Band {edge}", placeholder="auto")
+        setting(Quantity, f"{edge}{n}", f"Band {n} {edge}" if n > 1 else f"Band {edge}", "frequency", "auto")
         for n in BANDS
         for edge in ("low", "high")
     ),
@@ -66,7 +77,14 @@ _TRACK = [
     setting(Number, "seed", "Analysis seed", 0, whole=True),
 ]
 _DISPLAY = [
-    setting(Stored, "frequency_unit", "Unit", FrequencyUnit),
+    setting(Choice, "frequency_unit", "Unit", UNITS),
+    Stored("range", "Frequencies shown", None, Range | tuple[float, float] | None),
+    Stored("logarithmic", "Logarithmic axis", None, bool | None),
+    Stored("window", "Window", 0, Annotated[int, Field(ge=-2 * MOST_DOUBLINGS, le=2 * MOST_DOUBLINGS)]),
+    Stored("clock", "Time axis", "auto", Clock),
+    Stored("filled", "Filling the window", False, bool),
+    Stored("panels", "Panels", None, Switches),
+    Stored("curves", "Curves", None, Switches),
     Stored("focus", "Band shown", 0, Annotated[int, Field(ge=0)]),
     Stored("pinned", "Pinned run", None, Annotated[str, Field(max_length=4000)] | None),
     # The band as the user left it, while a ticked IMF far from it has taken its place; see `assets/explore.js`.
@@ -74,8 +92,7 @@ _DISPLAY = [
     Stored("zoom", "Zoom", None, tuple[str, float, float] | None, linked=False),
 ]
 # What belonged to the last signal, and so starts afresh with the next.
-FRESH: dict[str, Any] = dict.fromkeys(
-    ("channel", "start", "stop", "low1", "high1", "guide", "interference", "example", "loan", "zoom")
-)
-FRESH |= {"bands": 1, "focus": 0, "add_noise": False, "observed": "all", "imfs": []}
+FRESH: dict[str, Any] = {"bands": 1, "focus": 0, "add_noise": False, "observed": "all", "imfs": [], "window": 0}
+FRESH |= {"frequency_unit": "auto", "clock": "auto"} | dict.fromkeys(("range", "logarithmic", "zoom", "loan"))
+FRESH |= dict.fromkeys(("example", "channel", "start", "stop", "low1", "high1", "guide", "interference"))
 CONTROLS = [*_SIGNAL, *_MODES, *_TRACK, *_DISPLAY]

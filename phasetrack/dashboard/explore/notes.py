@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from phasetrack.analysis.particle_need import particle_advice
 from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
 from phasetrack.dashboard.limits import searched
-from phasetrack.dashboard.quantities import quantity, rounded, stretch
+from phasetrack.dashboard.quantities import quantity, rounded
+from phasetrack.dashboard.scales import duration_text
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.pipeline.analysis import automatic_band
 from phasetrack.pipeline.hints import interference_channels
@@ -22,8 +24,8 @@ def notes(view: ViewModel) -> list[str]:
     return [*(sentence for topic in topics for sentence in topic(view)), *view.focused.track.explanation]
 
 
-def _between(view: ViewModel, duration: float) -> str:
-    return stretch(view.span[0], view.span[0] + duration, view.time_unit)
+def particle_note(view: ViewModel) -> str:
+    return particle_advice(view.focused.track) if view.focused.track.forward else ""
 
 
 def _presence(view: ViewModel) -> list[str]:
@@ -35,48 +37,49 @@ def _presence(view: ViewModel) -> list[str]:
     samples = np.flatnonzero(present)
     episodes = np.split(samples, np.flatnonzero(np.diff(samples) > BRIEF_PAUSE * len(present)) + 1)
     longest = sorted(sorted(episodes, key=len)[-MOST_EPISODES:], key=lambda episode: episode[0])
-    # Rounded outwards, to between a hundredth and a thousandth of the span.
-    step = 10 ** (np.floor(np.log10(track.time[-1])) - 2)
-    steps = [(view.span[0] + track.time[episode[[0, -1]]]) / step for episode in longest]
-    times = ", ".join(stretch(step * np.floor(a), step * np.ceil(b), view.time_unit, 7) for a, b in steps)
+    ends = [view.span[0] + track.time[episode[[0, -1]]] for episode in longest]
+    times = ", ".join(view.times.stretch(start, stop, track.time[-1] / 100) for start, stop in ends)
     broken = sum(episode[-1] - episode[0] for episode in longest) > 1.2 * sum(map(len, longest))
     manner = " on and off" if broken else ""
     return [f"Present{manner}{', mainly' if len(episodes) > len(longest) else ''} at {times}."]
 
 
 def _span(view: ViewModel) -> list[str]:
-    excerpt, source = view.analysis.excerpt, view.source
-    sentence = f"Analysed {_between(view, excerpt.duration)}"
-    if len(excerpt.data) < source.channel.size:
-        sentence += f" of {quantity(source.duration, view.time_unit, 5)}"
-    sentences = [f"{sentence}, at {quantity(excerpt.fs, view.frequency_unit, 6)}."]
-    if view.analysis.settings.stop != view.asked.stop:
-        sentences.append(
-            "Drag on the whole signal to see more."
-            if view.asked.stop is None and not source.truths
-            else "That is as much as the page tracks at once with these settings; the command line has no such limit."
-        )
+    source, result, unit = view.source, view.result, view.source.recording.time_unit
+    sentence = f"Analysed {view.times.stretch(result.start, result.start + result.covered)}"
+    if result.covered < source.duration - 1 / source.fs:
+        sentence += f" of {duration_text(source.duration, unit, 4)}"
+    if source.fs > 1:
+        sentences = [f"{sentence}, at {quantity(source.fs, source.recording.frequency_unit, 6)}."]
+    else:
+        sentences = [f"{sentence}, with a sample every {duration_text(1 / source.fs, unit, 4).removeprefix('1 ')}."]
+    if result.settings.stop != view.asked.stop and (view.asked.stop is not None or source.truths):
+        sentences.append("That is as much as the page tracks with these settings; the command line has no such limit.")
     if (snr := view.asked.added_snr_db) is not None:
         sentences.append(f"Noise was added, at an SNR of {rounded(snr)} dB.")
-    if missing := np.isnan(excerpt.data).sum():
-        sentences.append(f"Gaps (shaded) hold {quantity(missing / excerpt.fs, view.time_unit)}.")
+    if result.analysis and (missing := np.isnan(result.analysis.excerpt.data).sum()):
+        sentences.append(f"Gaps (shaded) hold {duration_text(missing / source.fs, unit)}.")
     return sentences
 
 
 def _sifting(view: ViewModel) -> list[str]:
-    modes, imfs, sentences = view.modes, view.analysis.imfs, []
-    if len(modes.excerpt.data) < len(view.analysis.excerpt.data):
-        rate = f", decimated to {quantity(modes.excerpt.fs, view.frequency_unit, 6)}" if modes.step > 1 else ""
-        method = DECOMPOSITIONS[view.asked.decomposition]
-        sentences.append(f"{method} covers {_between(view, modes.excerpt.duration)}{rate}.")
+    sentences, imfs = [], view.result.imfs
+    if "modes" in view.opened or view.display.backdrop == "hilbert":
+        sifted, method = view.modes.excerpt, DECOMPOSITIONS[view.asked.decomposition]
+        if len(sifted.data) < round(view.result.duration * view.source.fs):
+            rate = quantity(sifted.fs, view.source.recording.frequency_unit, 6)
+            lowered = f", decimated to {rate}" if view.modes.step > 1 else ""
+            sentences.append(f"{method} covers {view.times.stretch(sifted.start, sifted.stop)}{lowered}.")
     if imfs:
         sentences.append(f"The tracker observes IMF {' + '.join(map(str, imfs))}.")
     return sentences
 
 
 def _band(view: ViewModel) -> list[str]:
-    band, sentences = stretch(*view.focused.track.band, view.frequency_unit), []
-    if not view.asked.bands:
+    band, sentences = view.frequencies.stretch(*view.focused.track.band), []
+    if not view.asked.bands and view.asked.guide:
+        sentences.append(f"The band, {band}, was chosen to hold the guide.")
+    elif not (view.asked.bands or view.band_is_a_guess):
         sentences.append(automatic_band(view.asked, view.source, searched(view.asked, view.source))[1])
     if view.source.truths and not view.focused.truth:
         sentences.append(f"No component lies within {band}, so there is no error to measure.")
@@ -84,9 +87,9 @@ def _band(view: ViewModel) -> list[str]:
 
 
 def _hints(view: ViewModel) -> list[str]:
-    sentences = []
+    sentences, resolution = [], view.result.duration / 100
     if guide := sorted(view.asked.guide):
-        points = [f"{quantity(f, view.frequency_unit, 4)} at {quantity(t, view.time_unit, 4)}" for t, f in guide]
+        points = [f"{view.frequencies.text(f)} at {view.times.text(t, resolution)}" for t, f in guide]
         sentences.append(f"The guide passes through {listed(points, MOST_POINTS)}.")
     if channels := interference_channels(view.asked, view.source.recording):
         sentences.append(f"What is in {listed([channel.name for channel in channels])} counts as interference.")
@@ -97,7 +100,7 @@ def _causality(view: ViewModel) -> list[str]:
     if not METHODS[view.asked.method].is_causal(view.asked.causal):
         return []
     later = "The IMFs, the backdrop and the Hilbert curves use later samples"
-    if view.analysis.imfs:
+    if view.result.imfs:
         return [f"{later}, and so does the estimate, since it observes IMFs. Track all modes for a causal result."]
     chosen = "" if view.asked.bands or view.asked.guide else ", as did the choice of band"
     return [f"Causal: the estimate uses no later sample. {later}{chosen}."]

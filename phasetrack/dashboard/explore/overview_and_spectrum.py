@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+from dash import html
 from dash.development.base_component import Component
 from scipy.signal import welch
 
 from phasetrack.arrays import Floats, bridged
 from phasetrack.dashboard import figures
+from phasetrack.dashboard.elements import card, heading
 from phasetrack.dashboard.explore.axes import MARGIN
-from phasetrack.dashboard.explore.curves import FINE_BINS, zigzag
-from phasetrack.dashboard.explore.view_model import Span, ViewModel
-from phasetrack.dashboard.figures import ESTIMATE, SIGNAL, Figure
+from phasetrack.dashboard.explore.curves import FINE_BINS, Span, zigzag
+from phasetrack.dashboard.explore.timeline import time_axis
+from phasetrack.dashboard.explore.view_model import ViewModel
+from phasetrack.dashboard.figures import ESTIMATE, SIGNAL
 from phasetrack.pipeline.cache import stage
 
 SPECTRUM_BINS = 300
@@ -19,40 +22,42 @@ LONGEST_SEGMENT = 2**16
 DECIBELS_SHOWN = 90
 
 
-def spectrum(view: ViewModel) -> Figure:
-    excerpt, bands, focus = view.analysis.excerpt, view.analysis.bands, view.focus
-    unit = view.frequency_unit
-    frequency, decibels = _spectrum(excerpt.data, excerpt.fs)
-    lowest = min([frequency[0], *(low / 1.2 for low, _ in bands)])
-    decades = np.log10([lowest, excerpt.fs / 2]).tolist()
-    ticks = {"dtick": "D2" if decades[1] - decades[0] < 1.6 else 1, "minorloglabels": "complete", "tickangle": 0}
-    brush = {"keys": [f"low{focus + 1}", f"high{focus + 1}"], "window": bands[focus], "origin": 0}
-    return figures.figure(
+def spectrum(view: ViewModel) -> Component | None:
+    if "spectrum" not in view.opened or np.isnan(view.detail.data).all():
+        return None
+    bands, focus, scale = view.bands, view.focus, view.frequencies
+    frequency, decibels = _spectrum(view.detail.data, view.detail.fs)
+    ends = min([frequency[0], *(low / 1.2 for low, _ in bands)]), view.detail.fs / 2
+    ticks, labels = scale.ticks(*ends, True, 3)
+    figure = figures.figure(
         [figures.line(frequency, decibels, "Spectrum", SIGNAL, 1.2)],
         margin={"l": 44, "r": 8, "t": 4, "b": 34, "autoexpand": False},
-        xaxis=figures.axis(f"Frequency ({unit})", type="log", range=decades, exponentformat="SI", **ticks),
+        xaxis=figures.axis(scale.title, type="log", range=np.log10(ends).tolist(), tickvals=ticks, ticktext=labels),
         yaxis=figures.axis("Power (dB)", nticks=5),
         shapes=[_window(band, 0.25 if index == focus else 0.1) for index, band in enumerate(bands)],
-        meta=brush,
+        meta={"keys": [f"low{focus + 1}", f"high{focus + 1}"], "window": bands[focus]},
     )
+    part = "" if view.result.analysis else f"{view.times.stretch(view.detail.start, view.detail.stop)}. "
+    title = heading("Spectrum", html.Span(f"{part}Drag to set the band"))
+    return card("", title, figures.graph("spectrum", "brush", figure, staticPlot=True))
 
 
-def overview(view: ViewModel) -> Component:
-    source, analysed = view.source, view.span
-    points = zigzag(source.channel.overview(FINE_BINS))
-    whole = source.recording.origin, source.recording.origin + source.duration
-    title = {"text": f"<b>Whole signal</b><br>Drag to select<br>a span ({view.time_unit})", "align": "left"}
-    place = {"x": 0, "xref": "paper", "xanchor": "left", "xshift": -MARGIN["l"], "y": 1, "yref": "paper"}
+def overview(view: ViewModel) -> list[Component] | None:
+    """The whole signal, while only a part of it is analysed."""
+    source = view.source
+    if view.result.duration > source.duration - 1 / source.fs or view.display.filled:
+        return None
+    points, whole = zigzag(source.channel.overview(FINE_BINS)), (0, source.duration)
     figure = figures.figure(
         [figures.line(np.linspace(*whole, len(points)), points, "Whole signal", SIGNAL, 0.8)],
-        margin=MARGIN | {"t": 2, "b": 18},
-        xaxis=figures.axis(range=whole, automargin=False),
+        margin=MARGIN | {"b": 16},
+        xaxis=time_axis(view, whole),
         yaxis={"visible": False},
-        shapes=[_window(analysed, 0.18)],
-        annotations=[{**title, **place, "yanchor": "top", "showarrow": False}],
-        meta={"keys": ["start", "stop"], "window": analysed, "origin": source.recording.origin},
+        shapes=[_window(view.span, 0.18)],
+        meta={"keys": ["start", "stop"], "window": view.span},
     )
-    return figures.graph("whole-signal", "brush", figure, staticPlot=True)
+    title = html.P([html.Strong("Whole signal"), html.Br(), "drag a span"], className="help")
+    return [title, figures.graph("whole-signal", "brush", figure, staticPlot=True)]
 
 
 @stage

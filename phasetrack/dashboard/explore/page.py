@@ -3,13 +3,15 @@
 from dash import Dash, Input, dcc, html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.elements import Fields, action, attributes, card, headline, when
+from phasetrack.dashboard.addresses import link
+from phasetrack.dashboard.elements import Fields, action, attributes, card, heading, headline, when
 from phasetrack.dashboard.explore.axes import MARGIN
 from phasetrack.dashboard.explore.exports import menu, offer_files
 from phasetrack.dashboard.explore.inputs import FRESH
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.sidebar import sidebar
+from phasetrack.dashboard.explore.toolbar import fill_button, key_list, toolbar
 from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
@@ -17,9 +19,8 @@ from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 def layout(path: str, query: dict[str, str]) -> Component:
     # A link made from a settings file names no preset.
     fields = VIEW.fields({"preset": OWN if query.get("file") else query.get("example") or OPENING_PRESET} | query)
-    panels = html.Div(
-        [_timeline(fields), html.Div([_spectrum(), *_moment(), _notes()], className="aside")], id="panels"
-    )
+    aside = html.Div([*_moment(), html.Div(id="spectrum-card"), _notes()], className="aside")
+    panels = html.Div([_timeline(fields), aside], id="panels")
     file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one", FRESH | {"preset": OWN})
     return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(), panels])
 
@@ -31,7 +32,7 @@ def register(app: Dash) -> None:
     for handler, cause in {
         "choosePreset": Input("preset", "value"),
         "chooseModes": Input("observed", "value"),
-        "zoom": Input("timeline", "relayoutData"),
+        "showPlane": Input("plane", "data"),
         "showFrames": Input("frames", "data"),
     }.items():
         app.clientside_callback(
@@ -49,49 +50,50 @@ def _verdict() -> Component:
 
 
 def _timeline(fields: Fields) -> Component:
-    inset = "{t}px {r}px {b}px {l}px".format(**MARGIN)
-    over = html.Div([html.Div(id="mode-buttons"), html.Div(id="cursor")], id="plot-area", style={"inset": inset})
-    tools = [["zoom2d", "pan2d", "autoScale2d"]]
-    plot = html.Div(
-        [
-            graph("timeline", doubleClick="autosize", showTips=False, modeBarButtons=tools),
-            over,
-            html.Div(id="span-buttons"),
-        ],
-        id="plot",
-    )
-    return card("", html.Div(id="overview"), plot, fields["zoom"])
-
-
-def _spectrum() -> Component:
-    heading = _heading("Spectrum", html.Span("Drag to set the band"))
-    return card("", heading, graph("spectrum", "brush", staticPlot=True))
+    """The spectrogram, the figure and the particles lie on top of each other."""
+    inset = {"inset": "{t}px {r}px {b}px {l}px".format(**MARGIN)}
+    description = "Spectrogram with the track and the particles. The arrow keys move a crosshair; see Keys below"
+    front = [
+        html.Canvas(id="particle-layer"),
+        html.Div(id="pointer-area", tabIndex=0, role="application", **attributes(aria_label=description)),
+        html.Div(id="panel-titles"),
+        html.Div(id="zoom-button"),
+        fill_button(),
+        html.Div(id="pointer-readout", hidden=True, role="status"),
+    ]
+    layers = [
+        html.Div(html.Canvas(id="spectrogram"), className="layer", style=inset),
+        graph("timeline", staticPlot=True),
+        html.Div(front, id="plot-area", className="layer", style=inset),
+    ]
+    stored = [fields[key] for key in ("zoom", "range", "logarithmic", "window", "clock", "filled", "panels", "curves")]
+    parts = [toolbar(fields), html.Div(id="overview"), html.Div(id="legend"), html.Div(layers, id="plot")]
+    parts.append(html.Div([html.Div(id="footer"), key_list()], className="row"))
+    return card("", *parts, *stored, dcc.Store(id="plane"), class_name="timeline")
 
 
 def _moment() -> list[Component]:
     phases = _keys(estimate="Estimate", truth="Truth", baseline="Hilbert")
     close_up = _canvas("close-up", "Estimated, true and Hilbert phase over a few cycles around the cursor")
     cloud = _canvas("cloud", "The filter's particles at the cursor, as phase against frequency, sized by weight")
+    meaning: list[Component | str] = ["Each dot is a guess at the phase and frequency; the larger, the likelier. "]
     return [
-        card("", _heading("Phase", *phases), close_up, class_name="close-up"),
         card(
             "",
-            _heading("Particles", html.Span(id="cloud-count")),
-            cloud,
+            heading("Particles", html.Span(id="cloud-count")),
             html.Div(id="player-controls"),
+            cloud,
+            html.P([*meaning, link("Lesson", "/learn/resampling")], className="help"),
             dcc.Store(id="frames"),
             class_name="cloud",
         ),
+        card("", heading("Phase", *phases), close_up, class_name="close-up"),
     ]
 
 
 def _notes() -> Component:
     named = attributes(aria_label="What was done")
     return card("What was done", html.Div(id="notes", tabIndex=0, role="region", **named), class_name="notes")
-
-
-def _heading(title: str, *hints: Component) -> Component:
-    return html.Div([html.H2(title), *hints], className="heading")
 
 
 def _keys(**labels: str) -> list[Component]:

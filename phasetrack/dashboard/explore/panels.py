@@ -1,13 +1,14 @@
-"""The curves of each panel of the timeline."""
+"""The curves of the plane and of each panel of the timeline."""
 
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from phasetrack.analysis.accuracy import phase_error
-from phasetrack.arrays import Floats, wrap
+from phasetrack.arrays import Floats, bridged, wrap
 from phasetrack.dashboard import figures
 from phasetrack.dashboard.explore.axes import (
     AMPLITUDE_AXIS,
@@ -16,68 +17,95 @@ from phasetrack.dashboard.explore.axes import (
     MODES_AXIS,
     PHASE_AXIS,
     SIGNAL_AXIS,
-    domains,
 )
-from phasetrack.dashboard.explore.curves import FINE_BINS, Curves
+from phasetrack.dashboard.explore.curves import FINE_BINS, Curves, Span, zigzag
+from phasetrack.dashboard.explore.plane import Plane
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.dashboard.explore.view_model import PRESENT, SIGMAS_95, Run, Span, ViewModel, phase_interval
+from phasetrack.dashboard.explore.view_model import (
+    HILBERT_FREQUENCY,
+    PRESENT,
+    SIGMAS_95,
+    Run,
+    ViewModel,
+    phase_interval,
+)
 from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIGNAL, TRUTH, VIOLET, Trace
 from phasetrack.tracking.result import Track
 
-FAINT = 0.25
-CROWDED_CYCLES = 100
+FAINT = 0.3
+CANDIDATE = "#f4e9d8"
+# With more cycles in the window than this, the reconstruction would only fill its envelope.
+MOST_CYCLES_DRAWN = 250
+POINTS_PER_CYCLE = 12
+DRIFT_CYCLES = 4
+OVERWHELMING_DRIFT = 3
 
 
-def panel_traces(view: ViewModel, window: Span) -> list[Trace]:
-    """Those with a `legendrank` stand for their name in the legend, once each."""
-    panels = _signal, _modes, _frequency, _amplitude, _phase, _health
-    traces = [trace for panel in panels for trace in panel(view, window)]
-    for trace in {trace["name"]: trace for trace in reversed(traces) if "legendrank" in trace}.values():
-        trace["showlegend"] = True
-    return traces
+def panel_traces(plane: Plane) -> list[Trace]:
+    """Hidden ones included. Each has the name of its key in the legend, if it has one, as its `legendgroup`."""
+    view = plane.view
+    panels = {"signal": _signal, "modes": _modes, "amplitude": _amplitude, "phase": _phase, "presence": _health}
+    below = [trace for name, panel in panels.items() if name in view.opened for trace in panel(view)]
+    return [*_frequency(plane), *below]
 
 
 def _curves(run: Run, window: Span) -> Curves:
-    return Curves(run.source.recording.origin + run.analysis.observed.start, run.analysis.observed.fs, window)
+    return Curves(run.span[0], run.rate, window)
 
 
-def _faded(curves: Curves, y: Floats, track: Track, colour: str, axis: str, width: float) -> list[Trace]:
+def _faded(curves: Curves, y: Floats, presence: Floats, colour: str, axis: str, width: float) -> list[Trace]:
     """The estimate, at full strength only where an oscillation is probably there."""
-    present = track.presence >= PRESENT
+    present = presence >= PRESENT
     name = "Estimate" if colour == ESTIMATE else "Other bands"
-    firm = curves.line(np.where(present, y, np.nan), name, colour, axis, width, legendrank=2)
+    firm = curves.line(np.where(present, y, np.nan), name, colour, axis, width)
     if present.all():
         return [firm]
-    return [curves.line(y, name, colour, axis, width, opacity=FAINT, hoverinfo="skip"), firm]
+    return [curves.line(y, name, colour, axis, min(width, 1.2), opacity=FAINT, hoverinfo="skip"), firm]
 
 
-def _signal(view: ViewModel, window: Span) -> list[Trace]:
-    excerpt, track, curves = view.analysis.excerpt, view.focused.track, _curves(view, window)
-    signal, data = Curves(view.span[0], excerpt.fs, window, FINE_BINS), excerpt.data
-    level: Floats | float = 0.0
-    if view.drift_left_out:
-        data = data - view.drift
-    elif not excerpt.truths:
-        # The reconstruction rides on the drift, so that it lies over the signal.
-        level = view.drift[:: round(excerpt.fs / curves.fs)][: len(track.time)]
-    envelope = level - track.amplitude, level + track.amplitude
-    return [
-        signal.line(data, "Signal", SIGNAL, SIGNAL_AXIS, 0.8),
-        curves.ribbon(*envelope, ESTIMATE, SIGNAL_AXIS, 0.16, name="Envelope", legendgroup="Estimate"),
-        *_faded(replace(curves, bins=FINE_BINS), level + track.reconstruction, track, ESTIMATE, SIGNAL_AXIS, 1.1),
-    ]
+def _signal(view: ViewModel) -> list[Trace]:
+    fs, track = view.source.fs, view.focused.track
+    if (shown := view.samples_shown) is None:
+        points = zigzag(view.source.channel.overview(FINE_BINS, *(round(edge * fs) for edge in view.window)))
+        return [figures.line(np.linspace(*view.window, len(points)), points, "Signal", SIGNAL, 0.8, yaxis=SIGNAL_AXIS)]
+    data, curves = shown.data, Curves(shown.start, fs, view.window, FINE_BINS)
+    level, name = np.zeros(len(data)), "Signal"
+    if not view.source.truths and not np.isnan(data).all():
+        # The reconstruction rides on the drift, so that it lies over the signal; unless that would flatten both.
+        drift = uniform_filter1d(bridged(data), min(round(DRIFT_CYCLES * fs / track.band[0]), len(data)))
+        if drift.std() > OVERWHELMING_DRIFT * np.nanstd(data - drift):
+            data, name = data - drift, "Signal, less its drift"
+        else:
+            level = drift
+    return [curves.line(data, name, SIGNAL, SIGNAL_AXIS, 0.8), *_reconstruction(view, curves, level)]
 
 
-def _modes(view: ViewModel, window: Span) -> list[Trace]:
+def _reconstruction(view: ViewModel, signal: Curves, level: Floats) -> list[Trace]:
+    """The oscillation, or its envelope if the cycles are too many to see. `level` has a value for each sample."""
+    track = view.focused.track
+    start, stop = view.window[0], min(view.window[1], view.span[0] + float(track.time[-1]))
+    if stop <= start:
+        return []
+    cycles = (stop - start) * float(np.median(track.frequency))
+    time = np.linspace(start, stop, round(np.clip(POINTS_PER_CYCLE * cycles, FINE_BINS, 3 * FINE_BINS)))
+    there, curves = track.at(time - view.span[0]), replace(signal, start=start, fs=1 / (time[1] - time[0]))
+    level = level[np.clip((time - signal.start) * signal.fs, 0, len(level) - 1).astype(int)]
+    if cycles <= MOST_CYCLES_DRAWN:
+        return _faded(curves, level + there.reconstruction, there.presence, ESTIMATE, SIGNAL_AXIS, 1.1)
+    envelope = level - there.amplitude, level + there.amplitude
+    return [curves.ribbon(*envelope, ESTIMATE, SIGNAL_AXIS, 0.4, name="Envelope", legendgroup="Estimate")]
+
+
+def _modes(view: ViewModel) -> list[Trace]:
     """Each mode fills its own row, whatever its size; its label gives its share of the energy."""
-    curves = Curves(view.span[0], view.modes.excerpt.fs, window)
+    curves = Curves(view.modes.excerpt.start, view.modes.excerpt.fs, view.window)
     rest = view.modes.residue + view.modes.imfs[view.imfs_shown :].sum(axis=0)
     rows = [*view.modes.imfs[: view.imfs_shown], rest - np.nanmean(rest)]
     return [
         curves.line(
             0.48 * row / (np.nanmax(np.abs(row)) or 1) - number,
             f"IMF {number}" if number < len(rows) else "Residue",
-            ESTIMATE if number in view.analysis.imfs else SIGNAL,
+            ESTIMATE if number in view.result.imfs else SIGNAL,
             MODES_AXIS,
             width=0.9,
             hoverinfo="skip",
@@ -86,69 +114,80 @@ def _modes(view: ViewModel, window: Span) -> list[Trace]:
     ]
 
 
-def _interval(curves: Curves, low: Floats, high: Floats, track: Track, colour: str, axis: str) -> list[Trace]:
+def _interval(
+    curves: Curves, low: Floats, high: Floats, track: Track, colour: str, axis: str, opacity: float = 0.2
+) -> list[Trace]:
     """A 95% interval, which like the estimate is faint where no oscillation is."""
-    ribbon = partial(curves.ribbon, colour=colour, axis=axis, name="95% interval", legendgroup="Estimate")
+    ribbon = partial(curves.ribbon, colour=colour, axis=axis, name="95% interval", legendgroup="95% interval")
     present = track.presence >= PRESENT
     if present.all():
-        return [ribbon(low, high, opacity=0.2)]
+        return [ribbon(low, high, opacity=opacity)]
     middle = (low + high) / 2
     firm = np.where(present, low, middle), np.where(present, high, middle)
-    return [ribbon(low, high, opacity=0.07), ribbon(*firm, opacity=0.14)]
+    return [ribbon(low, high, opacity=0.35 * opacity), ribbon(*firm, opacity=0.7 * opacity)]
 
 
-def _hilbert_frequency(view: ViewModel, curves: Curves) -> Trace:
-    """Over a long window its swings fill the panel: it is then faint or, with no truth to judge it by, turned off."""
-    crowded = np.ptp(curves.window) * np.ptp(view.focused.track.band) >= CROWDED_CYCLES
-    visible = "legendonly" if crowded and not view.focused.truth else True
-    style: dict[str, Any] = {"opacity": 0.35 if crowded else 0.8, "visible": visible, "legendrank": 4}
-    return curves.line(view.focused.baseline.frequency, "Hilbert", BASELINE, FREQUENCY_AXIS, 1, **style)
-
-
-def _frequency(view: ViewModel, window: Span) -> list[Trace]:
-    curves, axis = _curves(view, window), FREQUENCY_AXIS
-    traces = [_hilbert_frequency(view, curves)]
+def _frequency(plane: Plane) -> list[Trace]:
+    view, axis = plane.view, FREQUENCY_AXIS
+    curves, track = _curves(view, view.window), view.focused.track
+    # A logarithmic axis has no place for zero, and what lies far outside the plane is slow to draw.
+    low, high = plane.frame.frequencies
+    within = partial(np.clip, a_min=0.9 * low, a_max=1.1 * high)
+    traces = []
+    if baseline := view.focused.baseline:
+        traces.append(curves.line(within(baseline.frequency), HILBERT_FREQUENCY, BASELINE, axis, 1, opacity=0.7))
     if pinned := view.pinned_alongside:
-        frequency = pinned.focused.track.frequency
-        traces.append(_curves(pinned, window).line(frequency, "Pinned", PINNED, axis, legendrank=6))
+        traces.append(_curves(pinned, view.window).line(within(pinned.focused.track.frequency), "Pinned", PINNED, axis))
+    traces += [
+        figures.line(each.time, each.frequency, "Candidates", CANDIDATE, 1.6, "dash", yaxis=axis, hoverinfo="skip")
+        for each in plane.candidates
+    ]
+    sounding = np.where(track.presence >= PRESENT, track.frequency, np.nan)
+    traces += [
+        curves.line(order * sounding, "Overtones", ESTIMATE, axis, 1.1, opacity=0.8, hoverinfo="skip")
+        for order in plane.orders
+        if order * track.band[0] < high
+    ]
+    if view.smoothed and view.focused.truth and (forward := track.forward):
+        alone = np.interp(track.time, forward.time, forward.frequency)
+        traces.append(curves.line(within(alone), "Filter alone", FILTER, axis, 1))
     for score in view.scores:
         track, colour = score.track, ESTIMATE if score is view.focused else VIOLET
         spread = SIGMAS_95 * track.frequency_sd
-        low, high = (np.clip(track.frequency + side, *view.frequency_range) for side in (-spread, spread))
-        traces += _interval(curves, low, high, track, colour, axis)
+        limits = within(track.frequency - spread), within(track.frequency + spread)
+        traces += _interval(curves, *limits, track, colour, axis, 0.22)
         if score.truth:
             frequency = np.where(np.isnan(phase_error(track.phase, score.truth)), np.nan, score.truth.frequency)
-            traces.append(curves.line(frequency, "Truth", TRUTH, axis, 5, opacity=0.45, legendrank=3))
-        traces += _faded(curves, track.frequency, track, colour, axis, 1.5)
+            traces.append(curves.line(frequency, "Truth", TRUTH, axis, 5, opacity=0.75))
+        traces += _faded(curves, within(track.frequency), track.presence, colour, axis, 2)
     return traces
 
 
-def _amplitude(view: ViewModel, window: Span) -> list[Trace]:
-    if AMPLITUDE_AXIS not in domains(view):
-        return []
-    curves, track = _curves(view, window), view.focused.track
-    spread = SIGMAS_95 * track.amplitude_sd
-    low, high = np.maximum(track.amplitude - spread, 0), track.amplitude + spread
-    traces = _interval(curves, low, high, track, ESTIMATE, AMPLITUDE_AXIS)
+def _amplitude(view: ViewModel) -> list[Trace]:
+    curves, score, axis = _curves(view, view.window), view.focused, AMPLITUDE_AXIS
+    track, spread = score.track, SIGMAS_95 * score.track.amplitude_sd
+    traces = _interval(curves, np.maximum(track.amplitude - spread, 0), track.amplitude + spread, track, ESTIMATE, axis)
     if pinned := view.pinned_alongside:
-        traces.append(_curves(pinned, window).line(pinned.focused.track.amplitude, "Pinned", PINNED, AMPLITUDE_AXIS))
-    return [*traces, *_faded(curves, track.amplitude, track, ESTIMATE, AMPLITUDE_AXIS, 1.3)]
+        traces.append(_curves(pinned, view.window).line(pinned.focused.track.amplitude, "Pinned", PINNED, axis))
+    if score.truth:
+        traces.append(curves.line(score.truth.amplitude, "Truth", TRUTH, axis, 4, opacity=0.45))
+    return [*traces, *_faded(curves, track.amplitude, track.presence, ESTIMATE, axis, 1.3)]
 
 
-def _phase(view: ViewModel, window: Span) -> list[Trace]:
-    curves, axis, score = _curves(view, window), PHASE_AXIS, view.focused
+def _phase(view: ViewModel) -> list[Trace]:
+    curves, axis, score = _curves(view, view.window), PHASE_AXIS, view.focused
     interval = phase_interval(score.track)
     traces = []
     if (pinned := view.pinned_alongside) and bool(pinned.focused.truth) == bool(score.truth):
-        traces.append(_curves(pinned, window).line(phase_curve(pinned.focused), "Pinned", PINNED, axis))
-    if score.truth:
+        traces.append(_curves(pinned, view.window).line(phase_curve(pinned.focused), "Pinned", PINNED, axis))
+    if score.truth and score.baseline:
         traces += _interval(curves, -interval, interval, score.track, ESTIMATE, axis)
         baseline = np.degrees(phase_error(score.baseline.phase, score.truth))
         traces.append(curves.line(baseline, "Hilbert", BASELINE, axis, 1))
         if view.smoothed and (forward := score.track.forward):
             error = phase_error(wrap(np.interp(score.track.time, forward.time, forward.phase)), score.truth)
-            traces.append(curves.line(np.degrees(error), "Filter alone", FILTER, axis, 1, legendrank=5))
-    return [*traces, *_faded(curves, phase_curve(score), score.track, ESTIMATE, axis, 1.6)]
+            traces.append(curves.line(np.degrees(error), "Filter alone", FILTER, axis, 1))
+    return [*traces, *_faded(curves, phase_curve(score), score.track.presence, ESTIMATE, axis, 1.6)]
 
 
 def phase_curve(score: Scored) -> Floats:
@@ -156,11 +195,11 @@ def phase_curve(score: Scored) -> Floats:
     return np.degrees(phase_error(score.track.phase, score.truth)) if score.truth else phase_interval(score.track)
 
 
-def _health(view: ViewModel, window: Span) -> list[Trace]:
-    curves, track = _curves(view, window), view.focused.track
+def _health(view: ViewModel) -> list[Trace]:
+    curves, track = _curves(view, view.window), view.focused.track
     filled: dict[str, Any] = {"fill": "tozeroy", "fillcolor": figures.translucent(ESTIMATE, 0.14)}
     traces = [curves.line(100 * track.presence, "Presence", ESTIMATE, HEALTH_AXIS, 1.1, **filled)]
     if forward := track.forward:
         share = 100 * np.interp(track.time, forward.time, forward.effective_size) / forward.particles
-        traces.insert(0, curves.line(share, "Effective sample size", SIGNAL, HEALTH_AXIS, 0.8))
+        traces.insert(0, curves.line(share, "Particles that count", SIGNAL, HEALTH_AXIS, 0.8))
     return traces

@@ -4,8 +4,7 @@ from urllib.parse import parse_qsl
 
 from phasetrack.dashboard.controls import Choice, Control
 from phasetrack.dashboard.explore.inputs import CONTROLS
-from phasetrack.dashboard.explore.running import run
-from phasetrack.dashboard.explore.scoring import scored
+from phasetrack.dashboard.explore.running import followed
 from phasetrack.dashboard.explore.view_model import Run, ViewModel
 from phasetrack.errors import InputError
 from phasetrack.settings.flat import from_query, to_flat
@@ -20,10 +19,10 @@ def pinned_run(query: str | None, focus: int) -> Run | None:
         return None
     try:
         asked = from_query(dict(parse_qsl(query, keep_blank_values=True)))
-        analysis = run(asked)
+        result = followed(asked)
     except InputError as error:
         raise InputError(f"The pinned run cannot be shown; unpin it. {error}", "pinned") from error
-    return Run(asked, analysis, scored(analysis), min(focus, len(analysis.tracks) - 1))
+    return Run(asked, result, min(focus, len(result.tracks) - 1))
 
 
 def differences(pinned: Run, view: ViewModel) -> str:

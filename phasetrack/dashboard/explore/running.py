@@ -1,9 +1,10 @@
 """From settings to an analysis, within the server's limits."""
 
-from phasetrack.dashboard.limits import bounded, bounded_source, long_span_lock
+from phasetrack.dashboard.limits import bounded, bounded_source, in_turns, long_span_lock
 from phasetrack.dashboard.uploads.store import open_upload
 from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.source import example_recording
+from phasetrack.pipeline.whole import Followed, follow, followed_whole
 from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Recording
 
@@ -18,3 +19,8 @@ def run(settings: Settings) -> Analysis:
     source = bounded_source(settings, recording_of(settings))
     with long_span_lock(settings, source):
         return analyse(bounded(settings, source), source)
+
+
+def followed(settings: Settings) -> Followed:
+    source = bounded_source(settings, recording_of(settings))
+    return followed_whole(in_turns(follow(bounded(settings, source), source), settings, source))

@@ -12,7 +12,6 @@ from phasetrack.dashboard.elements import (
     fold,
     group,
     help_line,
-    measured_in,
     redraw,
     row,
     when,
@@ -26,7 +25,7 @@ SYNTHETIC: dict[str, list[Any]] = {"file": [None], "example": [None]}
 
 
 def sidebar(fields: Fields, file_panel: Component) -> Component:
-    span = measured_in("times", fields["start"], fields["stop"])
+    span = row(fields["start"], fields["stop"])
     signal = group(
         "Signal",
         fields["preset"],
@@ -37,12 +36,12 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         when(SYNTHETIC, fields["snr"]),
         when(SYNTHETIC, *_recording(fields), otherwise=True),
         html.Div(row(fields["noise"], redraw("Redraw", "noise_seed")), className="noise"),
-        when(SYNTHETIC, signal_designer(fields)),
-        fold("Span to analyse", span, help_line("Counted from the first sample.")),
-        html.Div([fields["listen"], html.Div(id="player")], id="listening", hidden=True, className="when"),
+        html.Div([when(SYNTHETIC, signal_designer(fields)), fold("Span to analyse", span)], className="folds"),
     )
-    modes = group("Modes", *(fields[key] for key in ("decomposition", "observed", "imfs", "loan", "backdrop")))
-    return html.Div([signal, modes, _track(fields)], id="explore-controls")
+    sifting = fold("How to sift", fields["decomposition"], fields["backdrop"])
+    modes = group("Modes", fields["observed"], fields["imfs"], fields["loan"], sifting)
+    listening = html.Div(group("Sound", fields["listen"], html.Div(id="player")), id="listening", hidden=True)
+    return html.Div([signal, modes, *_track(fields), listening], id="explore-controls")
 
 
 def _about(name: str) -> Component:
@@ -62,10 +61,7 @@ def _recording(fields: Fields) -> list[Component]:
 
 def _bands(fields: Fields) -> list[Component]:
     """The buttons that undo a choice need no result, so they still work when that choice has been refused."""
-    edges = [
-        when({"bands": list(BANDS[n - 1 :])}, measured_in("frequencies", fields[f"low{n}"], fields[f"high{n}"]))
-        for n in BANDS
-    ]
+    edges = [when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"])) for n in BANDS]
     remove = [
         when({"bands": [n]}, action("Remove the last", {"bands": n - 1, "focus": 0}, class_name="inline"))
         for n in BANDS[1:]
@@ -77,23 +73,27 @@ def _bands(fields: Fields) -> list[Component]:
 
 
 def _hint(fields: Fields, key: str, notice: str) -> list[Component]:
-    """Only a link or a settings file brings one. The button needs no result, so it works when the hint is refused."""
+    """The button needs no result, so it works when the hint is refused."""
     drop = action(f"Drop the {key}", {key: None}, class_name="inline")
     return [when({key: [None]}, html.P([notice, " ", drop], className="help"), otherwise=True), fields[key]]
 
 
-def _track(fields: Fields) -> Component:
+def _track(fields: Fields) -> list[Component]:
     seeds = row(fields["noise_seed"], fields["seed"]), help_line("The same seeds give the same result.")
-    return group(
+    main = group(
         "Track",
         *_bands(fields),
+        *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
+        html.P(id="particle-note", className="help"),
+    )
+    further = group(
+        "",
         *_hint(fields, "guide", "A guide steers the track."),
         *_hint(fields, "interference", "What some other channels record is ignored."),
         fields["method"],
-        *(when({"method": [method]}, fields[key]) for method, key in PARTICLE_KEYS.items()),
         when({"method": OFFERED_BY["causal"]}, fields["causal"]),
-        fields["frequency_unit"],
         fields["focus"],
         fields["pinned"],
         fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds),
     )
+    return [main, further]

@@ -11,29 +11,52 @@ from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.elements import action, attributes, readout
 from phasetrack.dashboard.explore.pinning import differences
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.dashboard.explore.view_model import ViewModel
-from phasetrack.dashboard.quantities import quantity, rounded, stretch
-from phasetrack.export.summary import summarize
+from phasetrack.dashboard.explore.view_model import PRESENT, Run, ViewModel
+from phasetrack.dashboard.quantities import quantity, rounded
+from phasetrack.dashboard.scales import DAY, HOUR, TimeScale, duration_text
+from phasetrack.export.summary import summarize, typical_frequency
 from phasetrack.tracking.methods import METHODS
+
+USUAL = (0.05, 0.95)  # the quantiles between which the frequency mostly lies
+# A rhythm with a period in this range, in seconds, peaks at about the same time each day.
+DAILY = (21 * HOUR, 27 * HOUR)
 
 
 def verdict(view: ViewModel) -> list[Component]:
     parts = _errors(view) if view.focused.truth else _measurements(view)
     forward = view.focused.track.forward
     particles = f"{forward.particles:,} particles" if forward else METHODS[view.asked.method].title
-    return [*parts, readout("Tracked in", _taken(view.analysis.seconds), particles)]
+    taken = readout("Tracked in", _taken(view.result.seconds), particles)
+    return [*parts, *_coverage(view), html.Div(taken, className="minor")]
 
 
 def _taken(seconds: float) -> str:
     return f"{rounded(1000 * seconds, 2)} ms" if seconds < 1 else quantity(seconds, "s", 2)
 
 
+def _coverage(view: ViewModel) -> list[Component]:
+    """How much of the signal the other figures are about."""
+    source, covered = view.source, view.result.covered
+    whole = duration_text(source.duration, source.recording.time_unit)
+    if covered > source.duration - 1 / source.fs:
+        return [] if source.truths else [readout("Covers", "all", f"of {whole}")]
+    share = covered / source.duration
+    note: list[Component | str] = [f"of {whole} · "]
+    everything = {"start": None, "stop": None if source.truths else source.duration}
+    if not view.result.finished:
+        note.append(html.Span("filling in", className="unfinished"))
+    elif (view.asked.start, view.asked.stop) == tuple(everything.values()):
+        note.append("the page's limit")
+    else:
+        note.append(action("Analyse it all", everything, class_name="inline"))
+    return [readout("Covers", "under 1%" if share < 0.01 else f"{min(share, 0.99):.0%}", note)]
+
+
 def band_chips(view: ViewModel) -> list[Component]:
     """With several bands, the result of each, on a button that turns the page to it."""
-    unit = view.frequency_unit
     return [
         action(
-            f"{stretch(*score.track.band, unit, 4)}: {', '.join(_result(score, unit))}",
+            f"{view.frequencies.stretch(*score.track.band)}: {_result(score, view)}",
             {"focus": index},
             class_name="chip chosen" if index == view.focus else "chip",
         )
@@ -56,46 +79,64 @@ def next_steps(view: ViewModel) -> Component:
 def remarks(view: ViewModel) -> list[Component]:
     """What the figures above cannot be read without."""
     lines: list[Component] = [html.P(text, className="warning") for text in view.source.recording.warnings]
+    if view.band_is_a_guess:
+        advice = "No peak stands out here, so the band is only a guess. Drag a box around a rhythm"
+        advice += ", or try another channel." if len(view.source.recording) > 1 else "."
+        lines.append(html.P(advice, className="warning"))
     if pinned := view.pinned:
-        words = f"{', '.join(_result(pinned.focused, pinned.frequency_unit))}; {differences(pinned, view)}."
+        words = f"{_result(pinned.focused, pinned)}; {differences(pinned, view)}."
         lines.append(html.P([html.Strong("Pinned: ", className="key pinned"), words], className="pinned-run"))
     return lines
 
 
 def _errors(view: ViewModel) -> list[Component]:
-    score, unit = view.focused, view.frequency_unit
+    score = view.focused
     rows = [("Smoothed" if view.smoothed else "Estimate", score.errors, "estimate")]
     if view.smoothed:
         rows.append(("Filter alone", score.forward_errors, "filter"))
     rows.append((score.baseline_name, score.baseline_errors, "baseline"))
-    heading = html.Div([html.Span("RMS error"), html.Span("Phase"), html.Small("Frequency")], className="readout rows")
-    return [heading, *(readout(name, *_in_units(errors, unit), role) for name, errors, role in rows if errors)]
+    meaning = "The root mean square of estimate minus truth. Smaller is better"
+    labels = [html.Span("RMS error"), html.Span("Phase"), html.Small("Frequency")]
+    heading = html.Div(labels, className="readout rows", title=meaning)
+    return [heading, *(readout(name, *_in_units(errors, score, view), role) for name, errors, role in rows if errors)]
 
 
-def _in_units(errors: Errors, unit: str) -> tuple[str, str]:
-    return f"{np.degrees(errors.phase):.1f}°", quantity(errors.frequency, unit, 2)
+def _in_units(errors: Errors, score: Scored, run: Run) -> tuple[str, str]:
+    size, unit = run.frequencies.change(errors.frequency, typical_frequency(score.track))
+    return f"{np.degrees(errors.phase):.1f}°", rounded(abs(size), 2) + unit
 
 
 def _measurements(view: ViewModel) -> list[Component]:
-    summary = summarize(view.focused.track)
-    frequency, period, margin = "–", "no oscillation found", "–"
-    if summary.present:
-        frequency = quantity(summary.frequency, view.frequency_unit, 4)
-        period = f"period {quantity(1 / summary.frequency, view.time_unit)}"
-        margin = f"±{rounded(min(summary.phase_margin_degrees, 180), 2)}°"
+    track, scale = view.focused.track, view.frequencies
+    summary = summarize(track)
+    if not summary.present:
+        next_step = "; try another band, span or channel" if view.result.finished else ", so far"
+        return [readout("Result", "No oscillation found", f"in {scale.stretch(*track.band)}{next_step}")]
+    low, high = np.quantile(track.frequency[track.presence >= PRESENT], USUAL)
+    digits = int(np.clip(2 - np.floor(np.log10((high - low) / abs(high) + 1e-9)), 3, 6))
     return [
-        readout("Frequency", frequency, period),
+        readout(scale.name, scale.text(summary.frequency, 4), f"mostly {scale.stretch(low, high, digits)}"),
+        *_peak_time(view, summary.frequency),
         readout("Amplitude", rounded(summary.amplitude), f"{view.source.channel.unit or 'arb. unit'}, mean"),
-        readout("Phase", margin, "95%, median"),
-        readout("Present", f"{summary.present:.0%}", "of the time"),
+        readout("Phase", f"±{rounded(min(summary.phase_margin_degrees, 180), 2)}°", "95%, median"),
+        readout("Present", summary.share_present, "of the time"),
     ]
 
 
-def _result(score: Scored, unit: str) -> tuple[str, str]:
-    """Two figures that say what they are, since they may stand beside those of another kind of signal."""
+def _peak_time(view: ViewModel, frequency: float) -> list[Component]:
+    """The time of day at which a daily rhythm's phase is zero, as a circular mean over its cycles."""
+    track, clock = view.focused.track, TimeScale.of(view.source.recording, 0, "clock")
+    if clock.kind != "clock" or not DAILY[0] < 1 / frequency < DAILY[1]:
+        return []
+    turn = np.exp(1j * (2 * np.pi * (view.span[0] + track.time) / DAY - track.phase))
+    peak = np.angle(np.sum(track.presence * track.amplitude * turn)) * DAY / (2 * np.pi) % DAY
+    return [readout("Peaks at", clock.number(peak, 60), "mean time of day")]
+
+
+def _result(score: Scored, run: Run) -> str:
+    """Figures that say what they are, since they may stand beside those of another kind of signal."""
     if errors := score.errors:
-        phase, frequency = _in_units(errors, unit)
-        return f"error {phase}", frequency
+        return "error {}, {}".format(*_in_units(errors, score, run))
     summary = summarize(score.track)
-    frequency = quantity(summary.frequency, unit, 4) if summary.present else "absent"
-    return frequency, f"amplitude {rounded(summary.amplitude)}"
+    found = run.frequencies.text(summary.frequency, 4) if summary.present else "absent"
+    return f"{found}, amplitude {rounded(summary.amplitude)}"

@@ -1,69 +1,138 @@
-"""Everything that the page's figures are drawn from."""
+"""Everything that the page's figures are drawn from. Times count from the recording's first sample."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
-from phasetrack.arrays import Band, Floats, bridged
-from phasetrack.dashboard.explore.scoring import Scored
+from phasetrack.arrays import Band, Floats
+from phasetrack.dashboard.explore.curves import Curves, Span
+from phasetrack.dashboard.explore.scoring import Scored, scored
+from phasetrack.dashboard.limits import searched
+from phasetrack.dashboard.scales import Clock, FrequencyScale, TimeScale
 from phasetrack.modes.spectra import mode_frequencies
-from phasetrack.pipeline.analysis import Analysis
-from phasetrack.pipeline.modes import Decomposition
-from phasetrack.pipeline.source import Source
+from phasetrack.pipeline.analysis import surveyed
+from phasetrack.pipeline.modes import Decomposition, decomposed
+from phasetrack.pipeline.source import Excerpt, Source
+from phasetrack.pipeline.whole import Followed
 from phasetrack.settings.model import Settings
+from phasetrack.tracking.bands import Suggestion
+from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import Track
 
-Span = tuple[float, float]
+Range = Literal["track", "band", "around", "all"]
 
 # Below this probability of an oscillation, the track is drawn faint.
 PRESENT = 0.5
+HILBERT_FREQUENCY = "Hilbert's frequency"
 SIGMAS_95 = 1.96
-MOST_IMF_ROWS = 10
-DRIFT_CYCLES = 4
-OVERWHELMING_DRIFT = 3
-# A track that keeps to less than this share of its band looks flat.
-FLAT_SHARE = 0.1
+MOST_IMF_ROWS = 9
+# Modes, a spectrum and sound are made from at most this many samples of a span that was tracked in pieces.
+DETAIL_SAMPLES = 2**18
+# A longer window is drawn from the channel's extremes, without reading its samples.
+MOST_SAMPLES_READ = 2**21
 BULK = (0.005, 0.995)  # the quantiles that leave out a track's spikes
 FURTHEST_BEYOND = 0.5  # of the band's width
 
 
 @dataclass(frozen=True)
+class Display:
+    """The user's choices that change no result. None, or a name left out, leaves the choice to the page.
+
+    `range` may be the very frequencies that were shown when a guide was drawn, so that they stay under the pointer.
+    `window` doubles the spectrogram's frames so many times. `zoom` begins with the `revision` that it was made on.
+    """
+
+    backdrop: str = "spectrogram"
+    range: Range | Band | None = None
+    logarithmic: bool | None = None
+    window: int = 0
+    clock: Clock = "auto"
+    filled: bool = False
+    panels: dict[str, bool] | None = None
+    curves: dict[str, bool] | None = None
+    zoom: tuple[str, float, float] | None = None
+
+
+@dataclass(frozen=True)
 class Run:
-    """An analysis with its scores. `focus` is the band that the verdict and the close-ups are about.
+    """A result, as far as it has got. `focus` is the band that the verdict and the close-ups are about.
 
     `asked` are the settings before the server chose a band or shortened the span.
     """
 
     asked: Settings
-    analysis: Analysis
-    scores: list[Scored]
+    result: Followed
     focus: int = 0
 
     @property
     def source(self) -> Source:
-        return self.analysis.source
+        return self.result.source
 
     @property
-    def time_unit(self) -> str:
-        return self.source.recording.time_unit
+    def bands(self) -> tuple[Band, ...]:
+        return self.result.bands
 
-    @property
-    def frequency_unit(self) -> str:
-        return self.source.recording.frequency_unit
+    @cached_property
+    def scores(self) -> list[Scored]:
+        return scored(self.result)
 
     @property
     def focused(self) -> Scored:
         return self.scores[self.focus]
 
+    @property
+    def span(self) -> Span:
+        return self.result.start, self.result.start + self.result.duration
+
+    @property
+    def rate(self) -> float:
+        """Of the tracks' values, which for a long span is lower than the signal's."""
+        return float(1 / self.focused.track.time[1])
+
+    @cached_property
+    def frequencies(self) -> FrequencyScale:
+        return FrequencyScale.of(self.source.recording, self.focused.track.band, self.asked.frequency_unit)
+
 
 @dataclass(frozen=True)
 class ViewModel(Run):
-    _: KW_ONLY
-    modes: Decomposition
-    pinned: Run | None
+    display: Display = Display()
+    pinned: Run | None = None
+
+    @cached_property
+    def times(self) -> TimeScale:
+        return TimeScale.of(self.source.recording, self.source.duration, self.display.clock)
+
+    @property
+    def revision(self) -> str:
+        """A zoom lasts for as long as the recording and the span stay the same."""
+        return "{} {:.9g} to {:.9g}".format(self.asked.upload or self.asked.example, *self.span)
+
+    @cached_property
+    def window(self) -> Span:
+        """The times shown: the user's zoom, if it was made on this span and shows some of it."""
+        revision, start, stop = self.display.zoom or ("", 0, 0)
+        start, stop = max(start, self.span[0]), min(stop, self.span[1])
+        return (start, stop) if revision == self.revision and stop - start >= 2 / self.source.fs else self.span
+
+    @cached_property
+    def opened(self) -> set[str]:
+        """The panels and cards that are unfolded. Each kind of signal opens on what it needs."""
+        needed = {
+            "signal": True,
+            "modes": self.asked.observed != "all" or self.result.duration * self.source.fs <= DETAIL_SAMPLES,
+            "amplitude": not self.source.truths,
+            "phase": bool(self.source.truths),
+        }
+        chosen = needed | (self.display.panels or {})
+        return set() if self.display.filled else {name for name, is_open in chosen.items() if is_open}
+
+    def shows(self, curve: str) -> bool:
+        """The swings of Hilbert's frequency would fill the plane, so it starts hidden."""
+        return (self.display.curves or {}).get(curve, curve != HILBERT_FREQUENCY)
 
     @property
     def smoothed(self) -> bool:
@@ -73,63 +142,76 @@ class ViewModel(Run):
     @property
     def pinned_alongside(self) -> Run | None:
         """The pinned run, if its curves are in the same units as this one's."""
-        return self.pinned if self.pinned and self.pinned.time_unit == self.time_unit else None
+        alike = self.pinned and self.pinned.source.recording.time_unit == self.source.recording.time_unit
+        return self.pinned if alike else None
+
+    @cached_property
+    def signal(self) -> LazySignal:
+        """The span's samples, with any added noise. A long span's are still on disk."""
+        signal = self.source.lazily(self.result.settings)
+        if analysis := self.result.analysis:
+            return replace(LazySignal.of(analysis.excerpt.data, signal.fs), identity=signal.identity)
+        return signal
+
+    @cached_property
+    def samples_shown(self) -> Excerpt | None:
+        """Those in the window, unless they are too many to read."""
+        shown = self._samples_in_window
+        return self._excerpt(shown.start, shown.stop) if len(shown) <= MOST_SAMPLES_READ else None
+
+    @cached_property
+    def detail(self) -> Excerpt:
+        """The span's samples, or those at the start of the window if it was tracked in pieces."""
+        if self.result.analysis:
+            return self.result.analysis.excerpt
+        first = max(min(self._samples_in_window.start, self.signal.length - DETAIL_SAMPLES), 0)
+        return self._excerpt(first, min(first + DETAIL_SAMPLES, self.signal.length))
+
+    @property
+    def _samples_in_window(self) -> range:
+        return Curves(self.span[0], self.signal.fs, self.window).samples(self.signal.length)
+
+    def _excerpt(self, first: int, stop: int) -> Excerpt:
+        return Excerpt(self.signal.read(first, stop), self.signal.fs, self.span[0] + first / self.signal.fs)
+
+    @cached_property
+    def peaks(self) -> list[Suggestion] | None:
+        """The oscillations in the span. Unless they chose the band, they can wait until a long span is tracked."""
+        if self.asked.bands or self.asked.guide:
+            return surveyed(self.signal)[0] if self.result.finished else None
+        return surveyed(searched(self.asked, self.source))[0]
+
+    @property
+    def band_is_a_guess(self) -> bool:
+        return not (self.asked.bands or self.asked.guide or self.peaks)
+
+    @cached_property
+    def modes(self) -> Decomposition:
+        return decomposed(self.detail, self.asked, self.bands)
 
     @property
     def imfs_shown(self) -> int:
         """Slower IMFs would crowd the rows, so they are drawn with the residue."""
-        return min(len(self.modes.imfs), max((MOST_IMF_ROWS, *self.analysis.imfs)))
+        return min(len(self.modes.imfs), max((MOST_IMF_ROWS, *self.result.imfs)))
 
     @cached_property
     def imf_frequencies(self) -> list[float]:
         shown = self.modes.imfs[: self.imfs_shown]
         return list(mode_frequencies(shown, self.modes.excerpt.fs)) if len(shown) else []
 
-    @cached_property
-    def drift(self) -> Floats:
-        """The signal's slow wander, well below the band."""
-        excerpt = self.analysis.excerpt
-        width = min(round(DRIFT_CYCLES * excerpt.fs / self.focused.track.band[0]), len(excerpt.data))
-        return np.asarray(uniform_filter1d(bridged(excerpt.data), width))
 
-    @cached_property
-    def drift_left_out(self) -> bool:
-        """Whether the signal is drawn without its drift, which would otherwise flatten all the rest."""
-        data = self.analysis.excerpt.data
-        return not self.source.truths and bool(self.drift.std() > OVERWHELMING_DRIFT * np.nanstd(data - self.drift))
-
-    @property
-    def span(self) -> Span:
-        """What was analysed, on the time axis."""
-        excerpt = self.analysis.excerpt
-        return self.source.recording.origin + excerpt.start, self.source.recording.origin + excerpt.stop
-
-    @cached_property
-    def frequency_range(self) -> Band:
-        """The `reach` of every band, with some room; or less, if a recording's track would look flat at that scale."""
-        reaches = [reach(score) for score in self.scores]
-        low, high = float(np.min(reaches)), float(np.max(reaches))
-        if not self.source.truths and not self.pinned:
-            frequencies = [track.frequency for track in self.analysis.tracks]
-            least, most = map(float, np.quantile(frequencies, BULK))
-            if (swing := most - least) < FLAT_SHARE * (high - low):
-                spare = max(swing / 4, (high - low) / 200)
-                low, high = least - spare, most + spare
-        room = 0.2 * (high - low)
-        return max(low - room, 0), min(high + room, self.analysis.observed.fs / 2)
-
-
-def reach(score: Scored, *also: Floats) -> Band:
+def reach(score: Scored) -> Band:
     """The band, widened to hold the estimate where an oscillation is present.
 
-    Its spikes, the truth and any frequencies given `also` may lie anywhere, so they widen it only a little.
+    Its spikes and the truth may lie anywhere, so they widen it only a little.
     """
     track, truth = score.track, score.truth
     estimate = track.frequency[track.presence >= PRESENT]
     bulk = np.append(track.band, np.quantile(estimate, BULK) if len(estimate) else [])
     extra = FURTHEST_BEYOND * np.ptp(track.band)
-    shown = np.concatenate([bulk, estimate, *also, *([truth.frequency[truth.amplitude > 0]] if truth else [])])
-    return float(max(shown.min(), bulk.min() - extra, 0)), float(min(shown.max(), bulk.max() + extra))
+    shown = np.concatenate([bulk, estimate, *([truth.frequency[truth.amplitude > 0]] if truth else [])])
+    lowest = max(shown.min(), bulk.min() - extra, track.band[0] / 2)
+    return float(lowest), float(min(shown.max(), bulk.max() + extra))
 
 
 def phase_interval(track: Track) -> Floats:

@@ -4,6 +4,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.quantities import counted, quantity
+from phasetrack.dashboard.scales import duration_text
 from phasetrack.signals.recording import Recording, listed
 
 MOST_GAPS_SHOWN = 3
@@ -16,7 +17,7 @@ def headline(recording: Recording) -> list[Component]:
     if channel.fs is None:
         facts.append(counted(channel.size, "sample"))
     else:
-        facts += [_duration(channel.size / channel.fs, recording.time_unit), _rate(channel.fs, recording)]
+        facts += [duration_text(channel.size / channel.fs, recording.time_unit), _rate(channel.fs, recording)]
     if recording.gaps:
         facts.append(counted(len(recording.gaps), "gap"))
     remarks = (recording.rate_source, *recording.notes) if channel.fs else recording.notes
@@ -42,13 +43,9 @@ def details(recording: Recording) -> list[Component]:
 
 
 def _rate(fs: float, recording: Recording) -> str:
+    if fs < 1 and recording.time_unit == "s":
+        return f"every {duration_text(1 / fs, 's', 6)}"
     return quantity(fs, recording.frequency_unit, 6)
-
-
-def _duration(length: float, unit: str) -> str:
-    if unit == "s" and length >= 120:
-        return quantity(length / 3600, "h") if length >= 7200 else quantity(length / 60, "min")
-    return quantity(length, unit)
 
 
 def _start(recording: Recording) -> str:
@@ -62,7 +59,7 @@ def _start(recording: Recording) -> str:
 def _gaps(recording: Recording) -> str:
     fs = recording.default.fs
     spans = [
-        f"{_duration((stop - start) / fs, recording.time_unit)} at {start / fs:.6g} {recording.time_unit}"
+        f"{duration_text((stop - start) / fs, recording.time_unit)} at {start / fs:.6g} {recording.time_unit}"
         if fs
         else f"{counted(stop - start, 'sample')} at sample {start:,}"
         for start, stop in recording.gaps

@@ -27,7 +27,7 @@ def _motion(tone: Tone) -> str:
     curve, steps = tone.phase_curve, len(tone.knots.phase)
     if curve.period:
         cycles = curve.period * tone.knots.mean_frequency / (2 * np.pi)
-        return f"whose frequency swings regularly, once in {cycles:.3g} cycles"
+        return f"whose frequency swings up and down, about once in {cycles:.3g} cycles"
     if np.exp(curve.dynamics.hyperparameters[ROUGH]) * steps > 30:
         return "whose phase drifts at random"
     if any(kind == SLOPE_JUMP for _, kind in curve.series.jumps):

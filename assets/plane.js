@@ -1,0 +1,115 @@
+// Explore's time-frequency plane (explore/plane.py): the spectrogram behind the figure, and the layer in front of it.
+window.phasetrack ??= {};
+{
+  // From night to white heat through muted violet, so that the curves' blue, green and orange stand out all the way.
+  const STOPS = [[9, 12, 26], [25, 25, 62], [62, 40, 104], [124, 66, 134], [190, 110, 148], [236, 176, 172], [255, 246, 232]];
+  const GAMMA = 1.35; // keeps the background calm
+  const COLOURS = Uint32Array.from({ length: 256 }, (_, level) => {
+    const place = (level / 256) ** GAMMA * (STOPS.length - 1);
+    const [below, above] = STOPS.slice(Math.floor(place));
+    const [red, green, blue] = below.map((part, i) => Math.round(part + (place % 1) * (above[i] - part)));
+    return new Uint32Array(Uint8Array.of(red, green, blue, 255).buffer)[0];
+  });
+  const element = (id) => document.getElementById(id);
+
+  const plane = (phasetrack.plane = {
+    // Each is called with the pen whenever the front layer is drawn.
+    painters: [],
+
+    show(data) {
+      this.data = phasetrack.unpackAll(data);
+      const [rows, columns] = data.level.shape.split(",").map(Number);
+      const image = new ImageData(columns, rows);
+      const [pixels, { level }] = [new Uint32Array(image.data.buffer), this.data];
+      for (let i = 0; i < pixels.length; i++) pixels[i] = COLOURS[level[i]];
+      const canvas = Object.assign(element("spectrogram"), { width: columns, height: rows });
+      canvas.getContext("2d").putImageData(image, 0, 0);
+      canvas.style.height = `${100 * this.share}%`;
+      phasetrack.useScales(data.scales, { low1: data.band[0], high1: data.band[1] });
+      if (this.watched !== element("plot-area")) {
+        new ResizeObserver(([{ contentRect }]) => ((this.size = contentRect), this.draw())).observe((this.watched = element("plot-area")));
+      }
+      this.drawSoon();
+    },
+
+    get isShown() {
+      return Boolean(this.watched?.isConnected && this.size);
+    },
+    // Of the timeline's height.
+    get share() {
+      return 1 - this.data.domains.y3[0];
+    },
+    get height() {
+      return this.share * this.size.height;
+    },
+
+    // From times and frequencies to pixels, and back.
+    x(time) {
+      const [start, stop] = this.data.times;
+      return ((time - start) / (stop - start)) * this.size.width;
+    },
+    y(frequency) {
+      const [low, high] = this.data.frequencies;
+      const up = this.data.logarithmic ? Math.log(Math.max(frequency, low / 9) / low) / Math.log(high / low) : (frequency - low) / (high - low);
+      return (1 - up) * this.height;
+    },
+    timeAt(x) {
+      const [start, stop] = this.data.times;
+      return start + Math.max(0, Math.min(x / this.size.width, 1)) * (stop - start);
+    },
+    // Never quite zero or half the sampling rate, which a band may not touch.
+    frequencyAt(y) {
+      const [low, high] = this.data.frequencies;
+      const up = Math.max(0.004, Math.min(1 - y / this.height, 0.996));
+      return this.data.logarithmic ? low * (high / low) ** up : low + up * (high - low);
+    },
+
+    drawSoon() {
+      cancelAnimationFrame(this.request);
+      this.request = requestAnimationFrame(() => this.draw());
+    },
+
+    draw() {
+      if (!this.isShown) return;
+      cancelAnimationFrame(this.request);
+      const { width, height } = this.size;
+      const canvas = Object.assign(element("particle-layer"), { width: width * devicePixelRatio, height: height * devicePixelRatio });
+      const pen = canvas.getContext("2d");
+      pen.scale(devicePixelRatio, devicePixelRatio);
+      for (const paint of [colourKey, (pen) => phasetrack.cursor.paint(pen), ...this.painters]) (pen.save(), paint(pen), pen.restore());
+    },
+
+    // Words at the foot of the plane, beside a time.
+    tag(pen, words, time) {
+      Object.assign(pen, { font: "600 12px Inter, system-ui, sans-serif", globalAlpha: 1, fillStyle: "rgb(9 12 26 / 0.75)" });
+      const width = pen.measureText(words).width + 10;
+      const left = this.x(time) + (this.x(time) + width > this.size.width ? -width - 1 : 1);
+      pen.fillRect(left, this.height - 22, width, 18);
+      pen.fillStyle = "#cfe8ff";
+      pen.fillText(words, left + 5, this.height - 9);
+    },
+
+    // Both layers as images of a plotly layout, for an exported figure.
+    images() {
+      const place = { xref: "paper", yref: "paper", x: 0, y: 1, sizex: 1, sizing: "stretch" };
+      return [
+        { ...place, source: element("spectrogram").toDataURL(), sizey: this.share, layer: "below" },
+        { ...place, source: element("particle-layer").toDataURL(), sizey: 1, layer: "above" },
+      ];
+    },
+  });
+
+  function colourKey(pen) {
+    const [right, top, length] = [plane.size.width - 8, plane.height - 14, 48];
+    const words = `${plane.data.contrast} dB`;
+    pen.font = "10px Inter, system-ui, sans-serif";
+    const left = right - length - pen.measureText(words).width - 5;
+    pen.fillStyle = "rgb(9 12 26 / 0.6)";
+    pen.fillRect(left - 4, top - 4, right - left + 8, 14);
+    pen.fillStyle = pen.createLinearGradient(left, 0, left + length, 0);
+    STOPS.forEach((colour, i) => pen.fillStyle.addColorStop((i / (STOPS.length - 1)) ** (1 / GAMMA), `rgb(${colour})`));
+    pen.fillRect(left, top, length, 6);
+    pen.fillStyle = "#d5d9e6";
+    pen.fillText(words, left + length + 5, top + 7);
+  }
+}
