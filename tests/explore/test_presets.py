@@ -36,6 +36,11 @@ def cloud_spread(track, start=0, stop=np.inf):
     return np.median(spread[(start < cloud.time) & (cloud.time < stop)])
 
 
+def test_only_a_regular_swing_is_called_regular():
+    assert "swings regularly" in score("tone").track.explanation[0]
+    assert "swings regularly" not in score(OPENING_PRESET).track.explanation[0]
+
+
 def test_particles_matter_on_the_opening_example():
     gains = []
     for draw in range(12):

@@ -27,7 +27,12 @@ def _motion(tone: Tone) -> str:
     curve, steps = tone.phase_curve, len(tone.knots.phase)
     if curve.period:
         cycles = curve.period * tone.knots.mean_frequency / (2 * np.pi)
-        return f"whose frequency swings up and down, about once in {cycles:.3g} cycles"
+        swing = tone.knots.frequency - tone.knots.frequency.mean()
+        lag = min(round(curve.period), steps - 2)
+        # Only a regular swing is the same again a period later.
+        is_regular = np.std(swing[lag:] - swing[: steps - lag]) < np.std(swing) / 3
+        manner = "regularly," if is_regular else "irregularly, about"
+        return f"whose frequency swings {manner} once in {cycles:.3g} cycles"
     if np.exp(curve.dynamics.hyperparameters[ROUGH]) * steps > 30:
         return "whose phase drifts at random"
     if any(kind == SLOPE_JUMP for _, kind in curve.series.jumps):
