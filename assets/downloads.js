@@ -64,13 +64,18 @@
     return "";
   }
 
+  function withBoxes(address, button) {
+    const boxes = [...button.closest(".entry").querySelectorAll("input[name]")].map(({ name, value }) => [name, value]);
+    return boxes.length ? `${address}?${new URLSearchParams(boxes)}` : address;
+  }
+
   async function act(button, menu) {
     const { figure, load, fetch: address } = button.dataset;
     const outcome = menu.querySelector(".outcome");
     outcome.classList.remove("error");
     outcome.textContent = load ? "" : "Preparing…";
     try {
-      outcome.textContent = await (figure ? saveFigure(button.dataset) : load ? loadSettings(load) : saveFile(address, menu));
+      outcome.textContent = await (figure ? saveFigure(button.dataset) : load ? loadSettings(load) : saveFile(withBoxes(address, button), menu));
     } catch (error) {
       outcome.classList.add("error");
       outcome.textContent = error.message;

@@ -26,7 +26,7 @@ def parser() -> ArgumentParser:
         help="track recordings and write tables",
         usage="%(prog)s FILE... [--channel C] [--fs HZ] [--band LO HI] [-o OUT] [options]",
         prog="phasetrack track",
-        description="Track an oscillation through each recording, and write a table with one row for each sample.",
+        description="Track an oscillation through each recording, and write a table of it.",
         epilog=EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
     )
@@ -78,6 +78,9 @@ def _add_output(track: ArgumentParser) -> None:
     add = track.add_argument_group("output").add_argument
     add("-o", "--output", metavar="OUT", help="a .csv, .npz or .mat file, or a folder/ (default: standard output)")
     add("--format", choices=("csv", "npz", "mat"), help="of the files in a folder (default: csv)")
+    add("--rate", type=float, metavar="HZ", help="write this many rows a second (default: one for each sample)")
+    add("--cycles", action="store_true", help="write a row for each cycle")
+    add("--unit", dest="frequency_unit", metavar="UNIT", help="add the frequency as bpm, rpm, period or note")
     add("--harmonics", action="store_true", help="add a column for the amplitude of each order")
     add("--others", action="store_true", help="add columns for the other oscillations found")
     add("-j", "--jobs", type=int, metavar="N", help="channels to track at once (default: one for each core)")

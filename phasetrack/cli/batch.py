@@ -15,25 +15,38 @@ from tqdm import tqdm
 from phasetrack.cli.outputs import Sink, open_sink
 from phasetrack.errors import InputError
 from phasetrack.export.summary import overtone_shares, summarize, typical_frequency
-from phasetrack.export.tables import Table, settings_record, track_table
-from phasetrack.pipeline.analysis import Analysis, analyse
+from phasetrack.export.tables import Table, settings_record
+from phasetrack.export.tracks import Layout, whole_table
 from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.source import open_source
+from phasetrack.pipeline.whole import Followed
 from phasetrack.settings.model import HINTS, Settings
 from phasetrack.signals.corrections import Corrections
 from phasetrack.signals.folders import recordings_among
 from phasetrack.signals.isolated_read import check_survivable
 from phasetrack.signals.reading import read_corrected
 from phasetrack.signals.recording import Recording, listed
+from phasetrack.tracking.pieces import MOST_THREADS, cores
 from phasetrack.tracking.result import Track
 from phasetrack.warming import when_compiling
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-TRACKING_OPTIONS = ("start", "stop", "bands", "method", "model", "causal", "particles", "seed", *HINTS)
+TRACKING_OPTIONS = (
+    "start",
+    "stop",
+    "bands",
+    "method",
+    "model",
+    "causal",
+    "particles",
+    "seed",
+    "frequency_unit",
+    *HINTS,
+)
 # What `InputError.setting` may name and an option of the same name can put right.
-CURES = ("band", "channel", "start", "stop", *HINTS, *(field.name for field in fields(Corrections)))
+CURES = ("band", "channel", "start", "stop", "rate", *HINTS, *(field.name for field in fields(Corrections)))
 
 
 @dataclass(frozen=True)
@@ -47,20 +60,21 @@ def track_files(arguments: Namespace) -> bool:
     """Whether every channel asked for was tracked. Those that fail are reported, and the rest go on."""
     settings = _settings(arguments)
     arguments.files = recordings_among(path for given in arguments.files for path in _matches(given))
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    jobs = cores if arguments.jobs is None else arguments.jobs
+    layout = Layout(arguments.rate, arguments.cycles, arguments.harmonics, arguments.others)
+    jobs = cores() if arguments.jobs is None else arguments.jobs
     if not 1 <= jobs <= 1024:
         raise InputError(f"--jobs is {jobs}; give a number from 1 to 1024.")
     several = len(arguments.files) > 1 or arguments.all_channels or len(arguments.channel or ()) > 1
     inputs = [*arguments.files, *filter(None, [arguments.settings])]
-    shared = settings_record(settings) if several else None
+    shared = settings_record(settings) | layout.record if several else None
+    ragged = layout != Layout() or settings.frequency_unit != "auto"
     with (
-        open_sink(arguments.output, arguments.format, inputs, shared, arguments.harmonics or arguments.others) as sink,
+        open_sink(arguments.output, arguments.format, inputs, shared, ragged) as sink,
         # Kernels release the GIL, so threads fill the cores; unlike an executor's, these do not hold up Ctrl-C.
         ThreadPool(jobs) as pool,
         tqdm(total=len(arguments.files), unit="channel", disable=arguments.quiet or None, leave=False) as bar,
     ):
-        batch = Batch(arguments, settings, pool, jobs, bar)
+        batch = Batch(arguments, settings, layout, pool, jobs, 1 if several else min(jobs, MOST_THREADS), bar)
         with when_compiling(batch.say):
             batch.run(sink)
     return not batch.failures
@@ -92,8 +106,10 @@ def _settings(arguments: Namespace) -> Settings:
 class Batch:
     arguments: Namespace
     settings: Settings
+    layout: Layout
     pool: ThreadPool
     jobs: int
+    threads: int  # for the pieces of each long channel
     bar: "tqdm[Never]"
     failures: int = 0
 
@@ -146,8 +162,8 @@ class Batch:
     def _track(self, task: Task) -> tuple[Table, str]:
         settings = self.settings.replace(channel=task.channel)
         source = open_source(settings, task.recording)
-        analysis = analyse(settings, source)
-        return track_table(analysis, self.arguments.harmonics, self.arguments.others), _summary(analysis)
+        table, result = whole_table(settings, source, self.layout, self.threads)
+        return table, _summary(result)
 
     def _ahead(
         self, work: Callable[[Item], Result], items: Iterable[Item]
@@ -178,14 +194,14 @@ def _explained(error: BaseException) -> str:
     return f"It could not be analysed ({error!r})."
 
 
-def _summary(analysis: Analysis) -> str:
-    unit = analysis.source.recording.frequency_unit.replace("1/", "per ")
-    parts = [f"{len(analysis.observed.data):,} samples at {analysis.observed.fs:.6g} {unit}"]
-    if analysis.guide:
+def _summary(result: Followed) -> str:
+    unit = result.source.recording.frequency_unit.replace("1/", "per ")
+    parts = [f"{round(result.duration * result.fs):,} samples at {result.fs:.6g} {unit}"]
+    if result.guide:
         parts[0] += ", along the guide"
-    if ignored := interference_channels(analysis.settings, analysis.source.recording):
+    if ignored := interference_channels(result.settings, result.source.recording):
         parts[0] += f", ignoring what is in {listed([channel.name for channel in ignored])}"
-    return "; ".join([*parts, *(_findings(track, unit) for track in analysis.tracks)])
+    return "; ".join([*parts, *(_findings(track, unit) for track in result.tracks)])
 
 
 def _enumerated(items: list[str]) -> str:

@@ -1,22 +1,19 @@
 """Where the command's tables go. No output may replace an input, or another output of the same run."""
 
 import os
-import pickle
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import IO, Any
-
-import numpy as np
 
 from phasetrack.errors import InputError
 from phasetrack.export.atomic import atomic_output
+from phasetrack.export.spool import Spool, SpooledColumn
 from phasetrack.export.tables import Table, in_table_order
-from phasetrack.export.writers import WRITERS, csv_header, csv_rows, file_name
+from phasetrack.export.writers import WRITERS, blocks_of, csv_header, csv_rows, file_name
 
 # Takes an input's path and the table of one of its channels.
 Sink = Callable[[Path, Table], None]
@@ -95,21 +92,12 @@ def _folder_sink(folder: Path, form: str, taken: set[tuple[int, int]]) -> Sink:
 @contextmanager
 def _with_common_columns(sink: Sink) -> Iterator[Sink]:
     """Hold the tables on disk until every column is known, then pass them on with blanks in those that they lack."""
-    names: dict[str, None] = {}
-    sources: list[Path] = []
-    with TemporaryFile() as held:
-
-        def hold(source: Path, table: Table) -> None:
-            names.update(dict.fromkeys(table.columns))
-            sources.append(source)
-            pickle.dump(table, held)
-
-        yield hold
-        held.seek(0)
-        for source in sources:
-            table: Table = pickle.load(held)
-            blank = np.full(len(table.columns["time"]), np.nan)
-            sink(source, Table({name: table.columns.get(name, blank) for name in in_table_order(names)}, table.about))
+    spool, held = Spool(), list[tuple[Path, Table]]()
+    yield lambda source, table: held.append((source, Table(dict(spool.columns(blocks_of(table))), table.about)))
+    names = in_table_order({name: None for _, table in held for name in table.columns})
+    for source, table in held:
+        blank = SpooledColumn(spool, [], len(table.columns["time"]))
+        sink(source, Table({name: table.columns.get(name, blank) for name in names}, table.about))
 
 
 def _combined_sink(file: Callable[[], IO[bytes]], shared: dict[str, Any]) -> Sink:

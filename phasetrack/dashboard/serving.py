@@ -25,7 +25,8 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
 
         warm_up()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = create_server(create_app().server, sockets=[listener], threads=THREADS)
+        # Reading ahead lets it notice that a browser has stopped waiting for an export.
+        server = create_server(create_app().server, sockets=[listener], threads=THREADS, channel_request_lookahead=1)
         url = announce(listener)
         if open_browser:
             # Some browsers keep the caller waiting until they are closed.

@@ -7,21 +7,21 @@ from jinja2 import Template
 from phasetrack.export.snippet import python_snippet
 from phasetrack.export.summary import summarize
 from phasetrack.export.tables import provenance
-from phasetrack.pipeline.analysis import Analysis
+from phasetrack.pipeline.whole import Followed
 
 
-def html_report(analysis: Analysis) -> str:
+def html_report(result: Followed) -> str:
     """The report's text. The browser, which alone has drawn the figures, adds them to its element "figures"."""
     template: Template = Template(
         files(__package__).joinpath("report.html").read_text(encoding="utf-8"), autoescape=True
     )
-    source = analysis.source
+    source, truths = result.source, result.analysis.observed.truths if result.analysis else ()
     return template.render(
         title="A synthetic signal" if source.truths else f"{source.recording.name}, {source.channel.name}",
         source=source,
         origin=source.recording.origin,
-        span=analysis.observed,
-        summaries=[summarize(track, analysis.observed.truths) for track in analysis.tracks],
-        about=provenance(analysis, analysis.observed),
-        script=python_snippet(analysis),
+        span=result,
+        summaries=[summarize(track, truths) for track in result.tracks],
+        about=provenance(result.settings, source, result.fs),
+        script=python_snippet(result),
     )

@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import Any
 
-from phasetrack.export.tables import exported_modes, sifts_every_sample
-from phasetrack.pipeline.analysis import Analysis
+from phasetrack.export.tables import exported_modes, has_modes, sifts_every_sample
 from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.modes import TRIALS
+from phasetrack.pipeline.whole import Followed
 from phasetrack.release import __version__
 from phasetrack.settings.model import HINTS
 
@@ -23,9 +23,9 @@ Run it with a Python that has phasetrack. After `make run`, that is .venv/bin/py
 """'''
 
 
-def python_snippet(analysis: Analysis) -> str:
-    """The script leaves the signal in `x`, the exported IMFs in `modes` and one Track for each band in `tracks`."""
-    steps = [_source(analysis), _excerpt(analysis), _modes(analysis), _hints(analysis), _tracking(analysis)]
+def python_snippet(result: Followed) -> str:
+    """The script leaves the signal in `x`, any exported IMFs in `modes` and one Track for each band in `tracks`."""
+    steps = [_source(result), _excerpt(result), _modes(result), _hints(result), _tracking(result)]
     body = "\n\n".join("\n".join(lines) for lines in steps if lines)
     imports = "".join(f"from {module} import {name}\n" for name, module in IMPORTS.items() if _uses(body, name))
     return f"{TITLE}\n\nimport phasetrack as pt\n{imports}\n{body}\n"
@@ -40,8 +40,8 @@ def _arguments(*positional: str, **named: Any) -> str:
     return ", ".join([*positional, *(f"{name}={value!r}" for name, value in named.items() if value is not None)])
 
 
-def _source(analysis: Analysis) -> list[str]:
-    settings, source = analysis.settings, analysis.source
+def _source(result: Followed) -> list[str]:
+    settings, source = result.settings, result.source
     if source.truths:
         synthesis = settings.synthesis
         components = (part.model_dump(exclude_defaults=True) for part in synthesis.components)
@@ -66,12 +66,12 @@ def _source(analysis: Analysis) -> list[str]:
     return [*opening, f"channel = recording[{source.channel.name!r}]", "x, fs = channel.data, channel.fs"]
 
 
-def _excerpt(analysis: Analysis) -> list[str]:
-    settings, source = analysis.settings, analysis.source
+def _excerpt(result: Followed) -> list[str]:
+    settings, source = result.settings, result.source
     span = source.samples(settings)
     lines = []
     if len(span) < source.channel.size:
-        times = f"{analysis.excerpt.start:g} to {analysis.excerpt.stop:g} {source.recording.time_unit}"
+        times = f"{result.start:g} to {result.start + result.duration:g} {source.recording.time_unit}"
         lines.append(f"x = x[{span.start}:{span.stop}]  # {times} after the first sample")
     if settings.added_snr_db is not None:
         noise = _arguments(
@@ -81,41 +81,43 @@ def _excerpt(analysis: Analysis) -> list[str]:
     return lines
 
 
-def _modes(analysis: Analysis) -> list[str]:
+def _modes(result: Followed) -> list[str]:
     """The modes that are exported, and their sum where that is what the tracker observes."""
-    settings = analysis.settings
+    settings = result.settings
     options = _arguments(method=settings.decomposition, trials=TRIALS, seed=settings.seed)
-    if sifts_every_sample(analysis):
+    if not has_modes(result):
+        return []
+    if sifts_every_sample(result):
         return [f"modes = pt.decompose(x, {options})"]
-    modes = exported_modes(analysis)
+    modes = exported_modes(result)
     if not len(modes.imfs):
         return []
     sifted, kept = "x", len(modes.excerpt.data) * modes.step
-    if kept < len(analysis.excerpt.data):
+    if kept < len(result.source.samples(settings)):
         sifted = f"x[:{kept}]"
     lines = []
     if modes.step > 1:
         lines.append(f"slow = decimated({sifted}, {modes.step})")
         sifted = "slow"
     lines.append(f"modes = pt.decompose({sifted}, {options})")
-    if analysis.imfs:
-        lines.append(f"x = modes.imfs[{[number - 1 for number in analysis.imfs]}].sum(axis=0)")
+    if result.imfs:
+        lines.append(f"x = modes.imfs[{[number - 1 for number in result.imfs]}].sum(axis=0)")
         lines += [f"fs /= {modes.step}"] * (modes.step > 1)
     return lines
 
 
-def _hints(analysis: Analysis) -> list[str]:
-    settings, lines = analysis.settings, []
-    if analysis.guide:
-        lines.append(f"guide = {list(analysis.guide)}  # times count from the start of x")
-    if channels := interference_channels(settings, analysis.source.recording):
-        times = _arguments("fs", repr(float(analysis.observed.start)), "len(x)", causal=settings.causal or None)
+def _hints(result: Followed) -> list[str]:
+    settings, lines = result.settings, []
+    if result.guide:
+        lines.append(f"guide = {list(result.guide)}  # times count from the start of x")
+    if channels := interference_channels(settings, result.source.recording):
+        times = _arguments("fs", repr(float(result.start)), "len(x)", causal=settings.causal or None)
         lines += ["interference = [", *(f"    resampled(recording[{each.name!r}], {times})," for each in channels), "]"]
     return lines
 
 
-def _tracking(analysis: Analysis) -> list[str]:
-    settings, bands = analysis.settings, list(analysis.bands)
+def _tracking(result: Followed) -> list[str]:
+    settings, bands = result.settings, list(result.bands)
     options = settings.model_dump(include={"model", "causal", "particles", "seed"})
     hints = "".join(f", {hint}={hint}" for hint in HINTS if getattr(settings, hint))
     if settings.joint:

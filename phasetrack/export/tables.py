@@ -1,4 +1,4 @@
-"""An analysis as columns of numbers, one row for each sample analysed, with a record of how it was made."""
+"""A table as columns of numbers, with a record of how it was made; and the table of modes."""
 
 import re
 from collections.abc import Iterable
@@ -8,87 +8,78 @@ from typing import Any
 import numpy as np
 
 from phasetrack.arrays import Floats
+from phasetrack.errors import InputError
+from phasetrack.export.spool import SpooledColumn
 from phasetrack.modes.decomposition import ENSEMBLES
-from phasetrack.pipeline.analysis import Analysis
 from phasetrack.pipeline.hints import interference_channels
 from phasetrack.pipeline.modes import Decomposition, decomposed, fully_decomposed
-from phasetrack.pipeline.source import Excerpt
+from phasetrack.pipeline.source import Source
+from phasetrack.pipeline.whole import Followed
 from phasetrack.release import __version__
 from phasetrack.settings.links import FORMAT_VERSION
 from phasetrack.settings.model import Settings
 from phasetrack.tracking.methods import METHODS
-from phasetrack.tracking.result import SERIES, Track
+
+Column = Floats | SpooledColumn
+CLOCK = "clock"  # the column of dates and times, as seconds since 1970
 
 
 @dataclass(frozen=True)
 class Table:
     """`columns` are equally long and have names that MATLAB accepts. `about` holds plain values that JSON can carry."""
 
-    columns: dict[str, Floats]
+    columns: dict[str, Column]
     about: dict[str, Any]
 
 
-def track_table(analysis: Analysis, harmonics: bool = False, others: bool = False) -> Table:
-    """Time, the signal observed, and each series of each track. Those of a second band end in _2, and so on.
-
-    If asked for, the amplitude of each order (harmonic1, ...) and the other oscillations (other1_phase, ...) follow.
-    """
-    columns = _signal_columns(analysis, analysis.observed)
-    for number, track in enumerate(analysis.tracks, 1):
-        series = _series(track)
-        for order, amplitude in enumerate(track.harmonics if harmonics else (), 1):
-            series[f"harmonic{order}"] = amplitude
-        for rank, other in enumerate(track.others if others else (), 1):
-            series |= {f"other{rank}_{name}": values for name, values in _series(other).items()}
-        ending = f"_{number}" if number > 1 else ""
-        columns |= {name + ending: values for name, values in series.items()}
-    ordered = {name: columns[name] for name in in_table_order(columns)}
-    return Table(ordered, provenance(analysis, analysis.observed))
-
-
 def in_table_order(names: Iterable[str]) -> list[str]:
-    """The columns that every table has, then the harmonics by order, then the other oscillations by rank."""
+    """Each band's usual columns, then the harmonics by order, the other oscillations by rank, and any clock."""
 
-    def place(name: str) -> tuple[str, int]:
-        extra = re.match(r"(harmonic|other)(\d+)", name)
-        return (extra[1], int(extra[2])) if extra else ("", 0)
+    def place(name: str) -> tuple[bool, str, int, int]:
+        extra, band = re.match(r"(harmonic|other)(\d+)", name), re.search(r"_(\d)$", name)
+        return name == CLOCK, extra[1] if extra else "", int(extra[2]) if extra else 0, int(band[1]) if band else 1
 
     return sorted(names, key=place)
 
 
-def _series(track: Track) -> dict[str, Floats]:
-    return {name: getattr(track, name) for name in SERIES if name != "time"}
-
-
-def mode_table(analysis: Analysis) -> Table:
+def mode_table(result: Followed) -> Table:
     """Time, the signal sifted, its IMFs from the fastest, and the residue."""
-    modes = exported_modes(analysis)
+    if not has_modes(result):
+        raise InputError("This span is too long to sift whole; select a shorter one to export its IMFs.", "stop")
+    modes, settings, source = exported_modes(result), result.settings, result.source
+    sifted = modes.excerpt
+    time = ((source.recording.origin + sifted.start) * sifted.fs + np.arange(len(sifted.data))) / sifted.fs
     imfs = {f"imf_{number}": imf for number, imf in enumerate(modes.imfs, 1)}
-    residue = np.where(np.isnan(modes.excerpt.data), np.nan, modes.residue)
-    columns = _signal_columns(analysis, modes.excerpt) | imfs | {"residue": residue}
-    return Table(columns, provenance(analysis, modes.excerpt) | {"decomposition": analysis.settings.decomposition})
+    residue = np.where(np.isnan(sifted.data), np.nan, modes.residue)
+    if sifted.stop < result.start + result.duration - 0.5 / source.fs:
+        settings = settings.replace(stop=sifted.stop)
+    about = provenance(settings, source, sifted.fs) | {"decomposition": settings.decomposition}
+    return Table({"time": time, "signal": sifted.data, **imfs, "residue": residue}, about)
 
 
-def sifts_every_sample(analysis: Analysis) -> bool:
+def has_modes(result: Followed) -> bool:
+    """Sifting needs all of a span at once, so one that was tracked in pieces has none, unless they were tracked."""
+    return bool(result.analysis or result.imfs)
+
+
+def sifts_every_sample(result: Followed) -> bool:
     """Exports do, unless the tracker observed some of the page's modes or an ensemble would take minutes."""
-    return not analysis.imfs and analysis.settings.decomposition not in ENSEMBLES
+    return not result.imfs and result.settings.decomposition not in ENSEMBLES
 
 
-def exported_modes(analysis: Analysis) -> Decomposition:
-    if sifts_every_sample(analysis):
-        return fully_decomposed(analysis.excerpt, analysis.settings)
-    return decomposed(analysis.excerpt, analysis.settings, analysis.bands)
+def exported_modes(result: Followed) -> Decomposition:
+    excerpt = result.source.excerpt(result.settings)
+    if sifts_every_sample(result):
+        return fully_decomposed(excerpt, result.settings)
+    return decomposed(excerpt, result.settings, result.bands)
 
 
-def provenance(analysis: Analysis, excerpt: Excerpt) -> dict[str, Any]:
-    """What was analysed, in which units, and with which settings. The span is the one that `excerpt` covers."""
-    source = analysis.source
-    ignored = [channel.name for channel in interference_channels(analysis.settings, source.recording)]
-    settings = analysis.settings.replace(bands=analysis.bands, channel=source.channel.name, interference=ignored)
-    if excerpt.stop < source.samples(settings).stop / source.fs - 0.5 / source.fs:
-        settings = settings.replace(stop=excerpt.stop)
+def provenance(settings: Settings, source: Source, fs: float) -> dict[str, Any]:
+    """What was analysed, at which rate and in which units, and with which settings, whose bands are chosen."""
+    ignored = [channel.name for channel in interference_channels(settings, source.recording)]
+    settings = settings.replace(channel=source.channel.name, interference=ignored)
     facts = {"file": source.recording.name, "unit": source.channel.unit, "time_unit": source.recording.time_unit}
-    record = settings_record(settings) | facts | {"fs": excerpt.fs}
+    record = settings_record(settings) | facts | {"fs": fs}
     if source.recording.warnings:
         record["warnings"] = list(source.recording.warnings)
     if source.truths:
@@ -107,9 +98,3 @@ def settings_record(settings: Settings) -> dict[str, Any]:
     versions = {"version": FORMAT_VERSION, "release": __version__}
     particles = {"particles": count} if (count := METHODS[settings.method].particles) else {}
     return versions | {"method": settings.method} | particles | {"seed": settings.seed} | chosen
-
-
-def _signal_columns(analysis: Analysis, excerpt: Excerpt) -> dict[str, Floats]:
-    # Counting in samples first keeps times such as 0.3 free of the rounding that a sum would leave.
-    first = (analysis.source.recording.origin + excerpt.start) * excerpt.fs
-    return {"time": (first + np.arange(len(excerpt.data))) / excerpt.fs, "signal": excerpt.data}

@@ -5,14 +5,19 @@ import hashlib
 import io
 import json
 import re
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import IO, Any
 from urllib.parse import urlencode
 
 import numpy as np
 import orjson
+from numpy.lib import format as npy
 
-from phasetrack.export.tables import Table
+from phasetrack import progress
+from phasetrack.arrays import Floats
+from phasetrack.export.spool import Block
+from phasetrack.export.tables import CLOCK, Table
 from phasetrack.settings.links import as_text
 
 ROWS_AT_ONCE = 20_000
@@ -45,15 +50,33 @@ def csv_header(names: Iterable[str], about: Mapping[str, Any]) -> bytes:
     return csv_line([*names, f"seed ({query})"])
 
 
+def blocks_of(table: Table, names: Iterable[str] = ()) -> Iterator[Block]:
+    """The rows, a few at a time, of the columns named or else of all. There is a block even if there is no row."""
+    names = list(names or table.columns)
+    for first in range(0, max(len(table.columns["time"]), 1), ROWS_AT_ONCE):
+        progress.checkpoint()
+        yield first, {name: table.columns[name][first : first + ROWS_AT_ONCE] for name in names}
+
+
 def csv_rows(table: Table, labels: Iterable[str] = ()) -> Iterator[bytes]:
     """The rows in blocks, each row starting with `labels`. A missing value is an empty cell."""
     start = b"".join(csv_line([label]).removesuffix(b"\n") + b"," for label in labels)
     end = b",%d\n" % table.about["seed"]
-    for first in range(0, len(table.columns["time"]), ROWS_AT_ONCE):
-        block = np.column_stack([column[first : first + ROWS_AT_ONCE] for column in table.columns.values()])
+    for _, block in blocks_of(table):
+        if not len(block["time"]):
+            continue
+        numbers = np.column_stack([values for name, values in block.items() if name != CLOCK])
         # A JSON matrix is nearly CSV, and orjson prints numbers many times faster than Python does.
-        matrix = orjson.dumps(block, option=orjson.OPT_SERIALIZE_NUMPY)
-        yield start + matrix[2:-2].replace(b"null", b"").replace(b"],[", end + start) + end
+        rows = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].replace(b"null", b"").split(b"],[")
+        if CLOCK in block:  # which is the last column
+            rows = [row + b"," + date for row, date in zip(rows, _dates(block[CLOCK]), strict=True)]
+        yield start + (end + start).join(rows) + end
+
+
+def _dates(seconds: Floats) -> list[bytes]:
+    """As ISO 8601, to the microsecond."""
+    dates = np.datetime_as_string(np.rint(np.nan_to_num(seconds) * 1e6).astype(np.int64).astype("datetime64[us]"))
+    return [date.encode() for date in np.where(np.isnan(seconds), "", dates).tolist()]
 
 
 def write_csv(table: Table, file: IO[bytes]) -> None:
@@ -62,7 +85,15 @@ def write_csv(table: Table, file: IO[bytes]) -> None:
 
 
 def write_npz(table: Table, file: IO[bytes]) -> None:
-    np.savez(file, allow_pickle=False, **_variables(table))
+    """As `numpy.savez` would, but without holding a whole column."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, value in _variables(table).items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                if name not in table.columns:
+                    npy.write_array(member, np.asarray(value), allow_pickle=False)
+                    continue
+                npy.write_array_header_1_0(member, {"descr": "<f8", "fortran_order": False, "shape": (len(value),)})
+                member.writelines(block[name].astype("<f8").tobytes() for _, block in blocks_of(table, [name]))
 
 
 def write_mat(table: Table, file: IO[bytes]) -> None:
@@ -92,4 +123,5 @@ def file_name(*parts: str) -> str:
 
 
 def _variables(table: Table) -> dict[str, Any]:
-    return {**table.columns, "fs": table.about["fs"], "seed": table.about["seed"], "settings": json.dumps(table.about)}
+    fs = table.about.get("rate", table.about["fs"])
+    return {**table.columns, "fs": fs, "seed": table.about["seed"], "settings": json.dumps(table.about)}

@@ -74,11 +74,10 @@ def observed_excerpt(excerpt: Excerpt, settings: Settings, bands: Sequence[Band]
 
 
 def during(report: Report | None, start: float, stop: float, name: str) -> AbstractContextManager[None]:
-    """A `progress.part` with a name, which is told to `report` if there is one."""
-    if report is None:
-        return progress.part(start, stop)
-    report(start, name)
-    return progress.reporting(lambda fraction: report(start + fraction * (stop - start), name))
+    """The work inside may take progress from `start` to `stop`. Any `report` is told that, with the stage's name."""
+    tell = (lambda fraction: report(fraction, name)) if report else progress.current_listener()
+    tell(start)
+    return progress.reporting(lambda fraction: tell(start + fraction * (stop - start)))
 
 
 def chosen_bands(settings: Settings, source: Source, searched: LazySignal) -> tuple[Band, ...]:

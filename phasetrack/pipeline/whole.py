@@ -1,12 +1,12 @@
 """Track a span of any length, with a result of bounded size after each piece."""
 
 import time
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import Band
 from phasetrack.pipeline.analysis import Analysis, Report, analyse, chosen_bands, during, observed_excerpt
 from phasetrack.pipeline.cache import keep, kept
@@ -104,8 +104,17 @@ class Headway:
         """In samples, from one row to the next."""
         return -(-self.length * len(self.tracks) // MOST_ROWS)
 
-    def after(self, number: int, places: tuple[int, ...], found: list[Piece], bookmark: Bookmark) -> "Headway":
-        """With the next pieces of a problem."""
+    @property
+    def share_done(self) -> float:
+        return sum(bookmark.samples for bookmark in self.bookmarks) / (len(self.bookmarks) * self.length)
+
+    def advanced(self, work: Work, threads: int) -> tuple["Headway", tuple[int, ...], list[Piece]]:
+        """Track the next pieces of the problem that is furthest behind, reporting their share of the work left."""
+        number, began = [bookmark.samples for bookmark in self.bookmarks].index(self.settled), time.perf_counter()
+        (places, problem), bookmark = list(work.problems.items())[number], self.bookmarks[number]
+        left = sum(self.length - each.samples for each in self.bookmarks)
+        with progress.part(0, (next_stop(problem, bookmark, threads) - self.settled) / left):
+            found, bookmark = advance(problem, bookmark, threads)
         tracks = list(self.tracks)
         for piece in found:
             rows = piece.rows(self.step)
@@ -114,7 +123,8 @@ class Headway:
                 thinned = seams.coarse_between(track, start, stop, most=len(rows) // COARSE_SHARE + 1)
                 tracks[place] = seams.joined([earlier, thinned] if earlier else [thinned])
         bookmarks = (*self.bookmarks[:number], bookmark, *self.bookmarks[number + 1 :])
-        return replace(self, bookmarks=bookmarks, tracks=tuple(tracks))
+        seconds = self.seconds + time.perf_counter() - began
+        return replace(self, bookmarks=bookmarks, tracks=tuple(tracks), seconds=seconds), places, found
 
     def followed(self, settings: Settings, source: Source) -> Followed:
         span, rows = source.samples(settings), slice((self.settled - 1) // self.step + 1)
@@ -147,24 +157,14 @@ def follow(settings: Settings, source: Source, report: Report | None = None) -> 
         with during(report, begun, begun := begun + 0.4, "Sifting the modes"):
             work = work_for(settings, source)
     headway = headway or Headway.before(work)
-    scale = (1 - begun) / (len(work.problems) * headway.length)
     while (settled := headway.settled) < headway.length:
-        number = [bookmark.samples for bookmark in headway.bookmarks].index(settled)
-        (places, problem), bookmark = list(work.problems.items())[number], headway.bookmarks[number]
-        done, began = begun + scale * sum(each.samples for each in headway.bookmarks), time.perf_counter()
-        with during(report, done, done + scale * (next_stop(problem, bookmark, THREADS) - settled), "Tracking"):
-            headway = headway.after(number, places, *advance(problem, bookmark, THREADS))
-            headway = replace(headway, seconds=headway.seconds + time.perf_counter() - began)
-            # Somebody else may be further on with the same.
-            if (theirs := kept(key)) and theirs.settled > headway.settled:
-                headway = theirs
-            keep(key, headway)
+        with during(report, begun + (1 - begun) * headway.share_done, 1, "Tracking"):
+            headway = headway.advanced(work, THREADS)[0]
+        # Somebody else may be further on with the same.
+        headway = max(headway, kept(key) or headway, key=lambda each: each.share_done)
+        keep(key, headway)
         if headway.settled > settled:
             yield headway.followed(settings, source)
-
-
-def followed_whole(results: Iterator[Followed]) -> Followed:
-    return deque(results, maxlen=1)[0]
 
 
 def with_bands(settings: Settings, source: Source) -> Settings:

@@ -16,7 +16,7 @@ from phasetrack.tracking import priors, seams
 from phasetrack.tracking.methods import Problem, Stream
 from phasetrack.tracking.offline.association import cheapest_order
 from phasetrack.tracking.preprocess import spike_span
-from phasetrack.tracking.result import CLOUD_FRAMES, SERIES, Track
+from phasetrack.tracking.result import CLOUD_FRAMES, SERIES, Track, rows_through
 
 # Work follows band width x duration, here called cycles, and memory follows the samples. A record within these limits
 # is one piece. The samples of its interference channels count a quarter.
@@ -47,7 +47,7 @@ class Piece:
 
     def rows(self, step: float) -> range:
         """Which of the rows that lie `step` samples apart, from the record's start, fall to this piece."""
-        return range(int((self.samples.start - 1) // step) + 1, int((self.samples.stop - 1) // step) + 1)
+        return range(rows_through(self.samples.start - 1, step), rows_through(self.samples.stop - 1, step))
 
     def at(self, rows: range, step: float) -> list[Track]:
         """The tracks at some of those rows."""

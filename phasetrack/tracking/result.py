@@ -2,11 +2,17 @@
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from phasetrack.arrays import TAU, Band, Booleans, Floats, Integers, wrap
+from phasetrack.errors import InputError
+from phasetrack.tracking.cycles import cycle_columns
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 UNIFORM_PHASE_VARIANCE = np.pi**2 / 3  # of a phase about which nothing is known
 
@@ -96,6 +102,12 @@ class Track:
         """The oscillation alone, without noise or harmonics."""
         return np.asarray(self.amplitude * np.cos(self.phase))
 
+    @property
+    def unwrapped_phase(self) -> Floats:
+        """The phase with its whole turns. A coarse track makes many between values, and its frequency says how many."""
+        steps = np.pi * (self.frequency[1:] + self.frequency[:-1]) * np.diff(self.time)
+        return np.asarray(self.phase[0] + np.append(0, np.cumsum(steps + wrap(np.diff(self.phase) - steps))))
+
     @cached_property
     def harmonics(self) -> Floats:
         """The amplitude of each order, with shape (orders, samples). Row 0 is the fundamental, which is `amplitude`."""
@@ -113,13 +125,41 @@ class Track:
         """The track at other times, in seconds. Beyond its ends the phase turns on and all else is held."""
         times = np.atleast_1d(np.asarray(times, dtype=float))
         series = {name: np.interp(times, self.time, getattr(self, name)) for name in SERIES}
-        # A coarse track turns many times from one value to the next, and its frequency says how many.
-        steps = np.pi * (self.frequency[1:] + self.frequency[:-1]) * np.diff(self.time)
-        unwrapped = self.phase[0] + np.append(0, np.cumsum(steps + wrap(np.diff(self.phase) - steps)))
         beyond = times - np.clip(times, self.time[0], self.time[-1])
-        phase = np.interp(times, self.time, unwrapped) + TAU * series["frequency"] * beyond
+        phase = np.interp(times, self.time, self.unwrapped_phase) + TAU * series["frequency"] * beyond
         measured = None if self.measured is None else np.interp(times, self.time, self.measured, 0, 0) > 0.5
         return replace(self, measured=measured, **series | {"time": times, "phase": wrap(phase)})  # type: ignore[arg-type]
+
+    def to_dataframe(self, rate: float | None = None) -> "pd.DataFrame":
+        """A column for each series, with a row for each sample, or `rate` rows a second from the first."""
+        import pandas as pd  # slow to import
+
+        track, span = self, self.time[-1] - self.time[0] if len(self.time) else 0
+        if rate is not None and span:
+            step = checked_step(rate, (len(self.time) - 1) / span)
+            track = self.at(self.time[0] + np.arange(rows_through(len(self.time) - 1, step)) / rate)
+        return pd.DataFrame({name: getattr(track, name) for name in SERIES})
+
+    def cycles(self) -> "pd.DataFrame":
+        """A row for each cycle, from peak to peak, in which the oscillation is probably there.
+
+        `time` is that of its first peak and `frequency` is 1 / `period`. `amplitude` and `presence` are its means.
+        """
+        import pandas as pd  # slow to import
+
+        return pd.DataFrame(cycle_columns(self)[0])
+
+
+def checked_step(rate: float | None, fs: float) -> float:
+    """The samples from one row to the next, in a table with `rate` rows a second."""
+    if rate is not None and not 0 < rate <= fs * (1 + 1e-9):
+        raise InputError(f"The table's rate is {rate:g}; give one above 0, up to the sampling rate of {fs:g}.", "rate")
+    return 1.0 if rate is None else fs / rate
+
+
+def rows_through(sample: int, step: float) -> int:
+    """How many rows, `step` samples apart from the first, lie at or before a sample."""
+    return 0 if sample < 0 else int(sample / step + 1e-7) + 1
 
 
 SERIES = ("time", "phase", "frequency", "amplitude", "phase_sd", "frequency_sd", "amplitude_sd", "presence")

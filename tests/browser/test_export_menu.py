@@ -21,14 +21,26 @@ def test_the_table_is_the_command_lines_and_the_script_repeats_it(site, tmp_path
     site.upload("eeg.csv")
     expect(site.page.locator("#notes")).to_contain_text("at 100 Hz")
     main(["track", "eeg.csv", "-q", "-o", "out.csv"])
-    assert site.export("Tracks, with intervals as CSV").read_bytes() == (tmp_path / "out.csv").read_bytes()
+    assert site.export("Tracks, every sample as CSV").read_bytes() == (tmp_path / "out.csv").read_bytes()
 
     script = {}
     exec(site.export("Script as Python").read_text(encoding="utf-8"), script)
     np.testing.assert_array_equal(
-        script["tracks"][0].phase, np.load(site.export("Tracks, with intervals as NPZ"))["phase"]
+        script["tracks"][0].phase, np.load(site.export("Tracks, every sample as NPZ"))["phase"]
     )
     np.testing.assert_array_equal(script["modes"].imfs[0], np.load(site.export("IMFs as NPZ"))["imf_1"])
+
+
+def test_the_first_table_has_a_sensible_size_and_says_so(site):
+    site.open("/?fs=1000&duration=60&method=hilbert")
+    site.page.locator(".export summary").click()
+    expect(site.page.locator("#export-rows-size")).to_have_text("Hz: 30,000 rows")
+    expect(site.page.locator("#export-tracks-size")).to_have_text("60,000 rows")
+    assert len(pd.read_csv(site.export("Tracks at a rate as CSV"))) == 30_000
+    site.page.get_by_label("Rate of the rows").fill("2.5")
+    assert np.load(site.export("Tracks at a rate as NPZ"))["time"][:2].tolist() == [0, 0.4]
+    expect(site.page.locator("#export-rows-size")).to_have_text("Hz: 150 rows")
+    assert 0.08 < pd.read_csv(site.export("Each cycle as CSV")).period.median() < 0.12
 
 
 def test_figures_report_and_settings(site, tmp_path):

@@ -26,7 +26,7 @@ def test_replicas_take_turns_and_the_page_outlives_a_restart(site, start_server,
     site.open("/?preset=own&method=hilbert")
     site.upload(tmp_path / "eeg.csv")
     expect(site.page.locator("#notes")).to_contain_text("at 100 Hz")
-    tables = [site.export("Tracks, with intervals as NPZ") for _ in range(2)]
+    tables = [site.export("Tracks, every sample as NPZ") for _ in range(2)]
     assert set(answered[-2:]) == {first, second}
     assert tables[0].read_bytes() == tables[1].read_bytes()
     assert abs(np.median(np.load(tables[0])["frequency"]) - 11) < 0.2

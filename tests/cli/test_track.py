@@ -88,7 +88,7 @@ def test_a_channel_that_exhausts_memory_does_not_stop_the_rest(run, monkeypatch)
             raise MemoryError
         return analyse(settings, source)
 
-    monkeypatch.setattr("phasetrack.cli.batch.analyse", analyse_or_fail)
+    monkeypatch.setattr("phasetrack.export.tracks.analyse", analyse_or_fail)
     status, out, err = run(f"eeg.csv --all-channels {QUICK}")
     assert (status, len(table_of(out))) == (1, 400)
     assert "does not fit in memory" in err
@@ -99,7 +99,7 @@ class Panic(BaseException):
 
 
 @pytest.mark.parametrize("fault", [KeyError, Panic])
-@pytest.mark.parametrize("step", ["read_corrected", "analyse", "track_table", "summarize"])
+@pytest.mark.parametrize("step", ["read_corrected", "whole_table", "summarize"])
 def test_an_unexpected_failure_does_not_stop_the_rest(run, monkeypatch, step, fault):
     faults, working = [fault("odd")], getattr(batch, step)
 
@@ -131,12 +131,13 @@ def test_an_interrupted_write_leaves_the_earlier_result_and_nothing_else(folder,
 # The second channel never finishes: its thread is in scipy's C++ code when the signal comes.
 ENDLESS = """
 import signal, sys, numpy, scipy.fft
-from phasetrack.cli import batch, main
-def analyse(settings, source, working=batch.analyse):
+from phasetrack.cli import main
+from phasetrack.export import tracks
+def analyse(settings, source, working=tracks.analyse):
     while source.channel.name != "Oz":
         scipy.fft.fft(numpy.ones(4096))
     return working(settings, source)
-batch.analyse = analyse
+tracks.analyse = analyse
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run started in the background ignores it
 sys.exit(main())
 """

@@ -17,10 +17,12 @@ from phasetrack.export import writers
 from phasetrack.export.report import html_report
 from phasetrack.export.snippet import python_snippet
 from phasetrack.export.summary import summarize
-from phasetrack.export.tables import Table, mode_table, track_table
+from phasetrack.export.tables import Table, mode_table
+from phasetrack.export.tracks import track_table
 from phasetrack.pipeline import modes
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.source import open_source
+from phasetrack.pipeline.whole import Followed
 from phasetrack.settings.model import Settings
 from phasetrack.signals.recording import Channel, Recording
 from phasetrack.tracking.result import SERIES
@@ -91,7 +93,9 @@ def test_time_counts_from_the_first_sample_unless_it_is_in_calendar_years(tmp_pa
 
 
 def test_exported_modes_add_up_to_the_signal():
-    table = pd.read_csv(written(mode_table(analysed(synthesis=SHORT, bands=ALPHA, method="hilbert")), "csv"))
+    table = pd.read_csv(
+        written(mode_table(Followed.of(analysed(synthesis=SHORT, bands=ALPHA, method="hilbert"))), "csv")
+    )
     np.testing.assert_allclose(table.filter(like="imf_").sum(axis=1) + table.residue, table.signal, atol=1e-12)
 
 
@@ -124,11 +128,11 @@ def test_a_name_that_fits_is_kept_whole():
 
 def assert_snippet_repeats(analysis):
     namespace = {}
-    exec(python_snippet(analysis), namespace)
+    exec(python_snippet(Followed.of(analysis)), namespace)
     for ours, repeated in zip(analysis.tracks, namespace["tracks"], strict=True):
         for name in SERIES:
             np.testing.assert_array_equal(getattr(repeated, name), getattr(ours, name))
-    _, _, *imfs, residue = mode_table(analysis).columns.values()
+    _, _, *imfs, residue = mode_table(Followed.of(analysis)).columns.values()
     np.testing.assert_array_equal(namespace["modes"].imfs, imfs)
     np.testing.assert_array_equal(namespace["modes"].residue, residue)
 
@@ -173,7 +177,7 @@ def test_the_snippet_gives_the_exported_imfs_of_a_long_span(decomposition, obser
     chosen = {"decomposition": decomposition, "observed": observed, "imfs": [1, 2], "start": 0.1, "stop": stop}
     analysis = analysed(synthesis={"fs": fs, "duration": 3}, bands=ALPHA, method="hilbert", **chosen)
     assert_snippet_repeats(analysis)
-    for table in (track_table(analysis), mode_table(analysis)):
+    for table in (track_table(analysis), mode_table(Followed.of(analysis))):
         step = 1 / table.about["fs"]
         assert table.columns["time"][-1] == pytest.approx(table.about.get("stop", 3), abs=1.01 * step)
 
@@ -182,7 +186,7 @@ def test_the_snippet_gives_the_exported_imfs_of_a_long_span(decomposition, obser
 def test_modes_are_blank_where_the_signal_is_missing():
     x = np.r_[np.full(300, np.nan), pt.synthesize(**SHORT).data]
     recording = Recording("late.csv", (Channel.of("x", "", 100, x),), "")
-    table = mode_table(analysed(recording, bands=ALPHA, method="hilbert", decomposition="eemd"))
+    table = mode_table(Followed.of(analysed(recording, bands=ALPHA, method="hilbert", decomposition="eemd")))
     assert np.isnan(table.columns["residue"][:250]).all()
 
 
@@ -195,7 +199,7 @@ def test_a_summary_gives_no_figures_for_what_is_absent():
 
 def test_warnings_reach_the_report_and_the_record(recording):
     analysis = analysed_upload(replace(recording, warnings=("It is <cut> short.",)), method="hilbert")
-    assert "Warning:</strong> It is &lt;cut&gt; short." in html_report(analysis)
+    assert "Warning:</strong> It is &lt;cut&gt; short." in html_report(Followed.of(analysis))
     assert track_table(analysis).about["warnings"] == ["It is <cut> short."]
 
 
@@ -205,7 +209,7 @@ def test_the_snippet_repeats_the_result_for_an_upload(recording, tmp_path, monke
 
 
 def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
-    report = html_report(analysed_upload(recording))
+    report = html_report(Followed.of(analysed_upload(recording)))
     assert float(re.search(r"Median frequency</th><td>([\d.]+) Hz", report)[1]) == pytest.approx(10, abs=0.1)
     assert "&lt;img src=x&gt;" in report
     assert not re.search("<img|<script|<link|secret", report)
@@ -213,7 +217,7 @@ def test_the_report_gives_the_result_and_keeps_names_as_text(recording):
 
 def test_imfs_of_a_long_span_are_exported_at_full_resolution():
     analysis = analysed(synthesis={"duration": 300, "fs": 1000}, bands=ALPHA, method="hilbert")
-    time, signal, *parts = mode_table(analysis).columns.values()
+    time, signal, *parts = mode_table(Followed.of(analysis)).columns.values()
     assert len(time) == 300_000
     np.testing.assert_array_equal(signal, analysis.excerpt.data)
     np.testing.assert_allclose(sum(parts), signal, atol=1e-9)
@@ -232,7 +236,7 @@ def test_the_script_and_the_record_carry_the_hints(fields, recording, tmp_path, 
     monkeypatch.chdir(tmp_path)
     analysis = analysed(recording, corrections={"fs": 100}, channel="1", interference=["0"], **fields)
     assert_snippet_repeats(analysis)
-    script, about = python_snippet(analysis), track_table(analysis).about
+    script, about = python_snippet(Followed.of(analysis)), track_table(analysis).about
     assert "interference=interference" in script
     assert ("guide=guide" in script) == ("guide" in fields)
     assert about["interference"] == ["other"]

@@ -1,27 +1,35 @@
 """The Export menu's buttons."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.addresses import address
-from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.elements import Children, attributes
+
+OPENER = "export-opener"
 
 
 def export_menu(*entries: Component) -> Component:
     """A drop-down to place inside a view. It exports the results on the page, even while the controls differ."""
     panel = html.Div([*entries, html.P(className="outcome passing", role="status")])
-    return html.Details([html.Summary("Export", className="button"), panel], className="export")
+    return html.Details([html.Summary("Export", id=OPENER, className="button"), panel], className="export")
 
 
-def entry(label: str, files: Mapping[str, str], *others: Component) -> Component:
-    """A row of buttons; `files` maps each one's text to the name of its route under /export."""
+def entry(label: str, files: Mapping[str, str], *others: Component, detail: Sequence[Children] = ()) -> Component:
+    """A row of buttons; `files` maps each one's text to the name of its route under /export.
+
+    A `detail` stands under the label. Any named box in it goes with the request, as its query.
+    """
     buttons = [
         html.Button(text, **attributes(data_fetch=address(f"/export/{name}"), aria_label=f"{label} as {text}"))
         for text, name in files.items()
     ]
-    return html.Div([html.Span(label), *buttons, *others], className="entry")
+    title = (
+        html.Div([label, html.Div(list(detail), className="detail")], className="title") if detail else html.Span(label)
+    )
+    return html.Div([title, *buttons, *others], className="entry")
 
 
 def figure_entries(titles: Mapping[str, str]) -> list[Component]:
