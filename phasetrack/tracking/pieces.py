@@ -13,7 +13,7 @@ import numpy as np
 from phasetrack import progress
 from phasetrack.arrays import Band, Floats, varies
 from phasetrack.tracking import priors, seams
-from phasetrack.tracking.methods import Problem, Stream
+from phasetrack.tracking.methods import METHODS, Problem, Stream
 from phasetrack.tracking.offline.association import cheapest_order
 from phasetrack.tracking.preprocess import spike_span
 from phasetrack.tracking.result import CLOUD_FRAMES, SERIES, Track, rows_through
@@ -94,10 +94,12 @@ def track_whole(problem: Problem) -> list[Track]:
                 whole[:, rows.start : rows.stop] = [getattr(track, name) for name in SERIES]
         ends = {name: np.array([piece.samples[0], piece.samples[-1]]) / piece.fs for name in SERIES}
         coarse.append([seams.with_series(track, ends) for track in piece.tracks])
-    return [
-        seams.with_coarse_joined(seams.with_series(parts[-1], dict(zip(SERIES, whole, strict=True))), parts)
-        for whole, parts in zip(series, zip(*coarse, strict=True), strict=True)
-    ]
+    measured = ~np.isnan(problem.samples) if METHODS[problem.method].own_phase else None
+    tracks = []
+    for whole, parts in zip(series, zip(*coarse, strict=True), strict=True):
+        track = seams.with_series(parts[-1], dict(zip(SERIES, whole, strict=True)))
+        tracks.append(replace(seams.with_coarse_joined(track, parts), measured=measured))
+    return tracks
 
 
 def pieces_of(problem: Problem, threads: int = MOST_THREADS) -> Iterator[Piece]:
@@ -187,7 +189,7 @@ class _Plan:
         """The tracks of a piece's window, with the record's times. A `guide` replaces the problem's."""
         window, own, fs = self.window(number), self.own(number), self.slow.fs
         moments = np.linspace(0, self.edges[-1] - 1, CLOUD_FRAMES)
-        moments = moments[(moments >= own.start) & (moments < own.stop - (number + 1 < self.count))]
+        moments = moments[(moments >= own.start) & (moments < own.stop)]
         part = self.slow if guide is None else replace(self.slow, guide=guide)
         part = replace(part.part(window.start, window.stop), moments=(moments - window.start) / fs)
         time = np.arange(window.start, window.stop) * self.stride / self.problem.fs
@@ -209,6 +211,8 @@ class _Plan:
             if tails:
                 seam = seams.blended(tails[k], seams.rows_of(track, slice(shared)))
                 track = seams.followed_by(seam, seams.rows_of(track, slice(shared, None)))
+            # A filter's step may be long, and so may have put a frame in another piece's time.
+            track = seams.cloud_between(track, track.time[0] if tails else -1, track.time[-1])
             said = self._explained(number, track)
             clearest.append(max([*bookmark.clearest[k : k + 1], said], key=lambda entry: entry[0]))
             settled.append(replace(seams.coarse_between(track, *track.time[[0, -1]]), explanation=clearest[-1][1]))

@@ -317,6 +317,7 @@ AUTOREGRESSION_CYCLES = 2.25  # its order
 HIGHEST_AUTOREGRESSION = 128  # in samples
 AUTOREGRESSION_MEMORY = 150.0
 AUTOREGRESSION_RIDGE = 1.5  # the prior precision of a coefficient, for each sample of its lag
+FURTHEST_FORECAST = 2.0  # across a gap, in the largest size of a sample so far
 LEVEL_MEMORY = 4.0  # each sample counts in inverse proportion to the squared forecast errors over this long
 BAND_PASS_ORDER, BAND_PASS_CYCLES = 4, 3  # of the zero-phase Butterworth filter, and its reach either side
 FREE_BIN_COST = 0.9  # nats for each bin of a free spectrum, against which the resonator is judged

@@ -21,7 +21,8 @@ def absent(time: Floats, band: Band) -> Track:
 
 
 def with_series(track: Track, series: dict[str, Floats]) -> Track:
-    return replace(track, **series)  # type: ignore[arg-type]
+    """With other series, which any marks of what was `measured` would no longer fit."""
+    return replace(track, measured=None, **series)  # type: ignore[arg-type]
 
 
 def rows_of(track: Track, rows: slice) -> Track:
@@ -61,7 +62,8 @@ def coarse_between(track: Track, start: float, stop: float, most: int | None = N
         return slice(first, last, max(-(-(last - first) // most), 1) if most else 1)
 
     def with_ends(time: Floats) -> Floats:
-        return np.unique([start, *time[inside(time)], stop])
+        # Just after the start, which is the last moment of the piece before.
+        return np.unique([np.nextafter(start, stop), *time[inside(time)], stop])
 
     forward, overtones = track.forward, track.overtones
     if forward:
@@ -72,6 +74,16 @@ def coarse_between(track: Track, start: float, stop: float, most: int | None = N
         overtones = Overtones(time, np.array([np.interp(time, overtones.time, row) for row in overtones.amplitude]))
     others = tuple(other.at(with_ends(other.time)) for other in track.coarse_others)
     return replace(track, forward=forward, overtones=overtones, coarse_others=others)
+
+
+def cloud_between(track: Track, start: float, stop: float) -> Track:
+    """With the cloud's frames after `start` and up to `stop`, the first of which then has no parents."""
+    if not (forward := track.forward):
+        return track
+    inside = (forward.cloud.time > start) & (forward.cloud.time <= stop)
+    cloud = Cloud(*(getattr(forward.cloud, field.name)[inside] for field in fields(Cloud)))
+    cloud.parent[:1] = -1
+    return replace(track, forward=replace(forward, cloud=cloud))
 
 
 def blended(old: Track, new: Track) -> Track:

@@ -57,6 +57,19 @@ def test_the_forward_pass_is_joined_and_its_cloud_stays_bounded():
     assert np.ptp(np.diff(forward.phase) - TAU * forward.frequency[1:] * np.diff(forward.time)) < 1.5 * TAU
 
 
+def test_a_hilbert_track_in_pieces_says_what_was_measured():
+    x = np.where(TIME // 10 == 7, np.nan, X)
+    np.testing.assert_array_equal(pt.track(x, FS, BAND, "hilbert").at(TIME[::3]).measured, ~np.isnan(x[::3]))
+
+
+def test_a_stream_outlasts_a_long_gap_after_a_growing_rhythm():
+    x = np.where((TIME > 4) & (TIME < 170), np.nan, np.exp(3 * np.minimum(TIME, 4)) * np.cos(TAU * 10 * TIME) + NOISE)
+    x[TIME < 3] = np.nan
+    track = pt.track(x, FS, BAND, causal=True, particles=50)
+    assert all(np.isfinite(getattr(track, name)).all() for name in SERIES)
+    assert track.frequency[-100:].mean() == pytest.approx(10, abs=0.1)
+
+
 def test_the_number_of_cores_changes_nothing(monkeypatch):
     found = []
     for count in (1, 3):

@@ -13,8 +13,9 @@ from phasetrack.compiled import helper, kernel
 from phasetrack.tracking import priors
 from phasetrack.tracking.causal.regression import accumulate, inner, solve
 
-# The samples seen, the level of the forecast errors, and the variance that they leave in the band's analytic signal.
-PROGRESS = np.dtype([("seen", np.int64), ("level", float), ("spread", float)])
+# The samples seen, the level of the forecast errors, the variance that they leave in the band's analytic signal, and
+# the largest size of a sample.
+PROGRESS = np.dtype([("seen", np.int64), ("level", float), ("spread", float), ("largest", float)])
 # The band's analytic signal now, some samples ahead and some ago, and the variance of the first.
 BAND_ESTIMATE = np.dtype([("now", complex), ("ahead", complex), ("hindsight", complex), ("variance", float)])
 
@@ -33,6 +34,7 @@ class State(NamedTuple):
     keep: float
     level_memory: float
     ridge: float
+    furthest: float
 
 
 @helper
@@ -80,8 +82,11 @@ def _advance(state: State, samples: Floats, missing: Booleans, estimates: Floats
         place = seen % ring
         recent = history[place + ring - order :]
         expected = state.weights[0] + inner(state.weights[1:], recent, order)
-        history[place] = history[place + ring] = expected if missing[index] else samples[index]
+        # A fit may be slightly unstable, and over a long gap its forecast would grow until it overflowed.
+        limit = state.furthest * progress["largest"]
+        history[place] = history[place + ring] = min(max(expected, -limit), limit) if missing[index] else samples[index]
         if not missing[index]:
+            progress["largest"] = max(progress["largest"], abs(samples[index]))
             error = samples[index] - expected
             progress["level"] += (error**2 - progress["level"]) * max(1 / (seen + 1), 1 / state.level_memory)
             if seen >= order and progress["level"] > 1e-120:
@@ -138,6 +143,7 @@ class LinearExpert:
             keep=1 - 1 / (priors.AUTOREGRESSION_MEMORY * cycle),
             level_memory=priors.LEVEL_MEMORY * cycle,
             ridge=priors.AUTOREGRESSION_RIDGE,
+            furthest=priors.FURTHEST_FORECAST,
         )
 
     def advance(self, samples: Floats, missing: Booleans) -> np.ndarray:
