@@ -1,6 +1,7 @@
 """Track a span of any length, with a result of bounded size after each piece."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -165,6 +166,11 @@ def follow(settings: Settings, source: Source, report: Report | None = None) -> 
         keep(key, headway)
         if headway.settled > settled:
             yield headway.followed(settings, source)
+
+
+def followed_whole(results: Iterator[Followed]) -> Followed:
+    """The last of them."""
+    return deque(results, maxlen=1)[0]
 
 
 def with_bands(settings: Settings, source: Source) -> Settings:

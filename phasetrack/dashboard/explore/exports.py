@@ -1,6 +1,5 @@
 """The page's Export menu, and the files behind it."""
 
-from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import PurePath
@@ -25,7 +24,7 @@ from phasetrack.export.tables import mode_table
 from phasetrack.export.tracks import Layout, sensible_rate, whole_table
 from phasetrack.export.writers import WRITERS, file_name
 from phasetrack.pipeline.source import Source
-from phasetrack.pipeline.whole import Followed, follow, with_bands
+from phasetrack.pipeline.whole import Followed, follow, followed_whole, with_bands
 from phasetrack.settings.flat import from_flat
 from phasetrack.settings.model import Settings
 from phasetrack.tracking.result import checked_step, rows_through
@@ -93,7 +92,7 @@ def _shown(values: Values) -> tuple[Settings, Source]:
 
 
 def _followed(settings: Settings, source: Source) -> Followed:
-    return deque(in_turns(follow(settings, source), settings, source), maxlen=1)[0]
+    return followed_whole(in_turns(follow(settings, source), settings, source))
 
 
 def _extent(settings: Settings, source: Source) -> tuple[int, float]:

@@ -1,8 +1,7 @@
 """From settings to an analysis, within the server's limits."""
 
-from phasetrack.dashboard.limits import bounded, bounded_source, in_turns, long_span_lock
+from phasetrack.dashboard.limits import bounded, bounded_source, in_turns
 from phasetrack.dashboard.uploads.store import open_upload
-from phasetrack.pipeline.analysis import Analysis, analyse
 from phasetrack.pipeline.source import example_recording
 from phasetrack.pipeline.whole import Followed, follow, followed_whole
 from phasetrack.settings.model import Settings
@@ -13,12 +12,6 @@ def recording_of(settings: Settings) -> Recording | None:
     if settings.upload:
         return open_upload(settings.upload, settings.corrections)
     return example_recording(settings.example) if settings.example else None
-
-
-def run(settings: Settings) -> Analysis:
-    source = bounded_source(settings, recording_of(settings))
-    with long_span_lock(settings, source):
-        return analyse(bounded(settings, source), source)
 
 
 def followed(settings: Settings) -> Followed:

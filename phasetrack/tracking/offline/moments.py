@@ -96,7 +96,7 @@ def _of_envelope(model: Oscillator | Wiener, variance: Floats, carrier: float, c
         ratio * (1 + ratio) * tilt,
         spread(wobble / power) / per_block**2,
         variance,
-        spread(steadily_stands_out(np.abs(knots), unsure * min(1, 2 / model.freedom.mean()), cycle)),
+        spread(steadily_stands_out(np.abs(knots), unsure * (2 / max(model.freedom.mean(), 2)), cycle)),
     )
 
 
