@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft, ndimage, signal
 
+from phasetrack import progress
 from phasetrack.arrays import Band, Floats, bridged, checked_band, checked_rate, checked_signal
 
 SMOOTHING_SECONDS = 0.5
@@ -38,6 +39,7 @@ def band_power(channels: Iterable[ArrayLike], fs: float, band: Band) -> Envelope
 
 
 def _power(samples: Floats, band_pass: Floats, window: int) -> Floats:
+    progress.checkpoint()
     length = len(samples)
     in_band = signal.sosfiltfilt(band_pass, bridged(samples), padtype="even", padlen=min(window, length - 1))
     analytic = signal.hilbert(in_band, fft.next_fast_len(length + window))[:length]

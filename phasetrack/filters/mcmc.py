@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import Floats
 from phasetrack.filters.models import AdditiveModel
 
@@ -60,6 +61,7 @@ def mcmc_filter(
     """The subgradient filter or, with no `projection`, plain MCMC, which proposes from the dynamics alone."""
     states = model.start(count, rng)
     for step, measurement in enumerate(measurements, start=1):
+        progress.checkpoint()
         candidates = model.move(states[rng.integers(count, size=round((1 + BURN_IN) * count))], step, rng)
         log_ratio: Floats | float = 0.0
         if projection is not None:
@@ -84,6 +86,7 @@ def projection_filter(
     """
     states = model.start(count, rng)
     for step, measurement in enumerate(measurements, start=1):
+        progress.checkpoint()
         states = projection.apply(model, model.move(states, step, rng), measurement, rng)
         yield ChainStep(states, acceptance=1.0)
 

@@ -10,6 +10,7 @@ from typing import Protocol
 
 import numpy as np
 
+from phasetrack import progress
 from phasetrack.arrays import Floats, Integers
 from phasetrack.filters.resampling import Scheme, effective_size, normalised, resample, systematic
 
@@ -56,6 +57,7 @@ def particle_filter(
     states, log_weights = model.start(count, rng), np.zeros(count)
     parents: Integers = np.arange(count)
     for step, measurement in enumerate(measurements, start=1):
+        progress.checkpoint()
         states = model.move(states, step, rng)[parents] if predict_first else model.move(states[parents], step, rng)
         log_weights = log_weights + model.log_likelihood(states, measurement)
         weights = normalised(log_weights)
