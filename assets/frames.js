@@ -69,6 +69,12 @@ window.phasetrack ??= {};
     return distances.indexOf(Math.min(...distances));
   }
 
+  // A little past the middle, which leaves room for the trails, and at a moment when the oscillation is there.
+  function openingFrame() {
+    const costs = Array.from(frames.present, (isThere, k) => Math.abs(k / frames.time.length - 0.57) + !isThere);
+    return costs.indexOf(Math.min(...costs));
+  }
+
   function transport() {
     const controls = element("player-controls");
     if (!controls.transport) {
@@ -97,7 +103,7 @@ window.phasetrack ??= {};
         ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")} shown`
         : "This method has none";
       for (const role of ["truth", "baseline"]) document.querySelector(`.close-up .${role}`).hidden = !closeUp.phases[role];
-      frames.now = kept ? before.now : start + time[time.length >> 1];
+      frames.now = kept ? before.now : start + time[openingFrame()];
       frames.frame = frameAt(frames.now);
       // Drawing measures the page, which is cheapest once everything else has changed.
       requestAnimationFrame(
