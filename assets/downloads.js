@@ -87,7 +87,10 @@
     if (menu?.contains(target) && target.matches("button")) act(target, menu);
     else if (menu && isTrusted && !menu.contains(target)) menu.open = false;
     // What it said last time is not about the next export.
-    if (target.matches(".export summary")) target.parentElement.querySelector(".outcome").textContent = "";
+    if (!target.matches(".export summary")) return;
+    target.parentElement.querySelector(".outcome").textContent = "";
+    // A figure that is folded cannot be exported.
+    for (const button of target.parentElement.querySelectorAll("[data-figure]")) button.disabled = !document.getElementById(button.dataset.figure);
   });
   addEventListener("keydown", ({ key }) => {
     const menu = document.querySelector(".export[open]");

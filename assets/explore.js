@@ -43,6 +43,8 @@ window.phasetrack ??= {};
     },
 
     showPlane(data) {
+      document.getElementById("panels").toggleAttribute("data-filled", data.filled);
+      document.querySelector("[data-view]").toggleAttribute("data-unfinished", data.unfinished);
       phasetrack.plane.show(data);
       phasetrack.steering.begin(document.getElementById("plot"));
       document.getElementById("timeline").exported = () => ({ images: phasetrack.plane.images() });

@@ -24,6 +24,7 @@ window.phasetrack ??= {};
     constructor(name, wiring, root) {
       Object.assign(this, { name, wiring, root, serial: 0, awaited: null, patience: FIRST_RETRY_MS });
       this.visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
+      for (const element of root.querySelectorAll("[data-inner]")) element.innerHTML = element.dataset.inner;
       const control = ({ id, prop }) => {
         const box = document.getElementById(`${id}-box`);
         if (box) return new phasetrack.Quantity(box, () => this.change());
@@ -72,7 +73,8 @@ window.phasetrack ??= {};
 
     // Until a control is touched, the address stays as it came, faults and all.
     writeAddress() {
-      if (this.touched && !this.left) history.replaceState(null, "", `?${this.query()}`);
+      const address = this.touched && !this.left && `?${this.query()}`;
+      if (address && address !== location.search) history.replaceState(null, "", address);
     }
 
     sendSoon() {
@@ -156,7 +158,7 @@ window.phasetrack ??= {};
       for (const element of this.root.querySelectorAll("[data-when]")) {
         const { conditions, otherwise } = JSON.parse(element.dataset.when);
         const met = Object.entries(conditions).every(([key, allowed]) => allowed.includes(this.values[key]));
-        element.hidden = met === otherwise;
+        element.toggleAttribute("hidden", met === otherwise);
       }
     }
 

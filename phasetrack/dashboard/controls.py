@@ -13,7 +13,7 @@ from dash import dcc, html
 from dash.development.base_component import Component
 from pydantic import Field, create_model
 
-from phasetrack.dashboard.elements import attributes, error_line, help_line
+from phasetrack.dashboard.elements import attributes, error_line, help_line, inert
 from phasetrack.errors import InputError
 from phasetrack.settings.links import as_text, from_text
 from phasetrack.settings.validated import Validated
@@ -67,15 +67,16 @@ class Control(ABC):
 
     def field(self, component_id: str, value: Any, error: str = "") -> Component:
         """The widget with its name, unit, line of help and place for an error."""
-        unit = html.Span(f" {self.unit}", className="unit") if self.unit else None
+        unit = attributes(data_unit=f" {self.unit}") if self.unit else {}
         parts = [
-            html.Span([self.label, unit], id=f"{component_id}-label", className="name"),
+            html.Span(self.label, id=f"{component_id}-label", className="name", **unit),
             self.widget(component_id, value),
             help_line(self.help) if self.help else None,
             error_line(self.key, message=error),
         ]
         named = attributes(aria_labelledby=f"{component_id}-label", data_key=self.key)
-        return html.Div(parts, role="group", className=f"field {type(self).__name__.lower()}", **named)
+        field = html.Div(parts, role="group", className=f"field {type(self).__name__.lower()}", **named)
+        return field if self.prop else inert(field)
 
 
 @dataclass(frozen=True)

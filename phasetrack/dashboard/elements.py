@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from html import escape
 from typing import Any, Literal
 
 from dash import html
@@ -16,6 +17,29 @@ Fields = dict[str, Component]
 def attributes(**named: object) -> dict[str, Any]:
     """HTML attributes that Python cannot spell as keywords: `data_view="x"` becomes data-view="x"."""
     return {name.replace("_", "-"): value for name, value in named.items()}
+
+
+def inert(element: Component) -> Component:
+    """The element, with its children as plain HTML that `assets/gate.js` fills in. No callback can reach them.
+
+    Dash visits every component of the page many times for each reply, so fewer make every slider quicker.
+    """
+    props = element.to_plotly_json()["props"]
+    inner = _markup(props.pop("children"))
+    return type(element)(**props, **attributes(data_inner=inner))
+
+
+def _markup(children: object) -> str:
+    if isinstance(children, list):
+        return "".join(map(_markup, children))
+    if not isinstance(children, Component):
+        return escape(str(children or ""))
+    described = children.to_plotly_json()
+    tag, props = described["type"].lower(), described["props"]
+    inner = _markup(props.pop("children", None))
+    given = {name.replace("className", "class"): value for name, value in props.items() if value not in (None, False)}
+    listed = "".join(f' {name}="{escape(str(value))}"' for name, value in given.items())
+    return f"<{tag}{listed}>{inner}</{tag}>"
 
 
 def group(title: str, *children: Children) -> Component:

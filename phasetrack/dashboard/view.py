@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import orjson
 from dash import Dash, Input, Output, State, dcc, html, no_update
 from dash.development.base_component import Component
 from dash.exceptions import PreventUpdate
-from plotly.io.json import to_json_plotly
 
 from phasetrack.dashboard import jobs
 from phasetrack.dashboard.controls import Control
@@ -45,11 +45,6 @@ class View:
     @property
     def defaults(self) -> Values:
         return {control.key: control.default for control in self.controls}
-
-    @property
-    def shown(self) -> State:
-        """For other callbacks: the values behind the outputs on the page. Pass them through `checked`."""
-        return State(f"{self.name}-shown", "data")
 
     def checked(self, values: Values) -> Values:
         return {control.key: control.checked(values.get(control.key)) for control in self.controls}
@@ -149,7 +144,8 @@ class View:
 
 
 def _digest(output: object) -> str:
-    return hashlib.sha256(to_json_plotly(output).encode()).hexdigest()[:20]
+    described = orjson.dumps(output, lambda component: component.to_plotly_json(), orjson.OPT_SERIALIZE_NUMPY)
+    return hashlib.sha256(described).hexdigest()[:20]
 
 
 def _explained(error: BaseException) -> dict[str, str | None]:

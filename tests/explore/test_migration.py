@@ -5,7 +5,9 @@ samples, and the defaults of the controls of Explore and Compare.
 """
 
 import hashlib
+import html
 import json
+import re
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -27,6 +29,7 @@ from phasetrack.settings.model import Settings
 RELEASED = json.loads((Path(__file__).parent / "format_1.json").read_text())
 LINKS = pytest.mark.parametrize("link", RELEASED["links"], ids=lambda link: link["query"][:30])
 PATHS = {"explore": "/", "compare": "/compare", "channels": "/channels"}
+SCRIPTED = r'id="([\w-]+?)(?:-box)?" data-(?:slider|quantity)="(.*?)"'
 
 
 def parsed(query):
@@ -39,8 +42,9 @@ def opened(view, query):
 
     def collect(props):
         if "id" in props and "opening" not in props:  # the gate's wiring names the ids too
-            state = props.get("data-slider") or props.get("data-quantity")
-            by_id[str(props["id"]).removesuffix("-box")] = json.loads(state) if state else props
+            by_id[str(props["id"])] = props
+        for key, state in re.findall(SCRIPTED, props.get("data-inner", "")):
+            by_id[key] = json.loads(html.unescape(state))
         return props
 
     page = to_json_plotly(_open_page({"path": PATHS[view.name], "query": query})[1])

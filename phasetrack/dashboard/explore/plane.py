@@ -144,6 +144,8 @@ class Plane:
             "revision": view.revision,
             "fs": view.source.fs,
             "domains": domains(view.opened),
+            "filled": view.display.filled,
+            "unfinished": not view.result.finished,
             "particles": view.shows("Particles"),
             "scales": {"time": view.times.spec, "frequency": view.frequencies.spec},
             "band": [float(f"{edge:.5g}") for edge in view.focused.track.band],

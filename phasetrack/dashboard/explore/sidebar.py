@@ -12,6 +12,7 @@ from phasetrack.dashboard.elements import (
     fold,
     group,
     help_line,
+    inert,
     redraw,
     row,
     when,
@@ -29,7 +30,7 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
     signal = group(
         "Signal",
         fields["preset"],
-        *(when({"preset": [name]}, _about(name)) for name in PRESETS),
+        inert(html.Div([when({"preset": [name]}, _about(name)) for name in PRESETS], className="presets")),
         when({"preset": [OWN], "file": [None]}, help_line("No file yet, so the plots show the last signal.")),
         file_panel,
         fields["example"],
@@ -96,4 +97,4 @@ def _track(fields: Fields) -> list[Component]:
         fields["pinned"],
         fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds),
     )
-    return [main, further]
+    return [html.Div(main, className="essential"), further]

@@ -3,7 +3,7 @@
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.elements import Fields, action, attributes, when
+from phasetrack.dashboard.elements import Fields, action, attributes, inert, when
 
 TOOLS = {
     "box": ("Box", "Drag a box to set the span and band. Click to move the cursor"),
@@ -34,7 +34,7 @@ def toolbar(fields: Fields) -> Component:
     history = [_command("↶", "undo", "Undo", disabled=True), _command("↷", "redo", "Redo", disabled=True)]
     zooms = [_command("−", "zoomOut", "Zoom out"), _command("+", "zoomIn", "Zoom in")]
     parts = [
-        *(html.Div(buttons, className="joined") for buttons in (tools, history, zooms)),
+        *(inert(html.Div(buttons, className="joined")) for buttons in (tools, history, zooms)),
         html.Span(className="grow"),
         fields["frequency_unit"],
         html.Div(id="view-buttons"),
@@ -44,13 +44,13 @@ def toolbar(fields: Fields) -> Component:
 
 def key_list() -> Component:
     keys = html.Dl([part for key, effect in KEYS.items() for part in (html.Dt(html.Kbd(key)), html.Dd(effect))])
-    return html.Details([html.Summary("Keys"), keys], className="keys")
+    return inert(html.Details([html.Summary("Keys"), keys], className="keys"))
 
 
 def fill_button() -> Component:
     fill = when({"filled": [False]}, action("⤢", {"filled": True}, "Fill the window"))
-    leave = when({"filled": [True]}, action("Close", {"filled": False}, "Leave the full window", id="filling-window"))
-    return html.Div([fill, leave], id="fill-button")
+    leave = when({"filled": [True]}, action("Close", {"filled": False}, "Leave the full window"))
+    return inert(html.Div([fill, leave], id="fill-button"))
 
 
 def _command(label: str, command: str, meaning: str, disabled: bool = False) -> Component:

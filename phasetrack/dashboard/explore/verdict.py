@@ -44,7 +44,7 @@ def _coverage(view: ViewModel) -> list[Component]:
     note: list[Component | str] = [f"of {whole} · "]
     everything = {"start": None, "stop": None if source.truths else source.duration}
     if not view.result.finished:
-        note.append(html.Span("filling in", className="unfinished"))
+        note.append("filling in")
     elif (view.asked.start, view.asked.stop) == tuple(everything.values()):
         note.append("the page's limit")
     else:
