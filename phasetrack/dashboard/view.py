@@ -46,6 +46,11 @@ class View:
     def defaults(self) -> Values:
         return {control.key: control.default for control in self.controls}
 
+    @property
+    def shown(self) -> State:
+        """For other callbacks: the values behind the outputs on the page. Pass them through `checked`."""
+        return State(f"{self.name}-shown", "data")
+
     def checked(self, values: Values) -> Values:
         return {control.key: control.checked(values.get(control.key)) for control in self.controls}
 
