@@ -5,6 +5,7 @@ import os
 from gunicorn.arbiter import Arbiter
 
 from phasetrack.dashboard import serving
+from phasetrack.dashboard.application import warm_opening_page
 from phasetrack.warming import warm_up
 
 bind = f"{os.environ.get('PHASETRACK_HOST', '127.0.0.1')}:{os.environ.get('PORT', '8050')}"
@@ -20,6 +21,7 @@ loglevel = "warning"
 
 def on_starting(arbiter: Arbiter) -> None:
     warm_up()
+    warm_opening_page()
 
 
 def when_ready(arbiter: Arbiter) -> None:

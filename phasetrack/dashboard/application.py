@@ -11,6 +11,8 @@ from flask import Flask, Response
 from phasetrack.dashboard import channels, compare, explore, learn, uploads
 from phasetrack.dashboard.addresses import address, link, prefix
 from phasetrack.dashboard.elements import attributes
+from phasetrack.dashboard.explore.rendering import VIEW
+from phasetrack.dashboard.jobs import Progress
 from phasetrack.dashboard.setting_controls import NOISE_SEED, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS
 from phasetrack.settings.migration import migrated
 
@@ -25,10 +27,12 @@ SUBJECTS = {
         "keys": [control.key for control in (SNR, NOISE_SEED, *PARTICLE_CONTROLS.values())],
     },
 }
+# Dash would ask for it only once a graph is on the page. From the start, it loads while the page is built.
+PLOTLY = "/_dash-component-suites/plotly/package_data/plotly.min.js"
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
-<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}</body>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}<script defer src="{plotly}"></script></body>
 </html>"""
 
 
@@ -45,7 +49,7 @@ def create_app() -> Dash:
         server=server,  # type: ignore[arg-type]
         title="phasetrack",
         update_title=None,
-        index_string=INDEX.replace("{icon}", address("/assets/mark.svg")),
+        index_string=INDEX.replace("{icon}", address("/assets/mark.svg")).replace("{plotly}", address(PLOTLY)),
         assets_folder=str(_assets_folder()),
         url_base_pathname=prefix(),
         health_endpoint="healthz",
@@ -61,6 +65,11 @@ def create_app() -> Dash:
         part.register(app)
     _add_security_headers(app)
     return app
+
+
+def warm_opening_page() -> None:
+    """Draw it once, so that the first visitor does not wait for what it imports and computes."""
+    VIEW.render(VIEW.checked(VIEW.defaults), Progress())
 
 
 def _assets_folder() -> Path:

@@ -20,10 +20,11 @@ def serve(host: str, port: int | None, open_browser: bool) -> None:
         # Imported after the port is claimed, so that a busy one is reported at once.
         from waitress.server import create_server
 
-        from phasetrack.dashboard.application import create_app
+        from phasetrack.dashboard.application import create_app, warm_opening_page
         from phasetrack.warming import warm_up
 
         warm_up()
+        warm_opening_page()
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         # Reading ahead lets it notice that a browser has stopped waiting for an export.
         server = create_server(create_app().server, sockets=[listener], threads=THREADS, channel_request_lookahead=1)
