@@ -83,7 +83,12 @@ class Resampling:
         apart = np.diff(positions, prepend=-np.inf) > SHORTEST_STEP
         if apart.sum() < 2:
             return np.full(len(slots), np.nan)
-        samples: Floats = CubicSpline(positions[apart], values[apart])(slots)
+        # A power of two loses no digits, and keeps the slopes of the largest numbers from overflowing.
+        exponent = np.frexp(np.abs(values).max())[1]
+        with np.errstate(over="ignore"):
+            samples: Floats = np.ldexp(
+                CubicSpline(positions[apart], np.ldexp(values[apart], -exponent))(slots), exponent
+            )
         bounds = np.concatenate([[-np.inf], positions, [np.inf]])
         after = np.searchsorted(bounds, slots)
         nearest = np.minimum(bounds[after] - slots, slots - bounds[after - 1])

@@ -124,6 +124,7 @@ class Channel:
     def _is_called_trigger(self) -> bool:
         return self.marked_as_trigger or bool(TRIGGER_NAME.search(self.name))
 
+    @np.errstate(over="ignore")
     def _kind_of(self, samples: Floats) -> Kind:
         values = samples[~np.isnan(samples)]
         if not len(values) or values.min() == values.max():
@@ -146,7 +147,7 @@ def is_counter(values: Floats) -> bool:
 def _is_staircase(values: Floats) -> bool:
     """Whether the values only ever go up by one, as the number of a frame or trial does."""
     steps = np.diff(values)
-    return bool(steps.sum() > MOST_CODES and np.all((steps == 0) | (steps == 1)))
+    return bool(np.all((steps == 0) | (steps == 1)) and steps.sum() > MOST_CODES)
 
 
 def _holds_codes(values: Floats) -> bool:

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from phasetrack import InputError
-from phasetrack.signals.formats import text as text_format
 from phasetrack.signals.tables import body
 
 A = np.round(3000 * np.sin(np.arange(200) / 3 + 1), 2)
@@ -327,7 +326,7 @@ def test_a_wide_table_with_names_and_no_times_is_asked_about(read_text):
 
 
 def test_a_table_is_not_wide_for_having_few_rows_in_its_head(read_text, monkeypatch):
-    monkeypatch.setattr(text_format, "HEAD_CHARACTERS", 5000)
+    monkeypatch.setattr(body, "BLOCK_CHARACTERS", 1500)
     assert len(read_text(WIDE.to_csv(index=False, header=False) * 3)) == 37
 
 

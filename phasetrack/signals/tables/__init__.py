@@ -1,1 +1,5 @@
-"""The general table reader: from text or arrays to columns, and from columns to a timed recording."""
+"""Tables of numbers, whatever file they came from.
+
+Text becomes a `Table` through `dialect`, `layout`, `header`, `body` and `shapes`, in that order.
+`assembly` makes a recording of any table, with `time_axis`, `spacing` and `timing`.
+"""

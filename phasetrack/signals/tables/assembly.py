@@ -1,9 +1,9 @@
 """Make a recording of a table: set its time columns apart, and put the others on an even grid."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,10 +13,8 @@ from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections
 from phasetrack.signals.recording import Channel, Choices, Recording, find_name, listed, unique_names
 from phasetrack.signals.tables.clocks import with_fields_joined
 from phasetrack.signals.tables.table import CLOCK, DATE, Column, StatedRate, Table
-from phasetrack.signals.tables.time_axis import GIVEN, TimeAxis, counts_samples, tells_time, time_axis
+from phasetrack.signals.tables.time_axis import TimeAxis, counter_axis, counts_samples, tells_time, time_axis
 from phasetrack.signals.tables.timing import Timing, timed, untimed
-
-MOST_BLOCKS = 2
 
 
 def assemble(name: str, table: Table, corrections: Corrections) -> Recording:
@@ -86,18 +84,10 @@ def _timed_groups(
     """Time columns with the signals that they time. In "t, a, b, t, c", each t may have its own rate."""
     if not clocks or clocks[0] is not columns[0]:
         return [(clocks, signals)]
-    alike = [clock for clock in clocks if _stem(clock) == _stem(clocks[0])]
-    groups: list[tuple[list[Column], list[Column]]] = []
-    for column in columns:
-        if column in alike:
-            groups.append(([column], []))
-        elif column in signals:
-            groups[-1][1].append(column)
+    stems = {clock: (re.sub(r"[\W\d_]", "", clock.name), clock.unit) for clock in clocks}
+    starts = [columns.index(clock) for clock in clocks if stems[clock] == stems[clocks[0]]]
+    groups = [([columns[a]], [c for c in columns[a:b] if c in signals]) for a, b in pairwise([*starts, len(columns)])]
     return groups if len(groups) > 1 and all(members for _, members in groups) else [(clocks, signals)]
-
-
-def _stem(column: Column) -> tuple[str, str]:
-    return re.sub(r"[\W\d_]", "", column.name), column.unit
 
 
 def _best_timing(
@@ -111,50 +101,29 @@ def _best_timing(
     if not clocks and not counters:
         return untimed(stated), None
     axes = sorted((time_axis(column, corrections.time_unit) for column in clocks), key=_coarseness)
-    axes += [_counter_axis(column, corrections.time_unit) for column in counters]
-    has_data = _has_data(signals)
-    tried = []
-    for axis in axes:
-        timing = timed(axis, has_data, stated)
-        if timing.fs is not None and timing.placement is not None:
-            return _with_counted_losses(timing, axes[len(axes) - len(counters) :], has_data), axis.name
-        tried.append((timing, axis.name))
-    return tried[0]
+    counts, has_data = [counter_axis(column, corrections.time_unit) for column in counters], _has_data(signals)
+    for axis in (*axes, *counts):
+        if (timing := timed(axis, has_data, stated)).fs is not None and timing.placement is not None:
+            break
+    else:
+        return timed((*axes, *counts)[0], has_data, stated), (*axes, *counts)[0].name
+    # A packet counter shows losses too short for the stamps of a wireless device to show.
+    if timing.in_packets and counts and not timing.placement.gaps:
+        counted = timed(counts[0], has_data, None)
+        if counted.placement and counted.placement.size <= 1.05 * len(has_data) and not counted.notes:
+            timing = replace(timing, rows=counted.rows, placement=counted.placement)
+    return timing, axis.name
 
 
 def _coarseness(axis: TimeAxis) -> tuple[bool, float, bool]:
-    repeats = np.mean(axis.stamps[1:1000] == axis.stamps[:999][: len(axis.stamps) - 1]) if len(axis.stamps) > 1 else 1
-    return axis.unit is None, round(float(repeats), 1), axis.assumed
-
-
-def _counter_axis(column: Column, unit: str | None) -> TimeAxis:
-    """A counter that starts again at, say, 256 is counted on. A rare restart from elsewhere is a new block."""
-    counts = np.array(column.values, float)
-    known = np.isfinite(counts)
-    period = np.ptp(counts[known]) + 1
-    falls = np.diff(counts[known], prepend=-np.inf) < 0
-    if np.log2(period).is_integer() or falls.sum() > MOST_BLOCKS:
-        counts[known] += period * np.cumsum(falls)
-    return TimeAxis(column.name, counts, unit, GIVEN)
-
-
-def _with_counted_losses(timing: Timing, counters: Sequence[TimeAxis], has_data: Booleans) -> Timing:
-    """A packet counter shows losses too short for the stamps of a wireless device to show."""
-    if not timing.in_packets or not counters or (timing.placement and timing.placement.gaps):
-        return timing
-    counted = timed(counters[0], has_data, None)
-    if counted.placement is None or counted.placement.size > 1.05 * len(has_data) or counted.notes:
-        return timing
-    return replace(timing, rows=counted.rows, placement=counted.placement)
+    first = axis.stamps[:1000]
+    return axis.unit is None, round(np.count_nonzero(np.diff(first) == 0) / len(first), 1), axis.assumed
 
 
 def _has_data(signals: list[Column]) -> Booleans:
-    has_data = np.zeros(len(signals[0].values), bool)
-    for column in signals:
-        has_data |= ~np.isnan(column.values)
-        if has_data.all():
-            break
-    return has_data
+    if not np.isnan(signals[0].values).any():
+        return np.ones(len(signals[0].values), bool)
+    return np.asarray(~reduce(np.logical_and, (np.isnan(column.values) for column in signals)))
 
 
 def _gaps(signals: list[Column], timing: Timing) -> tuple[tuple[int, int], ...]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from functools import lru_cache
 
 from phasetrack.signals.tables.units import UNIT
 
@@ -19,7 +18,8 @@ class Cell(StrEnum):
 Row = Sequence[str]
 Pattern = tuple[Cell, ...]
 
-VALUES = (Cell.NUMBER, Cell.QUANTITY, Cell.DATETIME)
+NUMERIC = (Cell.NUMBER, Cell.QUANTITY)
+VALUES = (*NUMERIC, Cell.DATETIME)
 LONGEST_VALUE = 80
 
 MISSING = (
@@ -31,27 +31,20 @@ NUMBER = re.compile(rf"[-+−]?{UNSIGNED}|\({UNSIGNED}\)|{UNSIGNED}-|{MISSING}")
 QUANTITY = re.compile(rf"([-+−]?{UNSIGNED}) ?(\D.*)")
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-DAY = (
-    rf"(?:\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}|\d{{4}}[-/]\d\d"
-    rf"|(?:[a-z]{{3,9}},? )?(?:(?:\d\d?[- ])?{MONTH}|{MONTH} \d\d?,?)[- ]\d{{2,4}})"
-)
+ZONE = r" ?(?:z|utc|gmt|[a-z]{2,3}t)?(?:[-+]\d\d:?(?:\d\d)?)?"
 TIME_OF_DAY = r"\d+:\d\d?(?::\d\d?)?(?:[.,:]\d+)? ?(?:[ap]m)?"
-ZONE = r" ?(?:z|utc|gmt)?(?:[-+]\d\d:?(?:\d\d)?)?"
+# In figures, as a month, in ISO 8601's basic form, or in words. C's ctime puts the time before the year.
+DAY = (
+    r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}[-/]\d\d|\d{8}T\d{6}(?:\.\d+)?Z?"
+    rf"|(?:[a-z]{{3,9}},? )?(?:{MONTH} +\d\d?,?(?: {TIME_OF_DAY}{ZONE})?|(?:\d\d?[- ])?{MONTH})[- ]\d{{2,4}})"
+)
 DATETIME = re.compile(rf"\[?(?:{DAY}(?:[ T_,]+{TIME_OF_DAY}{ZONE})?|(?:\d+ days? )?{TIME_OF_DAY}(?: {DAY})?)\]?", re.I)
-
-
-def unquoted(cell: str) -> str:
-    cell = cell.strip()
-    return cell[1:-1].strip() if len(cell) > 1 and cell[0] == cell[-1] == "'" else cell
 
 
 def kind_of(cell: str) -> Cell:
     """A mark for a missing value, such as NaN, counts as a number."""
-    return Cell.EMPTY if not cell else Cell.TEXT if len(cell) > LONGEST_VALUE else _kind_of_short(cell)
-
-
-@lru_cache(maxsize=2**14)
-def _kind_of_short(cell: str) -> Cell:
+    if not cell or len(cell) > LONGEST_VALUE:
+        return Cell.TEXT if cell else Cell.EMPTY
     if NUMBER.fullmatch(cell):
         return Cell.NUMBER
     if DATETIME.fullmatch(cell):

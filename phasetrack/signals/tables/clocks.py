@@ -5,17 +5,17 @@ pandas is imported only where it is used, so that an array file without dates op
 
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from phasetrack.arrays import Floats
-from phasetrack.signals.tables.cells import DAY
+from phasetrack.signals.tables.cells import DAY, TIME_OF_DAY, ZONE
 from phasetrack.signals.tables.table import CLOCK, DATE, Column
 from phasetrack.signals.tables.units import SECONDS_IN
 
 if TYPE_CHECKING:
-    from pandas import Series, Timestamp
+    from pandas import Series
 
 # What a column for each field may be called, and the values that the field can take.
 FIELDS = {
@@ -32,70 +32,77 @@ HOUR, DAY_LENGTH = SECONDS_IN["h"], SECONDS_IN["day"]
 
 
 def read_datetimes(cells: "Series[str]", example: str) -> tuple[Floats, str]:
-    """Seconds since 1970 and `DATE`, or since midnight and `CLOCK`, for cells like `example`; NaN for the others.
-
-    Times without dates count on past midnight.
-    """
-    import pandas as pd
-
-    dated = bool(re.search(DAY, example, re.I))
+    """Seconds since 1970 and `DATE`, or since midnight and `CLOCK`, for cells like `example`; NaN for the others."""
+    if re.search(DAY, example, re.I):
+        return _dates(cells, example), DATE
     # Of two fields, "12:30.5" and "45:10" are minutes and seconds, and "12:30" is hours and minutes.
-    in_minutes = example.count(":") == 1 and not dated and cells.str.contains(MINUTES_AND_SECONDS).any()
-    seconds = np.full(len(cells), np.nan)
-    if re.match(r"\d{4}-\d\d", example) or re.fullmatch(r"\d+:\d\d:[\d.,]+", example):
-        # Only ISO 8601 has its time zones applied. pandas knows neither its decimal comma nor its 24:00.
-        iso = (cells if dated else "1970-01-01 " + cells).str.replace(",", ".")
-        seconds = _seconds(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce"))
-    if (others := np.isnan(seconds)).any():
-        times = _time_of_day(cells[others], bool(in_minutes))
-        seconds[others] = _days(cells[others], example) + np.nan_to_num(times) if dated else times
-    if dated:
-        return seconds, DATE
+    in_minutes = example.count(":") == 1 and bool(cells.str.contains(MINUTES_AND_SECONDS, na=False).any())
+    seconds = _durations(cells, "0:{}") if in_minutes else _times_of_day(cells)
+    # Times count on past midnight, and minutes past the hour.
     known, period = ~np.isnan(seconds), HOUR if in_minutes else DAY_LENGTH
     seconds[known] += period * np.cumsum(np.diff(seconds[known], prepend=0) < -period / 2)
     return seconds, CLOCK
 
 
-def _days(cells: "Series[str]", example: str) -> Floats:
+def _seconds(moments: Any, **spelling: Any) -> Floats:
+    """Seconds since 1970 for whatever `pandas.to_datetime` takes, and NaN where it finds no date."""
     import pandas as pd
 
-    codes, days = pd.factorize(cells.str.extract(f"(?i)({DAY})", expand=False))
-    orders = [False] if re.match(r"\d{4}", example) else [True, False] if "." in example[:3] else [False, True]
-    readings = [pd.to_datetime(pd.Series(days), format="mixed", dayfirst=o, utc=True, errors="coerce") for o in orders]
-    # 01/02/2024 is read day first or month first, whichever keeps the rows closer together in time.
-    midnights = min(map(_seconds, readings), key=lambda seconds: np.nansum(np.diff(seconds) ** 2))
-    return np.append(midnights, np.nan)[codes]
+    in_utc = pd.DatetimeIndex(pd.to_datetime(moments, utc=True, errors="coerce", **spelling)).tz_localize(None)
+    return np.asarray((in_utc.to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
 
 
-def _seconds(moments: "Series[Timestamp]") -> Floats:
-    return np.asarray((moments.dt.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s"))
-
-
-def _time_of_day(cells: "Series[str]", in_minutes: bool) -> Floats:
-    import pandas as pd
-
-    clocks = cells.str.extract(r"((?:\d+ days? )?\d+:\d[\d:.,]*)", expand=False)
-    clocks = clocks.str.replace(r",|(?<=:\d\d:\d\d):", ".", regex=True)
-    short = clocks[clocks.str.count(":") == 1]
-    clocks[short.index] = "0:" + short if in_minutes else short + ":00"
-    seconds = np.array(pd.to_timedelta(clocks, errors="coerce").dt.total_seconds(), float)
-    if cells[:100].str.contains(r"(?i)\d ?[ap]m").any():
-        seconds = seconds % (12 * HOUR) + 12 * HOUR * np.asarray(cells.str.contains("pm", case=False))
+def _dates(cells: "Series[str]", example: str) -> Floats:
+    """ISO 8601 is read whole, with its time zone. Any other spelling is read as a day, plus a time of day."""
+    seconds = np.full(len(cells), np.nan)
+    if re.match(r"\d{4}-\d\d|\d{8}T", example):
+        seconds = _seconds(cells.str.replace(",", ".") if "," in example else cells, format="ISO8601")
+    if (unread := np.isnan(seconds)).any():
+        others = cells[unread].astype("str").str
+        found = others.extract(f"(?i)({DAY})", expand=False).astype("category").cat
+        days = found.categories.str.replace(f"(?i){TIME_OF_DAY}{ZONE}", " ", regex=True)
+        orders = [False] if re.match(r"\d{4}", example) else [True, False] if "." in example[:3] else [False, True]
+        readings = (np.append(_seconds(days, format="mixed", dayfirst=order), np.nan)[found.codes] for order in orders)
+        # 01/02/2024 is read day first or month first, whichever keeps the rows closer together in time.
+        midnights = min(readings, key=lambda reading: np.sum(np.diff(reading[~np.isnan(reading)]) ** 2))
+        seconds[unread] = midnights + np.nan_to_num(_times_of_day(others.extract(f"(?i)({TIME_OF_DAY})", expand=False)))
     return seconds
+
+
+def _times_of_day(cells: "Series[str]") -> Floats:
+    """What is no time of ISO 8601, such as 24:00 or 1:30 PM, is read as a duration."""
+    seconds = _seconds("1970-01-01 " + cells, format="ISO8601")
+    if (unread := np.isnan(seconds)).any():
+        seconds[unread] = _durations(cells[unread], "{}:00")
+    return seconds
+
+
+def _durations(cells: "Series[str]", two_fields: str) -> Floats:
+    """`two_fields` is the form that makes hours, minutes and seconds of a clock such as 12:30."""
+    import pandas as pd
+
+    text = cells.astype("str").str
+    clocks = text.extract(r"((?:\d+ days? )?\d+:\d[\d:.,]*)", expand=False)
+    clocks = clocks.str.replace(r",|(?<=:\d\d:\d\d):", ".", regex=True)
+    clocks = clocks.mask(clocks.str.count(":") == 1, clocks.map(two_fields.format))
+    seconds = np.array(pd.to_timedelta(clocks, errors="coerce").dt.total_seconds(), float)
+    am, pm = (np.asarray(text.contains(rf"(?i)\d ?{half}")) for half in ("am", "pm"))
+    return np.where(am | pm, seconds % (12 * HOUR) + 12 * HOUR * pm, seconds)
 
 
 def with_fields_joined(columns: list[Column]) -> list[Column]:
     """Columns such as year, month and day, or a date and a time of day, as one."""
-    for fields, unit, join in ((tuple(FIELDS), DATE, _since_1970), (TIME_FIELDS, CLOCK, _since_midnight)):
-        parts: list[Column] = []
+    for fields, unit in ((tuple(FIELDS), DATE), (TIME_FIELDS, CLOCK)):
+        parts: dict[str, Column] = {}
         for field in fields:
-            if (part := next((c for c in columns if c not in parts and _holds(c, field)), None)) is None:
+            named = (c for c in columns if re.fullmatch(f"({FIELDS[field][0]})s?", c.name, re.I))
+            if (part := next((c for c in named if c not in parts.values() and _fits(c.values, field)), None)) is None:
                 break
-            parts.append(part)
+            parts[field] = part
         if len(parts) > 1:
-            values = join(*(np.asarray(part.values, float) for part in parts))
-            joined = Column(" ".join(part.name for part in parts), unit, values)
-            columns = [joined, *(column for column in columns if column not in parts)]
+            seconds = _joined({field: np.asarray(part.values, float) for field, part in parts.items()})
+            joined = Column(" ".join(part.name for part in parts.values()), unit, seconds)
+            columns = [joined, *(column for column in columns if column not in parts.values())]
     days = next((c for c in columns if c.unit == DATE and not np.nansum(c.values % DAY_LENGTH)), None)
     times = next((c for c in columns if c.unit == CLOCK), None)
     if days is None or times is None:
@@ -104,25 +111,15 @@ def with_fields_joined(columns: list[Column]) -> list[Column]:
     return [joined if column is times else column for column in columns if column is not days]
 
 
-def _holds(column: Column, field: str) -> bool:
-    return bool(re.fullmatch(f"({FIELDS[field][0]})s?", column.name, re.I)) and _fits(column.values, field)
-
-
 def _fits(values: Floats, field: str) -> bool:
     _, lowest, highest = FIELDS[field]
     return not np.any((values < lowest) | (values > highest)) and (field == "second" or not np.nansum(values % 1))
 
 
-def _since_1970(year: Floats, month: Floats, day: Floats | int = 1, *time: Floats) -> Floats:
-    import pandas as pd
-
-    year = year + np.select([year < 70, year < 100], [2000, 1900])
-    dates = pd.to_datetime(pd.DataFrame({"year": year, "month": month, "day": day}), errors="coerce")
-    return _seconds(dates) + _since_midnight(*time)
-
-
-def _since_midnight(*fields: Floats) -> Floats:
-    return np.asarray(sum(field * seconds for field, seconds in zip(fields, (HOUR, 60, 1), strict=False)))
+def _joined(fields: dict[str, Floats]) -> Floats:
+    """Seconds since 1970, or since midnight if there is no year. A year of two digits lies from 1970 to 2069."""
+    year = fields.get("year", np.array(1970))
+    return _seconds({"month": 1, "day": 1, **fields, "year": year + np.select([year < 70, year < 100], [2000, 1900])})
 
 
 def in_years(seconds: Floats) -> Floats:
@@ -136,11 +133,9 @@ def in_years(seconds: Floats) -> Floats:
 
 def unpacked_dates(numbers: Floats, digits: int) -> Floats | None:
     """Seconds since 1970, if the numbers are such as 20240131 or 202401311530, with this many digits."""
-    year = numbers // 10 ** (digits - 4)
-    if np.any((year < 1000) | (year > 2999)) or np.nansum(numbers % 1):
-        return None
-    fields = [year, *(numbers // 10**place % 100 for place in range(digits - 6, -1, -2))]
-    return _since_1970(*fields) if all(map(_fits, fields, FIELDS)) else None
+    fields = [numbers // 10 ** (digits - 4), *(numbers // 10**place % 100 for place in range(digits - 6, -1, -2))]
+    is_date = 1000 <= np.nanmax(fields[0]) < 3000 and not np.nansum(numbers % 1) and all(map(_fits, fields, FIELDS))
+    return _joined(dict(zip(FIELDS, fields, strict=False))) if is_date else None
 
 
 def unpacked_times(numbers: Floats) -> Floats | None:
@@ -148,9 +143,8 @@ def unpacked_times(numbers: Floats) -> Floats | None:
     fields = [numbers // 10_000, numbers // 100 % 100, numbers % 100]
     if not all(map(_fits, fields, TIME_FIELDS)):
         return None
-    seconds = _since_midnight(*fields)
+    seconds: Floats = fields[0] * HOUR + fields[1] * 60 + fields[2]
     steps, turns = np.diff(seconds), np.diff(fields[1]) != 0
     ordinary = steps[~turns & (steps > 0)]
-    if not turns.any() or not len(ordinary):
-        return None
-    return seconds if np.isclose(np.median(steps[turns]), np.median(ordinary), rtol=0.3, atol=0) else None
+    runs_on = turns.any() and len(ordinary) and abs(np.median(steps[turns]) / np.median(ordinary) - 1) <= 0.3
+    return seconds if runs_on else None

@@ -2,23 +2,22 @@
 
 import csv
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import SEPARATORS, Corrections, DecimalMark
-from phasetrack.signals.tables.cells import VALUES, Cell, Pattern, Row, decimal_mark, kind_of, pattern_of, unquoted
+from phasetrack.signals.tables.cells import NUMERIC, VALUES, Cell, Pattern, Row, decimal_mark, kind_of, pattern_of
 from phasetrack.signals.tables.units import split_unit
 
-SAMPLED_LINES = 40
-FULL_WIDTH = re.compile("[\uff01-\uff5e]+")
+SAMPLED_LINES, SAMPLED_CHARACTERS = 40, 1000
 NO_TABLE = "No table of numbers was found in it; it needs a row for each sample."
 # What programs print around their numbers: "12:00:01.250 -> x: 1.5, y = 2" or "(1.5, 2)".
 LABEL = r"\b([^\W\d]\w*) ?[:=]"
 LOG_LINE = re.compile(r"->|^\[[^\]]*\d\] [^\t;,]+,|^\s*[(\[]+[^()\[\];,]*,[^()\[\];]*[)\]]+,?\s*$")
-LOG_PUNCTUATION = re.compile(rf"->|[,;()\[\]{{}}]|{LABEL}")
+# The comma of "12:00:01,250 " is a decimal one.
+LOG_PUNCTUATION = re.compile(rf"->| - |[;()\[\]{{}}]|,(?!(?<=:\d\d,)\d{{3}}[ \]])|{LABEL}")
 
 
 @dataclass(frozen=True)
@@ -29,67 +28,52 @@ class Dialect:
     log: bool = False
 
     def plain(self, text: str) -> str:
-        # Searching is many times faster than replacing, and whole files pass through here.
-        if "\0" in text:
-            text = text.replace("\0", "")
-        if not text.isascii():
-            text = text.replace("−", "-").replace("\ufeff", "")
-            text = FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+        """The text without the punctuation that pandas would take for part of a cell."""
         if self.separator != ";" and ";" in text:
             text = re.sub(r"(?m)(?<!;);+$", "", text)
         return LOG_PUNCTUATION.sub(r"\1 ", text) if self.log else text
 
     def split(self, line: str) -> list[str]:
-        line = self.plain(line)
-        if self.separator == " ":
-            line = line.replace("\t", " ").strip()
+        line = " ".join(re.findall(r"[^ \t]+", self.plain(line))) if self.separator == " " else self.plain(line)
         if '"' in line and len(line) < csv.field_size_limit():
             cells = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True))
         else:
-            cells = re.split(" +", line) if self.separator == " " else line.split(self.separator)
-        return [unquoted(cell) for cell in cells]
+            cells = line.split(self.separator)
+        return [cell[1:-1].strip() if cell[:1] == cell[1:][-1:] == "'" else cell for cell in map(str.strip, cells)]
 
 
 ONE_COLUMN, COMMAS, SPACES, LOG = Dialect("\t"), Dialect(","), Dialect(" "), Dialect(" ", log=True)
+SEPARATED = [Dialect(separator) for separator in "\t;|,"]
 
 
-def usual_pattern(rows: Sequence[Row]) -> Pattern:
+def usual_pattern(patterns: Sequence[Pattern]) -> Pattern:
     """The commonest pattern that holds a number. Later rows count for more, as the header comes first."""
     votes: Counter[Pattern] = Counter()
-    for position, pattern in enumerate(map(pattern_of, rows), 1):
-        if _has_number(pattern):
+    for position, pattern in enumerate(patterns, 1):
+        if any(kind in NUMERIC for kind in pattern):
             votes[pattern] += position**2
     return max(votes, key=votes.__getitem__, default=())
 
 
 def find_dialect(lines: Sequence[str], corrections: Corrections) -> Dialect:
-    """`lines` are the file's first, without the blank ones."""
-    sample = ([line for line in lines if re.search(r"\d", line)] or lines)[-SAMPLED_LINES:]
+    """The first separator that the last of these lines hold, and that sets numbers apart in them."""
+    sample = [line[:SAMPLED_CHARACTERS] for line in lines if re.search(r"\d", line)][-SAMPLED_LINES:] or lines
     is_log = _share([bool(LOG_LINE.search(line)) for line in sample]) > 0.5
     is_labelled = bool(re.search(LABEL, sample[len(sample) // 2]))
     if given := corrections.separator:
         return LOG if given == "space" and (is_log or is_labelled) else Dialect(SEPARATORS[given])
     if is_log:
         return LOG
-    patterns = _patterns_with_numbers(sample)
-    for dialect, pattern in patterns.items():
-        if dialect.separator != " " and _share([dialect.separator in line for line in sample]) < 0.3:
-            continue
-        if dialect == COMMAS and _commas_are_decimal(lines, pattern, patterns.get(SPACES, ()), corrections.decimal):
-            continue
-        if dialect == SPACES and (len(pattern) == 1 or is_labelled):
-            continue
-        return ONE_COLUMN if dialect == LOG and ONE_COLUMN in patterns else dialect
-    return next(iter(patterns))
-
-
-def _patterns_with_numbers(sample: Sequence[str]) -> dict[Dialect, Pattern]:
-    """The usual pattern under each dialect that finds numbers in about as many lines as any does, likeliest first."""
-    rows = {d: [d.split(line) for line in sample] for d in (*map(Dialect, "\t;|"), COMMAS, SPACES, LOG)}
-    shares = {dialect: _share([_has_number(pattern_of(row)) for row in rows[dialect]]) for dialect in rows}
-    if not (best := max(shares.values())):
-        raise InputError(NO_TABLE)
-    return {dialect: usual_pattern(rows[dialect]) for dialect in rows if shares[dialect] > 0.6 * best}
+    patterns = {d: [pattern_of(d.split(line)) for line in sample] for d in (*SEPARATED, SPACES, LOG)}
+    shares = {d: _share([any(kind in NUMERIC for kind in pattern) for pattern in patterns[d]]) for d in patterns}
+    usual = {d: usual_pattern(patterns[d]) for d in patterns if shares[d] > 0.6 * max(shares.values())}
+    for dialect in SEPARATED:
+        fits = dialect in usual and _share([dialect.separator in line for line in sample]) >= 0.3
+        if fits and not (dialect == COMMAS and _commas_are_decimal(lines, usual, corrections.decimal)):
+            return dialect
+    if len(usual.get(SPACES, ())) > 1 and not is_labelled:
+        return SPACES
+    return next((dialect for dialect in (ONE_COLUMN, LOG, *usual) if dialect in usual), ONE_COLUMN)
 
 
 def _share(flags: Sequence[bool]) -> float:
@@ -97,52 +81,47 @@ def _share(flags: Sequence[bool]) -> float:
     return sum(weight for weight, flag in enumerate(flags, 1) if flag) / sum(range(len(flags) + 1))
 
 
-def _has_number(pattern: Pattern) -> bool:
-    return Cell.NUMBER in pattern or Cell.QUANTITY in pattern
-
-
-def _commas_are_decimal(
-    lines: Sequence[str], at_commas: Pattern, at_spaces: Pattern, given: DecimalMark | None
-) -> bool:
+def _commas_are_decimal(lines: Sequence[str], usual: dict[Dialect, Pattern], given: DecimalMark | None) -> bool:
+    at_commas, at_spaces = usual[COMMAS], usual.get(SPACES, ())
     if not at_spaces or not all(kind in VALUES for kind in at_spaces):
         return False
-    if len(at_spaces) > 1:
-        if at_commas == (Cell.NUMBER, Cell.NUMBER):
-            raise InputError(
-                f"{lines[-1][:40]!r} could be divided at its space, at its comma or not at all; "
-                "set the separator to space, to comma, or to tab for one column.",
-                "separator",
-            )
-        return Cell.TEXT in at_commas or len(at_commas) > 2
-    if len(at_commas) > 2:
-        return False
-    return given == "comma" if given else _one_column_of_decimals(lines)
+    if len(at_spaces) == 1:
+        return len(at_commas) <= 2 and (given == "comma" if given else _one_column_of_decimals(lines))
+    if at_commas == (Cell.NUMBER, Cell.NUMBER):
+        raise InputError(
+            f"{lines[-1][:40]!r} could be divided at its space, at its comma or not at all; "
+            "set the separator to space, to comma, or to tab for one column.",
+            "separator",
+        )
+    return Cell.TEXT in at_commas or len(at_commas) > 2
 
 
 def _one_column_of_decimals(lines: Sequence[str]) -> bool:
     """Whether lines such as "12,5" are one number each, and not two."""
-    numbered = [index for index, line in enumerate(lines) if kind_of(line.strip()) is Cell.NUMBER]
-    numbers, header = [lines[index].strip() for index in numbered], lines[: min(numbered, default=0)]
-    pairs = [number.split(",") for number in numbers if number.count(",") == 1]
-    if not pairs or any(re.search(r"\.|^0\d|,[-+ ]", line) for line in lines[len(header) :]):
+    start = next((n for n, line in enumerate(lines) if kind_of(line.strip()) is Cell.NUMBER), 0)
+    text, names = "\n".join(lines[start:]), COMMAS.split(lines[start - 1]) if start else []
+    parts = re.findall(r"(?m)^ *[-+]?\d+,(\d+) *$", text)
+    # Whole numbers have no point, sign or space within them. Nor are they "05", "-0" or "5e3".
+    if re.search(r"(?m)\.|^0\d|,[-+ ]", text):
         return False
-    if any(whole == "-0" or re.match(r"0\d|.*[eE]", part) for whole, part in pairs):
+    if re.search(r"(?m),0\d|^ *-0,|,\d+[eE]", text):
         return True
-    titles = COMMAS.split(header[-1]) if header and not re.search(r"^\W|[:=]", header[-1]) else []
-    if header and len(COMMAS.split(header[-1])) == 2:
+    if not parts or len(names) == 2:
         return False
-    # A spreadsheet drops the comma from a whole number, and a name with a unit is no mere greeting or title.
-    if len(numbers) - len(pairs) > max(2, len(numbers) / 30) or (len(titles) == 1 and split_unit(titles[0])[1]):
+    # A name with a unit is no mere greeting or title.
+    is_named = len(names) == 1 and not re.search(r"^\W|[:=]", names[0])
+    if is_named and split_unit(names[0])[1]:
         return True
-    wholes, parts = zip(*pairs, strict=True)
-    counts_up = list(wholes[:5]) in (list("01234"), list("12345"))
-    # Decimals have a fixed number of places or no zero at the end, and sooner or later they start with a zero.
-    ragged = len(set(map(len, parts))) > 1 and any(len(part) > 1 and part.endswith("0") for part in parts)
-    never_zero = len(pairs) >= 50 and max(map(len, parts)) > 1 and len(set(wholes)) > 2
-    if ragged or ((counts_up or never_zero) and len(titles) != 1):
+    # Decimals have a fixed number of places, or else drop their last zeros, and the comma of a whole number too.
+    drops_commas = len(re.findall(r"(?m)^ *-?\d+ *$", text)) > max(2, len(parts) / 30)
+    keeps_zeros = any(len(part) > 1 and part.endswith("0") for part in parts)
+    if drops_commas or (keeps_zeros and len(set(map(len, parts))) > 1):
+        return not keeps_zeros
+    # Decimals that sweep through several whole numbers would have started with a zero by now.
+    if not is_named and len(parts) >= 50 and max(map(len, parts)) > 1 and len(set(re.findall(r"\d+,", text))) > 2:
         return False
     raise InputError(
-        f"{','.join(pairs[0])!r} could be one number with a decimal comma, or two numbers; "
+        f"{lines[-1].strip()[:40]!r} could be one number with a decimal comma, or two numbers; "
         "set the decimal mark to comma for one, or to point for two.",
         "decimal",
     )

@@ -7,12 +7,13 @@ from itertools import pairwise
 
 from phasetrack.arrays import Floats
 from phasetrack.errors import InputError
-from phasetrack.signals.tables.cells import QUANTITY, VALUES, Cell, Row, kind_of, pattern_of
+from phasetrack.signals.tables.cells import NUMERIC, QUANTITY, VALUES, Cell, Row, kind_of, pattern_of
 from phasetrack.signals.tables.dialect import COMMAS, NO_TABLE, SPACES
 from phasetrack.signals.tables.layout import COMMENT, FEWEST_ROWS, NEAREST_LINES, SETTING, Layout, wording
 from phasetrack.signals.tables.table import Column
 from phasetrack.signals.tables.units import is_unit, split_unit, tidy_unit
 
+NUMBERING = "The first row numbers the columns; if it is a sample, set the rows to skip to those above it."
 # A list of channels or settings is shorter than this.
 LONGEST_LIST = 512
 # Some files give a property of every channel on each line, and say which in the line's first cell.
@@ -44,18 +45,16 @@ def read_header(layout: Layout) -> Header:
     rows = {number: _cells(layout.header[number], layout, number in nearest[-2:]) for number in nearest}
     lines = _lines_of_names_and_units(rows, layout)
     names, units = ([] if line is None else _without_key(rows[line], layout.filled) for line in lines)
-    notes = []
-    if pattern_of(names) and set(pattern_of(names)) == {Cell.NUMBER} and names[0] == "0":
-        notes.append("The first row numbers the columns; if it is a sample, set the rows to skip to those above it.")
-        lines = (None, None)
+    numbering = set(pattern_of(names)) == {Cell.NUMBER} and names[0] == "0"
+    first_line = min((line for line in lines if line is not None and not numbering), default=len(layout.above))
     width = len(layout.kinds)
-    labels = map(split_unit, _padded(names or _names_in_a_list(layout) or _names_beside_values(layout), width))
-    names, in_names = zip(*labels, strict=True)
-    units = [
-        in_names[c] or tidy_unit(unit) or _unit_in_cells(layout, c) for c, unit in enumerate(_padded(units, width))
-    ]
-    first_line = min((line for line in lines if line is not None), default=len(layout.above))
-    return Header(names, units, _statements(layout, list(rows.values())), first_line, tuple(notes))
+    names, in_names = zip(*map(split_unit, _padded(names or _names_elsewhere(layout), width)), strict=True)
+    in_cells = {c: QUANTITY.sub(r"\2", layout.cells(c)[0]) for c in layout.columns_of(Cell.QUANTITY)}
+    units = [in_names[c] or tidy_unit(unit) or in_cells.get(c, "") for c, unit in enumerate(_padded(units, width))]
+    # Some oscilloscopes print their settings to the left of the first rows.
+    beside = ["\t".join(row[: layout.filled[0]]) for row in layout.rows[:NEAREST_LINES]]
+    statements = (*layout.above, *_stacked_settings(list(rows.values())), *beside)
+    return Header(names, units, statements, first_line, (NUMBERING,) if numbering else ())
 
 
 def check_is_table(layout: Layout, header: Header, lines: int) -> tuple[str, ...]:
@@ -161,36 +160,18 @@ def _is_units_row(row: Row, columns: Sequence[int]) -> bool:
     return sum(is_unit(label) or kind_of(label) is Cell.QUANTITY for label in labels) > len(labels) / 2
 
 
-def _names_in_a_list(layout: Layout) -> Row:
-    """Names from a header that lists one for each column in JSON: "column": ["nSeq", "A1"]."""
-    width = max(layout.filled) + 1
+def _names_elsewhere(layout: Layout) -> Row:
+    """From a list in the header, as in "column": ["nSeq", "A1"], or from before each value, as in "x: 1.5, y: 2"."""
     for listing in re.findall(r'\[("[^\[\]]*")\]', "\n".join(layout.above)):
-        if len(names := re.findall(r'"([^"]*)"', listing)) == width:
+        if len(names := re.findall(r'"([^"]*)"', listing)) == layout.filled[-1] + 1:
             return names
-    return ()
-
-
-def _names_beside_values(layout: Layout) -> Row:
-    """Names from a log that prints one before each value: "x: 1.5, y: 2"."""
-    if layout.dialect.separator != " ":
-        return ()
-    before = ["", *layout.rows[-1]]
+    before = ["", *layout.rows[-1]] if layout.dialect.separator == " " else []
     return [word if kind_of(word) is Cell.TEXT and c in layout.filled else "" for c, word in enumerate(before)]
 
 
-def _unit_in_cells(layout: Layout, column: int) -> str:
-    return QUANTITY.sub(r"\2", layout.cells(column)[0]) if layout.kinds[column] is Cell.QUANTITY else ""
-
-
-def _statements(layout: Layout, rows: Sequence[Row]) -> tuple[str, ...]:
-    """Each header line, each label with the value below it, and any settings printed beside the numbers."""
-    stacked = [
-        f"{label}\t{value}"
-        for upper, lower in pairwise(rows)
-        for label, value in zip(upper, lower, strict=False)
-        if kind_of(label) is Cell.TEXT and kind_of(value) in (Cell.NUMBER, Cell.QUANTITY)
-        if not any(kind_of(cell) in VALUES for cell in upper)
-    ]
-    margin = layout.filled[0]
-    beside = ["\t".join(row[:margin]) for row in layout.rows[:NEAREST_LINES] if margin > 1]
-    return (*layout.above, *stacked, *beside)
+def _stacked_settings(rows: Sequence[Row]) -> Iterator[str]:
+    """Each label with the value below it, as one statement."""
+    for upper, lower in pairwise(rows):
+        if not any(kind_of(cell) in VALUES for cell in upper):
+            pairs = zip(upper, lower, strict=False)
+            yield from (f"{label}\t{value}" for label, value in pairs if label and kind_of(value) in NUMERIC)

@@ -11,8 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Corrections
-from phasetrack.signals.limits import MOST_CHANNELS, check_channels
-from phasetrack.signals.tables.cells import MISSING, VALUES, Cell, Pattern, Row, kind_of, pattern_of
+from phasetrack.signals.limits import MOST_CHANNELS
+from phasetrack.signals.tables.cells import MISSING, NUMERIC, VALUES, Cell, Pattern, Row, kind_of, pattern_of
 from phasetrack.signals.tables.dialect import NO_TABLE, Dialect, decimal_marks, find_dialect, usual_pattern
 
 LONGEST_HEADER = 50_000
@@ -20,24 +20,12 @@ LONGEST_LINE = 2**17
 NEAREST_LINES = 40
 STEADY_ROWS = 8
 FEWEST_ROWS = 16
-FEWEST_CYCLES = 3
 # Enough to get well past an ordinary header, with little to examine however wide the table is.
 ENOUGH_LINES_AND_CHARACTERS = ((1000, 0), (100, 40_000), (20, 1_000_000))
 COMMENT = r"(?:#|%|//)"
 SETTING = re.compile(r"^[^(\[<=]*\w[)\]]? ?(=|:\s|:$)")
 PLAIN_NUMBER = re.compile(r"-?\d{1,20}([.,]\d+)?([eE][-+]?\d\d?)?")
 STARTS_WITH_VALUE = re.compile(rf"""[\s"'(\[,;|]*([-+.]*\d|{MISSING}"?([\s,;|]|$))""")
-# A column of numbers with such a name labels its rows, as a column of words does.
-SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)[ _]?(id|no|number)?")
-
-
-@dataclass(frozen=True)
-class LongFormat:
-    """`column` holds the `labels`, in this order again and again. `shared` are the columns common to a cycle."""
-
-    column: int
-    labels: tuple[str, ...]
-    shared: frozenset[int]
 
 
 @dataclass(frozen=True)
@@ -67,43 +55,17 @@ class Layout:
         """The columns that hold values in the first rows."""
         return [c for c in self.columns_of(*VALUES) if any(c < len(row) and row[c] for row in self.rows)]
 
-    @property
-    def read_as_text(self) -> list[int]:
-        return sorted({*self.columns_of(Cell.DATETIME), *([self.long_format.column] if self.long_format else [])})
-
     def columns_of(self, *kinds: Cell) -> list[int]:
         return [column for column, kind in enumerate(self.kinds) if kind in kinds]
 
     def cells(self, column: int) -> list[str]:
         return _cells(self.rows, column, self.kinds[column])
 
-    def repeats_header(self, first_cell: str) -> bool:
-        """Whether a line of the header starts like this, numbers apart: "Trial 2" repeats "Trial 1"."""
-        return wording(first_cell) in self._header_words and kind_of(first_cell) is Cell.TEXT
-
     @cached_property
-    def _header_words(self) -> set[str]:
+    def header_words(self) -> set[str]:
+        """The `wording` with which the lines of the header start, and the rows do not."""
         words = {wording(self.dialect.split(line)[0]) for line in self.above if line.strip()}
-        return words - {wording(row[0]) for row in self.rows[:3]}
-
-    @cached_property
-    def long_format(self) -> LongFormat | None:
-        """Whether the rows cycle through the channels, with a label on each."""
-        names, log = self.dialect.split(next(reversed(self.header.values()), "")), self.dialect.separator == " "
-        numbered = [column for column in self.filled if column < len(names) and SOURCE_NAME.fullmatch(names[column])]
-        values = [column for column in self.filled if column not in numbered] or self.filled
-        labelling = [*self.columns_of(Cell.TEXT), *numbered]
-        rows = [row for row in self.rows if len(row) > max((*labelling, *values))]
-        for column in labelling:
-            cells = [row[column] for row in rows]
-            labels = tuple(dict.fromkeys(cells))
-            if not 1 < len(labels) <= len(cells) / FEWEST_CYCLES or cells[len(labels) :] != cells[: -len(labels)]:
-                continue
-            shared = {c for c in values if all(row[c] == rows[n - n % len(labels)][c] for n, row in enumerate(rows))}
-            # Labels that merely cycle beside a running time, or after the numbers, are not channels.
-            if shared & set(values[:2]) - {values[-1]} or (column < values[-1] and (log or len(values) == 1)):
-                return LongFormat(column, labels, frozenset(shared | {c for c in values if log and c < column}))
-        return None
+        return {word for word in words if kind_of(word) is Cell.TEXT} - {wording(row[0]) for row in self.rows[:3]}
 
 
 def wording(cell: str) -> str:
@@ -125,16 +87,16 @@ def find_layout(head: Sequence[str], corrections: Corrections) -> Layout:
     lines = [head[number][:LONGEST_LINE] for number in numbers]
     dialect = find_dialect([line for line in lines if line.strip(",;\t ")] or lines, corrections)
     rows = [dialect.split(line) for line in lines]
-    if not (pattern := usual_pattern(rows)):
+    patterns = [pattern_of(row) for row in rows]
+    if not (pattern := usual_pattern(patterns)):
         raise InputError(NO_TABLE, "separator" if corrections.separator else None)
-    check_channels(len(pattern))
-    top = _top_of_main_table(rows, numbers, pattern)
-    first = top + _first_data_row(rows[top:], pattern, corrections.skip_rows is not None)
+    first = _first_data_row(rows, patterns, numbers)
+    first += _rows_unlike_samples(rows[first:], rows[max(first - 2, 0) : first], len(pattern), corrections)
     if not (data := [row for row in rows[first:] if _is_data(row, pattern)]):
         raise InputError(NO_TABLE)
     names = rows[first - 1] if first else []
     kinds = _column_kinds(data, pattern, names if dialect.separator != " " else [])
-    cells = [_cells(data, c, kind) if kind in (Cell.NUMBER, Cell.QUANTITY) else [] for c, kind in enumerate(kinds)]
+    cells = [_cells(data, c, kind) if kind in NUMERIC else [] for c, kind in enumerate(kinds)]
     header = {number: line for number, line, row in zip(numbers[:first], lines, rows, strict=False) if any(row)}
     double_spaced = numbers[-1] - numbers[first] > 1.8 * (len(lines) - 1 - first)
     marks = decimal_marks(cells, names, dialect, corrections.decimal)
@@ -170,45 +132,47 @@ def _end_of_preface(head: Sequence[str], skipped: int) -> int:
     return skipped
 
 
-def _top_of_main_table(rows: Sequence[Row], line_numbers: Sequence[int], pattern: Pattern) -> int:
-    """A header can hold a small table of its own, of gains say. A blank line and new names then start the real one."""
-    usual = [pattern_of(row) == pattern for row in rows]
-    for position in reversed(range(1, len(rows))):
-        after_blank = line_numbers[position] > line_numbers[position - 1] + 1 or not any(rows[position - 1])
-        names = after_blank and pattern_of(rows[position]) == (Cell.TEXT,) * max(len(pattern), 2)
-        if names and rows[position] not in rows[:position] and sum(usual[position:]) > 2 * sum(usual[:position]):
-            return position
-    return 0
-
-
-def _first_data_row(rows: Sequence[Row], pattern: Pattern, placed_by_user: bool) -> int:
-    """Goes down to the first steady run of the pattern, then up for as long as the rows could be data."""
-    usual = "".join("x" if pattern_of(row) == pattern else " " for row in rows)
-    first = usual.index("x" * min(max(map(len, usual.split())), STEADY_ROWS))
-    for above in reversed(range(first)):
-        if _is_data(rows[above], pattern):
-            first = above
-        elif any(rows[above]) and not _interrupts_data(rows, above, pattern):
+def _first_data_row(rows: Sequence[Row], patterns: Sequence[Pattern], line_numbers: Sequence[int]) -> int:
+    """Goes down to the first steady run of the usual pattern, then up for as long as the rows could be data."""
+    pattern, top = usual_pattern(patterns), 0
+    usual = "".join("x" if other == pattern else " " for other in patterns)
+    # A header can hold a small table of its own, of gains say. A blank line and new names then start the real one.
+    for n in range(1, len(rows)):
+        after_blank = line_numbers[n] > line_numbers[n - 1] + 1 or not patterns[n - 1]
+        new_names = patterns[n] == (Cell.TEXT,) * max(len(pattern), 2) and rows[n] not in rows[:n]
+        top = n if after_blank and new_names and usual.count("x", n) > 2 * usual.count("x", 0, n) else top
+    first = usual.index("x" * min(max(map(len, usual[top:].split())), STEADY_ROWS), top)
+    for n in reversed(range(top, first)):
+        # A remark has few cells, and data just above it. A stray number in the header is no data.
+        is_short = len(pattern) == 1 or sum(map(bool, rows[n])) < sum(kind in VALUES for kind in pattern)
+        is_remark = is_short and n > (len(pattern) == 1) and " " not in usual[max(n - 2, 0) : n]
+        if _is_data(rows[n], pattern):
+            first = n
+        elif patterns[n] and not is_remark:
             break
-    row, below = rows[first], [row for row in rows[first + 1 : first + STEADY_ROWS] if any(row)]
-    cells = [cell for cell in row if cell]
-    no_corner = bool(below and not row[0] and below[0][0])
-    decimals_below = all(re.search(r"\d[.,]\d", "\t".join(other[no_corner:])) for other in below)
+    return first
+
+
+def _rows_unlike_samples(rows: Sequence[Row], above: Sequence[Row], width: int, corrections: Corrections) -> int:
+    """How many of the first rows hold numbers, but no samples."""
+    cells, below = [cell for cell in rows[0] if cell], [row for row in rows[1:STEADY_ROWS] if any(row)]
+    if not below:
+        return 0
+    no_corner = bool(not rows[0][0] and below[0][0])
+    decimals_below = all(re.search(r"\d[.,]\d", "\t".join(row[no_corner:])) for row in below)
     numbering = cells == [str(number) for number in range(len(cells))]
     # Dashes for no units, pandas's ",0,1" for no names, or counts of samples beside an empty time.
-    if below and set("".join(cells)) == {"-"}:
-        return first + 1
-    if no_corner and (numbering or (decimals_below and "".join(cells).isdecimal())):
-        return first + 1
-    # Below a row of names, whatever looks like data is data.
-    titles = (above for above in rows[max(first - 2, 0) : first] if not SETTING.search(above[0]))
-    if placed_by_user or not below or any(len(pattern_of(title)) >= len(pattern) for title in titles):
-        return first
+    if set("".join(cells)) == {"-"} or (no_corner and (numbering or (decimals_below and "".join(cells).isdecimal()))):
+        return 1
+    # Below a row of names, or where the user says, whatever looks like data is data.
+    has_names = any(len(pattern_of(row)) >= width and not SETTING.search(row[0]) for row in above)
+    if has_names or corrections.skip_rows is not None:
+        return 0
     # pandas writes "0,1,2" above columns without names.
-    if numbering and decimals_below and not _starts_from_zero(rows[first + 1 :][:NEAREST_LINES]):
-        return first + 1
+    if numbering and decimals_below and not _starts_from_zero(rows[1:][:NEAREST_LINES]):
+        return 1
     # A serial log often starts in the middle of a line, whose numbers would land in the wrong columns.
-    return next(position for position in range(first, len(rows)) if len(rows[position]) >= len(pattern))
+    return next(position for position, row in enumerate(rows) if len(row) >= width)
 
 
 def _starts_from_zero(rows: Sequence[Row]) -> bool:
@@ -220,13 +184,6 @@ def _starts_from_zero(rows: Sequence[Row]) -> bool:
     later = sliding_window_view(x, 4)
     weights = np.linalg.lstsq(later[1:], x[:-4], rcond=1e-6)[0]
     return bool(np.abs(later @ weights - [0, *x[:-4]]).max() < 0.3 * np.abs(np.diff(x)).mean())
-
-
-def _interrupts_data(rows: Sequence[Row], position: int, pattern: Pattern) -> bool:
-    """Whether a row of words has data just above it, and not a stray number in the header."""
-    above = rows[max(position - 2, 0) : position]
-    is_remark = len(pattern) == 1 or sum(map(bool, rows[position])) < sum(kind in VALUES for kind in pattern)
-    return is_remark and len(above) > (len(pattern) == 1) and all(pattern_of(row) == pattern for row in above)
 
 
 def _is_data(row: Row, pattern: Pattern) -> bool:

@@ -1,22 +1,22 @@
 """Tables that are not simply a column for each channel and a row for each sample."""
 
-import io
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product, zip_longest
-from typing import TextIO
+from itertools import zip_longest
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from phasetrack.errors import InputError
-from phasetrack.signals.corrections import Corrections, Orientation
+from phasetrack.signals.corrections import Orientation
 from phasetrack.signals.limits import MOST_CHANNELS, check_channels
 from phasetrack.signals.tables.body import Body
-from phasetrack.signals.tables.cells import VALUES, Cell, kind_of, pattern_of
-from phasetrack.signals.tables.dialect import Dialect, find_dialect
-from phasetrack.signals.tables.layout import FEWEST_ROWS, LONGEST_LINE, NEAREST_LINES, Layout, LongFormat
+from phasetrack.signals.tables.cells import Cell, kind_of
+from phasetrack.signals.tables.dialect import Dialect
+from phasetrack.signals.tables.header import Header
+from phasetrack.signals.tables.layout import FEWEST_ROWS, Layout
 from phasetrack.signals.tables.table import Column, StatedRate, Table
 from phasetrack.signals.tables.time_axis import UNIX_TIMES, is_plainly_time
 from phasetrack.signals.tables.units import time_unit_of
@@ -24,81 +24,85 @@ from phasetrack.signals.tables.units import time_unit_of
 MOST_CHARACTERS_ACROSS = 50_000_000
 # Below a row of names, this many rows are surely samples.
 AMPLE_ROWS = 100
+# A column of numbers with such a name labels its rows, as a column of words does.
+SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)[ _]?(id|no|number)?")
 SAMPLE_COUNT = re.compile(
     r"(?i)\b(?:npts|samples|record length|number of (?:data )?points)[ \t:=,;\"]+(\d+)(?![\d.])"
     r"|(?<![\d.,])(\d+) (?:samples|points)\b(?! ?/| per)"
 )
 
 
-def find_orientation(lines: Sequence[str], is_all: bool, corrections: Corrections) -> Orientation:
-    """A table that is wider than it is long has a channel in each row, unless its names or times say otherwise.
-
-    `is_all` says that no more lines follow these.
-    """
-    most_channels = max(len(lines), 2 * FEWEST_ROWS - 1) if is_all else MOST_CHANNELS
-    if len(re.split(r"[,;|\s]+", max(lines, key=len, default="")[:LONGEST_LINE])) <= most_channels:
+def find_orientation(layout: Layout, header: Header, rows: int) -> Orientation:
+    """A table that is wider than it is long has a channel in each row, unless its names or times say otherwise."""
+    width, axes = len(layout.filled), layout.filled[:2]
+    if not max(rows, 2 * FEWEST_ROWS - 1) < width <= MOST_CHANNELS:
+        return "rows" if width > MOST_CHANNELS else "columns"
+    named = sum(kind_of(name) is Cell.TEXT for name in header.names) > width / 2
+    timed = any(is_plainly_time(header.names[column]) or time_unit_of(header.names[column]) for column in axes)
+    dated = any(layout.kinds[column] is Cell.DATETIME and len(set(layout.cells(column))) > 1 for column in axes)
+    if timed or (named and rows >= AMPLE_ROWS) or (dated and (named or rows >= FEWEST_ROWS)):
         return "columns"
-    rows, _ = _split([line[:LONGEST_LINE] for line in lines], corrections)
-    width = max(pattern_of(row).count(Cell.NUMBER) for row in rows[-NEAREST_LINES:])
-    if not most_channels < width <= MOST_CHANNELS:
-        return "rows" if width > most_channels else "columns"
-    rows = [row for row in rows if len(row) > width / 2]
-    names = next((row for row in rows if pattern_of(row).count(Cell.TEXT) > width / 2), None)
-    firsts = [kind_of(row[0]) for row in rows[1:]]
-    named_time = is_plainly_time(rows[0][0]) or time_unit_of(rows[0][0])
-    timed = named_time and sum(kind in VALUES for kind in firsts) > len(firsts) / 2
-    dated = Cell.DATETIME in firsts and len({row[0] for row in rows[1:]}) > 1
-    if timed or (names and len(rows) >= AMPLE_ROWS) or (dated and (names or len(rows) >= FEWEST_ROWS)):
-        return "columns"
-    if names and len(rows) > FEWEST_ROWS:
+    if named and rows >= FEWEST_ROWS:
         raise InputError(
-            f"It has names above {width} columns, but only {len(rows) - 1} rows; "
+            f"It has names above {width} columns, but only {rows} rows; "
             "set the orientation to columns or to rows, whichever the channels are in.",
             "orientation",
         )
     return "rows"
 
 
-def _split(lines: Sequence[str], corrections: Corrections) -> tuple[list[list[str]], Dialect]:
-    """The cells of long lines, which may be in brackets as Python prints a list."""
-    lines = [line.strip("[]\ufeff") for line in lines]
-    dialect = find_dialect([line[:1000] for line in lines] or [""], corrections)
-    return [dialect.split(line) for line in lines], dialect
+def transposed(blocks: Iterable[str], dialect: Dialect) -> str:
+    """The text, turned so that its rows become columns. Short lines, such as titles, stay above it."""
+    text = ""
+    for block in blocks:
+        if len(text := text + block) > MOST_CHARACTERS_ACROSS:
+            limit = f"A table with a row for each channel can be {MOST_CHARACTERS_ACROSS // 10**6} MB at most"
+            raise InputError(f"{limit}; save it with a column for each.", "orientation")
+    check_channels(text.count("\n"))
+    # Python prints a list in brackets.
+    lines = [(line, dialect.split(line.strip("[]"))) for line in text.split("\n") if line.strip()]
+    width = max(len(row) for _, row in lines)
+    titles = [line for line, row in lines if len(row) <= width / 2]
+    turned = zip_longest(*(row for _, row in lines if len(row) > width / 2), fillvalue="")
+    return "\n".join([*titles, *map("\t".join, turned), ""])
 
 
-def transposed(text: TextIO, corrections: Corrections) -> tuple[TextIO, Dialect]:
-    """The rest of the text, turned so that its rows become columns. Short lines, such as titles, stay above it."""
-    content = text.read(MOST_CHARACTERS_ACROSS)
-    if text.read(1):
-        raise InputError(
-            f"A table with a row for each channel can be {MOST_CHARACTERS_ACROSS // 10**6} MB at most; "
-            "save it with a column for each.",
-            "orientation",
-        )
-    check_channels(content.count("\n"))
-    lines = [line for line in content.split("\n") if line.strip()]
-    rows, dialect = _split(lines, corrections)
-    width = max(map(len, rows), default=0)
-    titles = [line for line, row in zip(lines, rows, strict=True) if len(row) <= width / 2]
-    turned = zip_longest(*(row for row in rows if len(row) > width / 2), fillvalue="")
-    return io.StringIO("\n".join([*titles, *map("\t".join, turned), ""])), dialect
+def in_wide_format(body: Body, is_log: bool) -> Body:
+    """A column for each label, if a label on each row says whose values it holds."""
+    numbered = {c: pd.Series(column.values) for c, column in body.columns.items() if SOURCE_NAME.fullmatch(column.name)}
+    values = {c: column for c, column in body.columns.items() if c not in numbered}
+    for position, labels in (body.words | numbered).items():
+        if values and (columns := _pivoted(values, labels, position, is_log)):
+            words = {c: cells for c, cells in body.words.items() if c != position}
+            return replace(body, columns=dict(enumerate(columns)), words=words)
+    return body
 
 
-def pivoted(body: Body, long_format: LongFormat) -> list[Column]:
-    """A row for each cycle of the labels, and a column for each label. Rows with another label are left out."""
-    frame = pd.DataFrame({position: c.values for position, c in body.columns.items() if position != long_format.column})
-    frame["label"] = pd.Index(long_format.labels).get_indexer(pd.Index(body.labels))
-    frame = frame[frame["label"] >= 0]
-    begins = np.diff(frame["label"], prepend=np.inf) <= 0
-    varying = [position for position in body.columns if position not in {*long_format.shared, long_format.column}]
-    wide = frame.assign(cycle=np.cumsum(begins)).pivot(index="cycle", columns="label", values=varying)
-    wide = wide.reindex(columns=list(product(varying, range(len(long_format.labels)))))
-    columns = [replace(body.columns[c], values=frame[c].to_numpy()[begins]) for c in sorted(long_format.shared)]
-    for (number, label), position in product(enumerate(long_format.labels), varying):
-        column = body.columns[position]
-        name = label if len(varying) == 1 else f"{label} {column.name}"
-        columns.append(Column(name, column.unit, wide[position, number].to_numpy()))
-    return columns
+def _pivoted(columns: dict[int, Column], labels: "pd.Series[Any]", position: int, is_log: bool) -> list[Column]:
+    """Nothing, unless the labels take turns or each has a block of the same times. Stray labels are left out."""
+    counts = labels.value_counts(sort=False)
+    names = counts.index[counts >= max(3, counts.max() / 100)]
+    codes = names.get_indexer(pd.Index(labels))
+    steps = np.diff(kept := codes[codes >= 0], prepend=len(names))
+    in_turns = np.count_nonzero((steps == 1) | ((steps < 0) & (kept == 0))) > 0.9 * len(kept)
+    in_blocks = np.count_nonzero(steps) == len(counts) and counts.min() == counts.max()
+    if not (1 < len(names) <= MOST_CHANNELS and (in_turns or in_blocks)):
+        return []
+    long = pd.DataFrame({c: column.values[codes >= 0] for c, column in columns.items()})
+    cycles = np.cumsum(steps <= 0) if in_turns else np.asarray(long.groupby(kept).cumcount())
+    by_cycle, (*earlier, last) = long.groupby(cycles), list(columns)
+    shared = [c for c in earlier if (by_cycle[c].max() > by_cycle[c].min()).mean() < 0.1 or (is_log and c < position)]
+    # Labels that merely cycle beside a running time, or after the numbers, are not channels.
+    share_a_time = any(c in shared and (in_turns or long[c].max() > long[c].min()) for c in earlier[:2])
+    if not (share_a_time or (in_turns and position < last and (is_log or not earlier))):
+        return []
+    wide, varying = long.set_index([cycles, kept]).unstack(), [c for c in columns if c not in shared]
+    pivoted = [replace(columns[c], values=by_cycle[c].first().to_numpy()) for c in shared]
+    for code, label in enumerate(str(name).strip("' ").removesuffix(".0") for name in names):
+        for c in varying:
+            name = label if len(varying) == 1 else f"{label} {columns[c].name}"
+            pivoted.append(Column(name, columns[c].unit, wide[c, code].to_numpy()))
+    return pivoted
 
 
 def at_stated_length(table: Table, header: str, as_columns: bool) -> Table:

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from phasetrack.arrays import Booleans, Floats, Integers
+from phasetrack.arrays import Floats
 from phasetrack.signals.placement import Placement, Resampling
 
 # An error in time of this many steps shifts a rhythm at a tenth of the rate by under two degrees.
@@ -51,13 +51,13 @@ def find_spacing(stamps: Floats) -> Spacing:
     steps = np.diff(stamps)
     if np.mean(steps == 0) > RARE or np.mean(steps < 0.2 * _average_step(stamps)) > 0.4:
         return packet_spacing(stamps)
-    # Keeps the grid on the samples if they are even between pauses of any length.
-    regular = _ordinary_step(steps)
-    if np.mean(np.abs(steps / regular - 1) < NEGLIGIBLE) > 0.8:
-        step = float(np.mean(steps[np.abs(steps / regular - 1) < NEGLIGIBLE]))
-        return Spacing(step, Resampling((stamps - stamps[0]) / step, LONG_STEP), "uneven")
-    longest = max(LONG_UNEVEN_STEP * regular, 2 * float(np.quantile(steps, 0.9)))
-    step = float(np.mean(steps[steps <= longest]))
+    # Between pauses of any length the samples may be even, and the grid then keeps their step.
+    usual = float(np.median(steps))
+    if np.mean(ordinary := np.abs(steps / usual - 1) < NEGLIGIBLE) > 0.8:
+        longest = LONG_STEP * usual
+    else:
+        ordinary = steps <= (longest := max(LONG_UNEVEN_STEP * usual, 2 * float(np.quantile(steps, 0.9))))
+    step = float(np.mean(steps[ordinary]))
     return Spacing(step, Resampling((stamps - stamps[0]) / step, longest / step), "uneven")
 
 
@@ -71,12 +71,16 @@ def even_spacing(stamps: Floats) -> Spacing | None:
     rare = np.count_nonzero(long) <= max(RARE * len(steps), 2)
     guesses = [beyond_rounding] if not usual else [long] if rare else [beyond_rounding, long]
     for is_gap in guesses:
-        slots = _slots(steps, is_gap)
-        if slots is None or (slots[-1] > 2 * len(slots) and is_gap.mean() > 2 * RARE):
+        if is_gap.all() or not (ordinary := steps[~is_gap].mean()):
             continue
-        step = _step_over_span(stamps, slots)
-        if _scatter(stamps, slots, step) <= 1.25 * resolution + 2 * NEGLIGIBLE * step:
-            return Spacing(step, _placement(slots), "even")
+        slots = np.cumulative_sum(np.where(is_gap, np.maximum(np.rint(steps / ordinary), 1), 1), include_initial=True)
+        spacing, centred = _on_slots(stamps, slots, "even"), slots - slots.mean()
+        # What is left about the line that fits the stamps best must be no more than rounding.
+        errors = stamps - stamps[0] - spacing.step * slots
+        scatter = np.ptp(errors - centred * (centred @ errors) / (centred @ centred))
+        mostly_gaps = slots[-1] > 2 * len(slots) and is_gap.mean() > 2 * RARE
+        if scatter <= 1.25 * resolution + 2 * NEGLIGIBLE * spacing.step and not mostly_gaps:
+            return spacing
     return None
 
 
@@ -87,49 +91,35 @@ def packet_spacing(stamps: Floats) -> Spacing:
     steps, average = np.diff(stamps), _average_step(stamps)
     delay = stamps - average * np.arange(len(stamps))
     window = min(LATENCY_WINDOW, len(stamps))
-    lasting = np.minimum(
-        *(
-            extreme(delay, window, origin=-(window // 2), mode="nearest")[1:]
-            - extreme(delay, window, origin=(window - 1) // 2, mode="nearest")[:-1]
-            for extreme in (minimum_filter1d, maximum_filter1d)
-        )
+    # How far the least and the greatest delay rise, from the window before each step to the window after it.
+    rises = (
+        extreme(delay, window, origin=-(window // 2), mode="nearest")[1:]
+        - extreme(delay, window, origin=(window - 1) // 2, mode="nearest")[:-1]
+        for extreme in (minimum_filter1d, maximum_filter1d)
     )
+    lasting = np.minimum(*rises)
     packet = max(float(np.median(steps[steps > average / 2])), 2 * average)
     is_gap = (lasting > 0.75 * packet) & (steps > LONG_STEP * packet)
     # Too near the end, a stall cannot be told from a loss.
     is_gap[-window // 8 :] &= steps[-window // 8 :] > window * average
-    counts = np.where(is_gap, 1 + np.rint(lasting / average), 1)
-    slots = np.concatenate([[0], np.cumsum(counts)])
-    return Spacing(_step_over_span(stamps, slots), _placement(slots), "packets")
+    slots = np.cumulative_sum(np.where(is_gap, 1 + np.rint(lasting / average), 1), include_initial=True)
+    return _on_slots(stamps, slots, "packets")
 
 
 def _resolution(stamps: Floats) -> float:
     """The coarsest rounding at either end, as a fixed number of digits rounds large stamps more."""
-    largest = float(np.abs(stamps[[0, -1]]).max())
-    noise = 4 * float(np.spacing(largest))
-    found = max(noise, _single_precision(stamps[-100:]))
+    noise = 4 * float(np.spacing(np.abs(stamps[[0, -1]]).max()))
+    # The stamps may once have been stored in single precision.
+    single = (last := stamps[-100:]).astype(np.float32)
+    found = float(np.spacing(np.abs(single).max()))
+    kept_apart = np.ptp(single) and np.array_equal(np.diff(single) > 0, np.diff(last) > 0)
+    found = found if kept_apart and np.abs(single - last).max() < found / 4 else noise
     for end in (stamps[:100], stamps[-100:]):
         grid = 10.0 ** np.ceil(np.log10(stamps[-1] - stamps[0]))
         while grid > 10 * noise and np.abs(end - grid * np.rint(end / grid)).max() > noise:
             grid /= 10
         found = max(found, grid)
     return found
-
-
-def _single_precision(stamps: Floats) -> float:
-    """The gap between neighbouring float32 values, if the stamps were once stored as such."""
-    single = stamps.astype(np.float32)
-    gap = float(np.spacing(np.abs(single).max()))
-    kept_apart = np.array_equal(np.diff(single) > 0, np.diff(stamps) > 0)
-    return gap if kept_apart and np.ptp(single) and np.abs(single - stamps).max() < gap / 4 else 0.0
-
-
-def _ordinary_step(steps: Floats) -> float:
-    """The mean of the steps that are not long."""
-    step = float(np.median(steps[steps > 0]))
-    for _ in range(2):
-        step = float(np.mean(steps[(steps > 0) & (steps <= LONG_STEP * step)]))
-    return step
 
 
 def _average_step(stamps: Floats) -> float:
@@ -140,29 +130,10 @@ def _average_step(stamps: Floats) -> float:
     return float(typical or (stamps[-1] - stamps[0]) / (len(stamps) - 1))
 
 
-def _slots(steps: Floats, is_gap: Booleans) -> Floats | None:
-    """Each sample's place on the grid, given which steps cross a gap."""
-    if not is_gap.any():
-        return np.arange(len(steps) + 1.0)
-    if not (step := steps[~is_gap].mean()):
-        return None
-    return np.concatenate([[0], np.cumsum(np.where(is_gap, np.maximum(np.rint(steps / step), 1), 1))])
-
-
-def _step_over_span(stamps: Floats, slots: Floats) -> float:
-    """Where stamps repeat, the span runs between the first and last samples at which they tick over."""
+def _on_slots(stamps: Floats, slots: Floats, kind: Literal["even", "packets"]) -> Spacing:
+    """`slots` are the samples' places on the grid. Stamps that repeat are exact only where they tick over."""
     ticks = np.flatnonzero(stamps[1:] > stamps[:-1]) + 1
     first, last = ticks[[0, -1]] if 1 < len(ticks) < len(stamps) / 2 else (0, -1)
-    return float((stamps[last] - stamps[first]) / (slots[last] - slots[first]))
-
-
-def _scatter(stamps: Floats, slots: Floats, step: float) -> float:
-    """The range of the stamps about the line that fits them best."""
-    errors = stamps - stamps[0] - step * slots
-    centred = slots - slots.mean()
-    return float(np.ptp(errors - centred * (centred @ errors) / (centred @ centred)))
-
-
-def _placement(slots: Floats) -> Placement:
-    rows: Integers = np.flatnonzero(np.diff(slots, prepend=-2) != 1)
-    return Placement.from_runs(rows, np.minimum(slots[rows], 2.0**62).astype(int), len(slots))
+    runs = np.flatnonzero(np.diff(slots, prepend=-2) != 1)
+    placement = Placement.from_runs(runs, np.minimum(slots[runs], 2.0**62).astype(int), len(slots))
+    return Spacing(float((stamps[last] - stamps[first]) / (slots[last] - slots[first])), placement, kind)

@@ -10,7 +10,7 @@ from phasetrack.signals.tables.units import SECONDS_IN, time_unit_of
 
 LONGEST_STATEMENT = 20_000
 RATE_KEY = (
-    r"sampl(?:e|es|ing)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond)?|sampled at|recorded at"
+    r"sampl(?:e|es|ing)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond|\.)?|sampled at|recorded at"
     r"|(?:scan|data|frame|update|acquisition)[ _]?rate|(?:abtast|mess)(?:rate|frequenz)"
     r"|f_?s(?:amp(?:le)?)?|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
 )
