@@ -19,7 +19,7 @@ def rows(form):
         fields |= {"unix": 1709683199 + n / FS, "ns": 1709683199 * 10**9 + 4_000_000 * n, "d": moment}
         fields |= {"clock": f"{moment:%H:%M:%S.%f}"[:-3], "us": 52_000 + 4000 * n, "minutes": n / FS / 60}
         fields |= {"overflowing": (4000 * n - 10**6) % 2**32, "frame": n // 10, "subframe": n % 10}
-        lines.append(form.format(**fields))
+        lines.append(form.format(**fields, milliseconds=moment.microsecond // 1000))
     return "\n".join(lines) + "\n"
 
 
@@ -124,6 +124,7 @@ EXPORTS = {
     "Arduino, micros": ("micros,A0\n" + rows("{us},{x}"), "A0", "", FS, 1),
     "logger, Unix time last": (rows("{x},{y},{unix:.3f}"), "0", "", FS, 2),
     "Python, lists": (rows("[{t}, {x}, {y}]"), "1", "", FS, 2),
+    "Python, logging": (rows("{d:%Y-%m-%d %H:%M:%S},{milliseconds:03} - INFO - v: {x}"), "v", "", FS, 1),
     "Python, one list": (str(X.tolist()), "0", "", None, 1),
     "Mu editor": (rows("({x}, {y})"), "0", "", None, 2),
     "pandas, index": (",time,signal\n" + rows("{n},{t},{x}"), "signal", "", FS, 1),

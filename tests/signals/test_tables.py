@@ -47,6 +47,7 @@ SAVED_AS = {
     "a table of gains above": "input,gain,offset\n" + "1,2.0,0.5\n" * 10 + "\n" + CLEAN,
     "units in words": CLEAN.replace("Time (s),Höhe (µV)", "Time / s,Höhe in µV"),
     "a row of units": CLEAN.replace("Time (s),Höhe (µV),b", "Time,Höhe,b\ns,µV,-"),
+    "names on two lines": CLEAN.replace("Time (s),Höhe (µV)", '"Time\n(s)","Höhe\n(µV)"'),
     "a row of groups": ",Inputs,\n" + CLEAN,
     "a commented header": "# made today\n# " + CLEAN,
     "comments between rows": CLEAN.replace("\n0.02,", "\n# touched, twice\n0.02,").replace("\n1.5,", "\n#\n\n1.5,"),
@@ -326,7 +327,7 @@ def test_a_wide_table_with_names_and_no_times_is_asked_about(read_text):
 
 
 def test_a_table_is_not_wide_for_having_few_rows_in_its_head(read_text, monkeypatch):
-    monkeypatch.setattr(body, "BLOCK_CHARACTERS", 1500)
+    monkeypatch.setattr(body, "BLOCK_CHARACTERS", 5000)
     assert len(read_text(WIDE.to_csv(index=False, header=False) * 3)) == 37
 
 
@@ -336,6 +337,7 @@ NO_TABLES = {
     "a list of two signals": "r1 2 360 9000\nr1.dat 16 200 11 0 95 -131 0 II\nr1.dat 16 200 11 0 11 252 0 V5\n",
     "a list of many signals": "r1 64 360 9000\n" + lines_of("r1.dat 16 200 11 0 {} 0 E{}", A[:64], range(64)),
     "a list of signals under a title": "Signals:\n" + lines_of("r1.dat 16 200 11 0 {} 0 E{}", A[:64], range(64)),
+    "a list of segments": "r1/40 2 125 4000\n" + lines_of("r1_{:04} {}", range(40), 100 + np.arange(40) ** 2 % 7),
     "a list of channels": "[Channels]\n" + lines_of("Ch{0}=E{0},,0.1,µV", range(64)),
     "a padded header": "0       X M 01-JAN-2000 X".ljust(88) + "Startdate 12",
     "settings": "gain,20\noffset,3\nrate,100\nmode,7\n",
@@ -345,7 +347,7 @@ NO_TABLES = {
 
 @pytest.mark.parametrize("text", NO_TABLES)
 def test_text_that_merely_has_numbers_in_it_is_refused(read_text, text):
-    with pytest.raises(InputError, match=r"No table of numbers|samples are in r1\.dat|within its header"):
+    with pytest.raises(InputError, match=r"No table of numbers|samples are in r1|within its header"):
         read_text(NO_TABLES[text])
 
 
@@ -373,7 +375,13 @@ def test_a_series_printed_five_to_a_line_is_not_five_channels(read_text):
 
 @pytest.mark.parametrize(
     ("header", "fs"),
-    [("", None), ("Interval=\t0.01 s\nChannelTitle=\tPulse\n", 100), ("\nTrial {}\nt\tx\n", None), ("x\ty\n", None)],
+    [
+        ("", None),
+        ("Interval=\t0.01 s\nChannelTitle=\tPulse\n", 100),
+        ("\nTrial {}\nt\tx\n", None),
+        ("x\ty\n", None),
+        ("run\ty\n", None),
+    ],
 )
 @pytest.mark.parametrize("step", [0.01, 1])
 def test_blocks_whose_time_starts_again_are_joined_with_a_warning(read_text, header, fs, step):
@@ -389,11 +397,12 @@ def test_blocks_whose_time_starts_again_are_joined_with_a_warning(read_text, hea
         (CLEAN + "2.0,17", 200, "cut short in the middle of its last row"),
         (CLEAN + "2.0,17" + "\0" * 300, 200, "cut short in the middle of its last row"),
         (with_cells("{:.4f}".format)[:-2], 199, "cut short in the middle of its last row"),
+        (CLEAN + "2.0e", 200, "cut short in the middle of its last row"),
         ("# Samples: 250\n" + CLEAN, 200, "states 250 samples, but it holds 200"),
         (CLEAN + "overload\n" * 50, 200, "last 50 lines, from 'overload', are left out"),
         (CLEAN + ",1.5,2\n" * 20, 200, "last 20 rows have no time"),
     ],
-    ids=["cells", "padded", "digits", "count", "words", "times"],
+    ids=["cells", "padded", "digits", "value", "count", "words", "times"],
 )
 def test_what_is_missing_from_the_end_is_a_warning(read_text, text, size, warning):
     recording = read_text(text)
@@ -418,6 +427,42 @@ def test_skipped_rows_give_no_names_but_may_give_the_rate(read_text):
         assert refusal.value.setting in correction
 
 
-def test_a_quoted_remark_may_take_several_lines(read_text):
-    remarks = ['"moved,\nthen still"' if n == 50 else "" for n in range(200)]
+@pytest.mark.parametrize("row", [0, 50])
+def test_a_quoted_remark_may_take_several_lines(read_text, row):
+    remarks = ['"moved,\nthen still"' if n == row else "" for n in range(200)]
     np.testing.assert_array_equal(read_text("x,remark\n" + lines_of("{},{}", A, remarks))["x"].data, A)
+
+
+@pytest.mark.parametrize("index", [False, True])
+def test_a_melted_data_frame_gives_its_columns_back(read_text, index):
+    recording = read_text(pd.DataFrame({"time": np.arange(200) / 100, "a": A, "b": B}).melt("time").to_csv(index=index))
+    assert (recording.default.name, recording.default.fs, recording.notes) == ("a", 100, ())
+    np.testing.assert_array_equal([recording["a"].data, recording["b"].data], [A, B])
+
+
+def test_conditions_that_follow_one_another_are_not_channels(read_text):
+    states = ["open"] * 100 + ["closed"] * 100
+    recording = read_text("subject,time,state,x\n" + lines_of("7,{},{},{}", np.arange(200) / 100, states, A))
+    np.testing.assert_array_equal(recording["x"].data, A)
+
+
+def test_occasional_markers_that_take_turns_are_not_channels(read_text):
+    markers = (["on"] + [""] * 9 + ["off"] + [""] * 9) * 10
+    np.testing.assert_array_equal(read_text("marker,x\n" + lines_of("{},{}", markers, A))["x"].data, A)
+
+
+def test_a_lost_row_of_long_format_is_missing_from_its_own_channel(read_text):
+    rows = [f"{n / 100},{name},{x[n]}\n" for n in range(200) for name, x in (("Cz", A), ("Pz", B))]
+    recording = read_text("time,channel,value\n" + "".join(rows[:21] + rows[22:]) + "1.99,battery,3.7\n")
+    assert recording.warnings == ("Rows with a rare label are left out: battery.",)
+    np.testing.assert_array_equal([c.data for c in recording], [A, np.where(np.arange(200) == 10, np.nan, B)])
+
+
+def test_a_wide_table_may_have_row_numbers_before_its_dates(read_text):
+    dated = WIDE.set_index(pd.date_range("2020-01-01", periods=26, name="date"))
+    assert read_text(dated.reset_index().to_csv()).names == list(WIDE)
+
+
+def test_a_log_with_some_lines_cut_short_is_not_one_column_of_decimals(read_text):
+    lines = (f"{600 + n}" if n % 20 == 10 else f"{600 + n * n % 7},{50 + n % 11}" for n in range(200))
+    assert len(read_text("Ready\n" + "\n".join(lines))) == 2

@@ -45,6 +45,9 @@ def table(times, values=None, name="time", form="{}", above=""):
         ("when", pd.date_range("2024-02-01 23:50", periods=2000, freq="s"), "{:%m/%d/%Y %H:%M:%S}", 1),
         ("when", pd.date_range("2024-03-31", periods=2000, freq="10s", tz="Europe/Paris"), "{}", 0.1),
         ("when", pd.date_range("2024-01-01 00:59", periods=2000, freq="500ms"), "{:%M:%S.%f}", 2),
+        ("when", pd.date_range("2024-02-01 23:50", periods=2000, freq="s"), "{:%a %b %d %H:%M:%S %Y}", 1),
+        ("when", pd.date_range("2024-02-01 23:50", periods=2000, freq="s"), "{:%Y-%m-%d %H:%M:%S} CET", 1),
+        ("when", pd.date_range("2024-02-01 23:59", periods=2000, freq="100ms"), "{:%Y%m%dT%H%M%S.%f}", 10),
         ("Time", 45000 + N / 864000, "{:.10f}", 10),
         ("DateTime", 45000 + N / 86400, "{:.10f}", 1),
     ],
@@ -67,6 +70,7 @@ def test_even_samples_get_their_true_rate_and_are_left_as_they_are(read_text, na
         ("date", pd.date_range("2001-01-01", periods=200, freq="MS"), "{:%b %Y}", 12, "year"),
         ("date", pd.date_range("2001-01-01", periods=200), "{:%m/%d/%y}", 1, "day"),
         ("date", pd.date_range("2001-01-01", periods=200), "{:%d-%b-%Y}", 1, "day"),
+        ("date", pd.date_range("2001-01-01", periods=200), '"{:%b %d, %Y}"', 1, "day"),
         ("date", pd.date_range("2001-01-01", periods=200, freq="7D"), "{:%Y%m%d}", 1 / 7, "day"),
     ],
 )
@@ -152,6 +156,20 @@ def test_uneven_samples_are_resampled_at_their_true_times(read_text, times):
     np.testing.assert_allclose(channel.span(990, 1100), channel.data[990:1100], atol=1e-12)
 
 
+def test_zoned_times_may_have_a_decimal_comma_that_whole_seconds_lack(read_text):
+    times = pd.date_range("2024-01-01", periods=200, freq="100ms", tz="Europe/Paris")
+    (channel,) = read_text(table(times).replace(",", ";").replace(".", ","))
+    assert (channel.fs, channel.size) == (pytest.approx(10), 200)
+
+
+def test_the_largest_numbers_are_resampled_as_any_others(read_text):
+    times = (N + np.random.default_rng(2).uniform(-0.3, 0.3, 2000)) / 200
+    small, large = (
+        read_text(pd.DataFrame({"t": times, "x": scale * tone(times)}).to_csv()).default.data for scale in (1, 1.7e308)
+    )
+    np.testing.assert_allclose(large / 1.7e308, small, atol=1e-9)
+
+
 def arrivals(samples, size=12):
     """Stamps of samples at 250 Hz that are sent in packets, each late by up to 20 ms."""
     late = np.random.default_rng(4).uniform(0, 0.02, samples.max() // size + 1)
@@ -218,6 +236,8 @@ def test_a_time_column_overrules_a_stated_rate_that_it_contradicts(read_text):
         ("Sampling interval (us): 50", 20000),
         ("# sampled at 360 Hz", 360),
         ("# 500 samples per second", 500),
+        ('"Samples per sec.",240', 240),
+        ("sampRate = 128", 128),
         ("Heart rate: 60", None),
         ("Baud rate: 9600", None),
         ("Filter: 50 Hz notch", None),

@@ -50,7 +50,7 @@ SIGNATURES = {
     "fif": rb"\0\0\0d\0\0\0\x1f",
     "xdf": rb"XDF:[\x01\x04\x08]",
     "tdms": rb"TDSm.\0\0\0",
-    "physionet": rb"(#[^\n]*\n)*[-\w]+ \d+( [^\n]*)?\r?\n[-\w]+\.(dat|mat) \d",
+    "physionet": rb"(#[^\n]*\n)*[-\w]+( \d+( [^\n]*)?\r?\n[-\w]+\.(dat|mat)|/\d+( [\d.]+){3}[^\n]*\n[-\w]+) \d",
 }
 # The first bytes of an MP3 frame, which bare samples can hold by chance.
 MP3_SYNC = rb"\xff[\xe2\xe3\xf2\xf3\xfa\xfb]"

@@ -1,11 +1,10 @@
 """Tables in text: CSV, TSV and what instruments export."""
 
-import io
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
@@ -18,8 +17,8 @@ from phasetrack.signals.formats.detection import READABLE
 from phasetrack.signals.limits import MOST_CHANNELS, check_channels, check_unpacked
 from phasetrack.signals.recording import listed
 from phasetrack.signals.tables.body import Body, blocks_of, read_body
-from phasetrack.signals.tables.header import check_is_table, read_header
-from phasetrack.signals.tables.layout import LONGEST_HEADER, Layout, find_layout
+from phasetrack.signals.tables.header import Header, check_is_table, read_header
+from phasetrack.signals.tables.layout import Layout, find_layout
 from phasetrack.signals.tables.shapes import (
     at_stated_length,
     find_orientation,
@@ -31,8 +30,6 @@ from phasetrack.signals.tables.stated_rate import find_stated_rate
 from phasetrack.signals.tables.table import Column, Table
 
 ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-# Enough to reach past the longest header.
-HEAD_BLOCKS = 3
 NOT_TEXT = f"It is not in a format that can be read here; {READABLE}."
 MISSING_CODE = re.compile(
     r"(?i)(?:missing|no[ _]?data|fill)[ _]?(?:values?|data|code|flag)?[\s:=,;]+(-?9{2,}(?:\.\d+)?)"
@@ -52,31 +49,33 @@ def _encoding(path: Path) -> str:
     return match.encoding
 
 
-def parse_text(
-    text: TextIO, corrections: Corrections, check_size: Callable[[int], None], turned: bool = False
-) -> Table:
-    """`check_size` is told the bytes needed. `turned` says that the text is a table which was transposed."""
+def parse_text(text: TextIO, corrections: Corrections, check_size: Callable[[int], None]) -> Table:
+    """`check_size` is told the bytes needed."""
     _check_is_text(text)
     blocks = blocks_of(text)
-    head, skipped = "".join(islice(blocks, HEAD_BLOCKS)), corrections.skip_rows or 0
-    lines = head.split("\n", min(skipped, len(head)) + 2 * LONGEST_HEADER)
-    layout = find_layout(lines, corrections)
+    head, following = next(blocks, "").split("\n"), next(blocks, "")
+    layout = find_layout(head, corrections)
     header = read_header(layout)
-    following = next(blocks, "")
-    rows = MOST_CHANNELS if following else sum(bool(line.strip()) for line in lines[len(layout.above) :])
-    separator = separator_name(layout.dialect.separator)
+    start, skipped = len(layout.above), corrections.skip_rows or 0
+    rows = MOST_CHANNELS if following else sum(bool(line.strip()) for line in head[start:])
+    if (corrections.orientation or find_orientation(layout, header, rows)) == "columns":
+        doubts = check_is_table(layout, header, len(head)) if corrections.skip_rows is None else ()
+        table = _table(chain(["\n".join(head[start:]), following], blocks), layout, header, corrections, check_size)
+        return replace(table, warnings=doubts + table.warnings)
+    turned = transposed(chain(["\n".join(head[skipped:]), following], blocks), layout.dialect)
+    in_columns = replace(corrections, orientation="columns", separator=None, skip_rows=None)
+    separator, layout = separator_name(layout.dialect.separator), find_layout(turned, in_columns)
+    table = _table(["\n".join(turned[len(layout.above) :])], layout, read_header(layout), in_columns, check_size)
+    notes = () if corrections.orientation or rows == 1 else ("Each row is taken as a channel.",)
+    return replace(table, notes=table.notes + notes, orientation="rows", separator=separator, skip_rows=skipped)
 
-    def blocks_from(line: int) -> Iterator[str]:
-        return chain([head.split("\n", line)[-1], following], blocks)
 
-    if (corrections.orientation or find_orientation(layout, header, rows)) == "rows":
-        in_columns = replace(corrections, orientation="columns", separator=None, skip_rows=None)
-        table = parse_text(io.StringIO(transposed(blocks_from(skipped), layout.dialect)), in_columns, check_size, True)
-        notes = () if corrections.orientation or rows == 1 else ("Each row is taken as a channel.",)
-        return replace(table, notes=table.notes + notes, orientation="rows", separator=separator, skip_rows=skipped)
+def _table(
+    blocks: Iterable[str], layout: Layout, header: Header, corrections: Corrections, check_size: Callable[[int], None]
+) -> Table:
+    """`blocks` start at the first row of numbers, and have a column for each channel."""
     check_channels(len(layout.filled))
-    doubts = () if turned or corrections.skip_rows is not None else check_is_table(layout, header, len(lines))
-    body = read_body(blocks_from(len(layout.above)), layout, header, check_size)
+    body = read_body(blocks, layout, header, check_size)
     body = in_wide_format(_without_empty_columns(body, layout), is_log=layout.dialect.separator == " ")
     wordy = [header.names[column] for column in body.words if header.names[column]]
     above = "\n".join(layout.above)
@@ -86,10 +85,10 @@ def parse_text(
         (*header.notes, *([f"Left out as text: {listed(wordy)}."] if wordy else [])),
         orientation="columns",
         decimal="comma" if layout.mark == "," else "point",
-        separator=separator,
+        separator=separator_name(layout.dialect.separator),
         skip_rows=header.first_line,
         empty_rows=body.empty_rows,
-        warnings=(*doubts, *body.warnings),
+        warnings=body.warnings,
     )
     return at_stated_length(without_preamble(table, layout), above, corrections.orientation is not None)
 

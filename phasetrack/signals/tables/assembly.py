@@ -102,11 +102,13 @@ def _best_timing(
         return untimed(stated), None
     axes = sorted((time_axis(column, corrections.time_unit) for column in clocks), key=_coarseness)
     counts, has_data = [counter_axis(column, corrections.time_unit) for column in counters], _has_data(signals)
+    tried = []
     for axis in (*axes, *counts):
-        if (timing := timed(axis, has_data, stated)).fs is not None and timing.placement is not None:
+        tried.append((timing := timed(axis, has_data, stated), axis.name))
+        if timing.fs is not None and timing.placement is not None:
             break
     else:
-        return timed((*axes, *counts)[0], has_data, stated), (*axes, *counts)[0].name
+        return tried[0]
     # A packet counter shows losses too short for the stamps of a wireless device to show.
     if timing.in_packets and counts and not timing.placement.gaps:
         counted = timed(counts[0], has_data, None)

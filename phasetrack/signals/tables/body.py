@@ -19,7 +19,8 @@ from phasetrack.signals.tables.header import Header
 from phasetrack.signals.tables.layout import COMMENT, Layout, wording
 from phasetrack.signals.tables.table import Column
 
-BLOCK_CHARACTERS = 2**21
+# The first block must reach past the longest header.
+BLOCK_CHARACTERS = 5_000_000
 TOLERATED_SHARE = 0.02
 LONGEST_FOOTER = 5
 NOTHING = ",;|\t \n"
@@ -49,9 +50,15 @@ def blocks_of(text: TextIO) -> Iterator[str]:
         if "\0" in block or not block.isascii():
             block = block.replace("\0", "").replace("\ufeff", "").replace("−", "-")
             block = re.sub("[\uff01-\uff5e]", lambda full_width: unicodedata.normalize("NFKC", full_width[0]), block)
-        if '"' in block and b'"' in block.encode().translate(None, ALL_BUT_QUOTES).replace(b'""', b""):
+        if '"' in block and _leaves_a_quote_open(block):
             block = STRAY_QUOTE.sub(r"\1", CELL_OF_SEVERAL_LINES.sub(lambda cell: cell[0].replace("\n", " "), block))
         yield block
+
+
+def _leaves_a_quote_open(lines: str) -> bool:
+    marks = np.frombuffer(lines.encode().translate(None, ALL_BUT_QUOTES) + b"\n", np.uint8)
+    quotes_in_each_line = np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1) - 1
+    return bool(np.any(quotes_in_each_line & 1))
 
 
 def read_body(blocks: Iterable[str], layout: Layout, header: Header, check_size: Callable[[int], None]) -> Body:
@@ -69,11 +76,11 @@ def read_body(blocks: Iterable[str], layout: Layout, header: Header, check_size:
         rows, empty_rows = rows + len(frame), empty_rows + empty
         check_size(8 * width * rows)
         # Two lines run together, or a stray separator, put a row's numbers in the wrong columns.
-        overflows = pd.to_numeric(frame[width].dropna(), errors="coerce").dropna().index
-        spoiled[width].append(frame[width].loc[overflows])
+        overflows = np.asarray(pd.to_numeric(frame[width], errors="coerce").notna())
+        spoiled[width] += [frame[width][overflows]] if overflows.any() else []
         for column, stored in numbers.items():
             values, unreadable = _numbers(frame[column], layout.marks[column], header.units[column])
-            stored += (np.where(frame.index.isin(overflows), np.nan, values) if len(overflows) else values).data
+            stored += (np.where(overflows, np.nan, values) if overflows.any() else values).data
             spoiled[column] += unreadable
         for column, pieces in strings.items():
             pieces.append(frame[column])
@@ -108,9 +115,9 @@ def _starts_with_words(line: str, layout: Layout) -> bool:
 
 
 def _is_cut(unended: str, layout: Layout) -> bool:
-    """Whether a line without a line end has fewer cells than the first rows all have, or fewer decimals."""
+    """Whether a line without a line end stops within a value, or has fewer cells or decimals than the first rows."""
     if not unended.strip(NOTHING) or _starts_with_words(unended, layout):
-        return False
+        return bool(re.fullmatch(r"-?\d[-+\d.,:/eE ]*", unended))
     cells, last = layout.dialect.split(unended), layout.filled[-1]
     if len(cells) != last + 1 or not re.search(r"\d", cells[last]):
         return len(cells) < min([last + 1, *map(len, layout.rows[1:-1])])

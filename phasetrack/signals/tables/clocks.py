@@ -56,7 +56,8 @@ def _dates(cells: "Series[str]", example: str) -> Floats:
     """ISO 8601 is read whole, with its time zone. Any other spelling is read as a day, plus a time of day."""
     seconds = np.full(len(cells), np.nan)
     if re.match(r"\d{4}-\d\d|\d{8}T", example):
-        seconds = _seconds(cells.str.replace(",", ".") if "," in example else cells, format="ISO8601")
+        # pandas does not know the decimal comma that the standard allows.
+        seconds = _seconds(cells.str.replace(",", ".") if "," in cells[:1000].str.cat() else cells, format="ISO8601")
     if (unread := np.isnan(seconds)).any():
         others = cells[unread].astype("str").str
         found = others.extract(f"(?i)({DAY})", expand=False).astype("category").cat

@@ -90,7 +90,8 @@ def find_layout(head: Sequence[str], corrections: Corrections) -> Layout:
     patterns = [pattern_of(row) for row in rows]
     if not (pattern := usual_pattern(patterns)):
         raise InputError(NO_TABLE, "separator" if corrections.separator else None)
-    first = _first_data_row(rows, patterns, numbers)
+    top = _top_of_main_table(rows, patterns, numbers)
+    first = top + _first_data_row(rows[top:], patterns[top:], pattern)
     first += _rows_unlike_samples(rows[first:], rows[max(first - 2, 0) : first], len(pattern), corrections)
     if not (data := [row for row in rows[first:] if _is_data(row, pattern)]):
         raise InputError(NO_TABLE)
@@ -132,17 +133,22 @@ def _end_of_preface(head: Sequence[str], skipped: int) -> int:
     return skipped
 
 
-def _first_data_row(rows: Sequence[Row], patterns: Sequence[Pattern], line_numbers: Sequence[int]) -> int:
-    """Goes down to the first steady run of the usual pattern, then up for as long as the rows could be data."""
-    pattern, top = usual_pattern(patterns), 0
-    usual = "".join("x" if other == pattern else " " for other in patterns)
-    # A header can hold a small table of its own, of gains say. A blank line and new names then start the real one.
-    for n in range(1, len(rows)):
+def _top_of_main_table(rows: Sequence[Row], patterns: Sequence[Pattern], line_numbers: Sequence[int]) -> int:
+    """A header can hold a small table of its own, of gains say. A blank line and new names then start the real one."""
+    usual = usual_pattern(patterns)
+    for n in reversed(range(1, len(rows))):
         after_blank = line_numbers[n] > line_numbers[n - 1] + 1 or not patterns[n - 1]
-        new_names = patterns[n] == (Cell.TEXT,) * max(len(pattern), 2) and rows[n] not in rows[:n]
-        top = n if after_blank and new_names and usual.count("x", n) > 2 * usual.count("x", 0, n) else top
-    first = usual.index("x" * min(max(map(len, usual[top:].split())), STEADY_ROWS), top)
-    for n in reversed(range(top, first)):
+        new_names = after_blank and patterns[n] == (Cell.TEXT,) * max(len(usual), 2) and rows[n] not in rows[:n]
+        if new_names and patterns[n:].count(usual) > 2 * patterns[:n].count(usual):
+            return n
+    return 0
+
+
+def _first_data_row(rows: Sequence[Row], patterns: Sequence[Pattern], pattern: Pattern) -> int:
+    """Goes down to the first steady run of the pattern, then up for as long as the rows could be data."""
+    usual = "".join("x" if other == pattern else " " for other in patterns)
+    first = usual.index("x" * min(max(map(len, usual.split())), STEADY_ROWS))
+    for n in reversed(range(first)):
         # A remark has few cells, and data just above it. A stray number in the header is no data.
         is_short = len(pattern) == 1 or sum(map(bool, rows[n])) < sum(kind in VALUES for kind in pattern)
         is_remark = is_short and n > (len(pattern) == 1) and " " not in usual[max(n - 2, 0) : n]

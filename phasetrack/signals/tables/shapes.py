@@ -12,6 +12,7 @@ import pandas as pd
 from phasetrack.errors import InputError
 from phasetrack.signals.corrections import Orientation
 from phasetrack.signals.limits import MOST_CHANNELS, check_channels
+from phasetrack.signals.recording import is_counter, listed
 from phasetrack.signals.tables.body import Body
 from phasetrack.signals.tables.cells import Cell, kind_of
 from phasetrack.signals.tables.dialect import Dialect
@@ -24,6 +25,7 @@ from phasetrack.signals.tables.units import time_unit_of
 MOST_CHARACTERS_ACROSS = 50_000_000
 # Below a row of names, this many rows are surely samples.
 AMPLE_ROWS = 100
+FEWEST_CYCLES = 3
 # A column of numbers with such a name labels its rows, as a column of words does.
 SOURCE_NAME = re.compile(r"(?i)(ch|chan|channel|sensor|device|node|station|electrode|axis)[ _]?(id|no|number)?")
 SAMPLE_COUNT = re.compile(
@@ -51,8 +53,8 @@ def find_orientation(layout: Layout, header: Header, rows: int) -> Orientation:
     return "rows"
 
 
-def transposed(blocks: Iterable[str], dialect: Dialect) -> str:
-    """The text, turned so that its rows become columns. Short lines, such as titles, stay above it."""
+def transposed(blocks: Iterable[str], dialect: Dialect) -> list[str]:
+    """The lines of the text, turned so that its rows become columns. Short lines, such as titles, stay above it."""
     text = ""
     for block in blocks:
         if len(text := text + block) > MOST_CHARACTERS_ACROSS:
@@ -64,7 +66,7 @@ def transposed(blocks: Iterable[str], dialect: Dialect) -> str:
     width = max(len(row) for _, row in lines)
     titles = [line for line, row in lines if len(row) <= width / 2]
     turned = zip_longest(*(row for _, row in lines if len(row) > width / 2), fillvalue="")
-    return "\n".join([*titles, *map("\t".join, turned), ""])
+    return [*titles, *map("\t".join, turned), ""]
 
 
 def in_wide_format(body: Body, is_log: bool) -> Body:
@@ -72,31 +74,41 @@ def in_wide_format(body: Body, is_log: bool) -> Body:
     numbered = {c: pd.Series(column.values) for c, column in body.columns.items() if SOURCE_NAME.fullmatch(column.name)}
     values = {c: column for c, column in body.columns.items() if c not in numbered}
     for position, labels in (body.words | numbered).items():
-        if values and (columns := _pivoted(values, labels, position, is_log)):
+        counts = labels.value_counts(sort=False)
+        is_stray = counts < max(FEWEST_CYCLES, counts.max() / 100)
+        names = counts.index[~is_stray]
+        labels_the_rows = 1 < len(names) <= MOST_CHANNELS and counts[~is_stray].sum() > 0.9 * len(labels)
+        if values and labels_the_rows and (columns := _pivoted(values, labels, names, position, is_log)):
+            strays = listed([str(label) for label in counts.index[is_stray]])
+            warnings = (*body.warnings, f"Rows with a rare label are left out: {strays}.") if strays else body.warnings
             words = {c: cells for c, cells in body.words.items() if c != position}
-            return replace(body, columns=dict(enumerate(columns)), words=words)
+            return Body(dict(enumerate(columns)), words, body.empty_rows, warnings)
     return body
 
 
-def _pivoted(columns: dict[int, Column], labels: "pd.Series[Any]", position: int, is_log: bool) -> list[Column]:
-    """Nothing, unless the labels take turns or each has a block of the same times. Stray labels are left out."""
-    counts = labels.value_counts(sort=False)
-    names = counts.index[counts >= max(3, counts.max() / 100)]
+def _pivoted(
+    columns: dict[int, Column], labels: "pd.Series[Any]", names: "pd.Index[Any]", position: int, is_log: bool
+) -> list[Column]:
+    """Nothing, unless the labels with these `names` take turns, or each has a block of the same times."""
     codes = names.get_indexer(pd.Index(labels))
     steps = np.diff(kept := codes[codes >= 0], prepend=len(names))
     in_turns = np.count_nonzero((steps == 1) | ((steps < 0) & (kept == 0))) > 0.9 * len(kept)
-    in_blocks = np.count_nonzero(steps) == len(counts) and counts.min() == counts.max()
-    if not (1 < len(names) <= MOST_CHANNELS and (in_turns or in_blocks)):
+    in_blocks = np.count_nonzero(steps) == len(names) and not np.ptp(np.bincount(kept))
+    if not (in_turns or in_blocks):
         return []
     long = pd.DataFrame({c: column.values[codes >= 0] for c, column in columns.items()})
     cycles = np.cumsum(steps <= 0) if in_turns else np.asarray(long.groupby(kept).cumcount())
     by_cycle, (*earlier, last) = long.groupby(cycles), list(columns)
-    shared = [c for c in earlier if (by_cycle[c].max() > by_cycle[c].min()).mean() < 0.1 or (is_log and c < position)]
+    differs = (by_cycle.max() > by_cycle.min()).where(by_cycle.count() > 1).mean()
+    # What comes before the label is a time. Lost rows may join two cycles, and a log stamps each line apart.
+    shared = [c for c in columns if differs[c] == 0 or (c < position and (is_log or differs[c] < 0.1))]
     # Labels that merely cycle beside a running time, or after the numbers, are not channels.
     share_a_time = any(c in shared and (in_turns or long[c].max() > long[c].min()) for c in earlier[:2])
     if not (share_a_time or (in_turns and position < last and (is_log or not earlier))):
         return []
-    wide, varying = long.set_index([cycles, kept]).unstack(), [c for c in columns if c not in shared]
+    wide = long.set_index([cycles, kept]).unstack()
+    # A first column that counts the rows belongs to no label.
+    varying = [c for c in columns if c not in shared and not (c == 0 < last and is_counter(columns[c].values))]
     pivoted = [replace(columns[c], values=by_cycle[c].first().to_numpy()) for c in shared]
     for code, label in enumerate(str(name).strip("' ").removesuffix(".0") for name in names):
         for c in varying:

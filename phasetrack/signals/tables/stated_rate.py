@@ -10,13 +10,13 @@ from phasetrack.signals.tables.units import SECONDS_IN, time_unit_of
 
 LONGEST_STATEMENT = 20_000
 RATE_KEY = (
-    r"sampl(?:e|es|ing)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond|\.)?|sampled at|recorded at"
+    r"samp(?:l(?:e|es|ing)?)?[ _.-]?(?:rate|freq(?:uency)?)|samples[ _]?per[ _]?sec(?:ond|\.)?|sampled at|recorded at"
     r"|(?:scan|data|frame|update|acquisition)[ _]?rate|(?:abtast|mess)(?:rate|frequenz)"
     r"|f_?s(?:amp(?:le)?)?|s_?rate|s_?freq|sr|fps|(?<![a-z][ _])rate"
 )
 STEP_KEY = (
     r"(?:sampl(?:e|ing)|time|x)[ _.-]?(?:interval|period|step|incr?(?:ement)?|spacing)"
-    r"|(?<![a-z][ _])(?:interval|increment)|delta[ _]?[xt]|dt|tinc|isi"
+    r"|(?<![a-z][ _])(?:interval|increment)|delta[ _]?[xt]|dt|tinc|tinterval|isi"
 )
 NUMBER = (
     r"(?P<number>(?:\d{1,3}(?:[, ]\d{3})+|\d+,\d+)(?= ?(?:k?hz|hertz))"

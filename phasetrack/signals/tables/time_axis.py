@@ -14,7 +14,7 @@ from phasetrack.signals.tables.table import CLOCK, DATE, Column
 from phasetrack.signals.tables.units import SECONDS_IN, UNIT_NAMES, time_unit_of
 
 TIME_WORD = re.compile(
-    r"(date|unix|up|run)?time(r|s|stamps?|points?|vec(tor)?|base|axis)?|t|ts|tt|tvec|stamps?|elapsed|epoch|unix|utc|clock"
+    r"(date|unix|up|run)?time(r|s|stamps?|points?|vec(tor)?|base|axis)?|t|ts|tt|tvec|tout|stamps?|elapsed|epoch|unix|utc|clock"
     r"|date(s|num)?|month|datum|zeit(stempel|achse|punkt)?|temps|tiempo|tempo|tijd|tid|czas|время|时间|時間"
 )
 COUNTER_NAME = re.compile(
@@ -137,8 +137,8 @@ def time_axis(column: Column, given_unit: str | None) -> TimeAxis:
 
 def counter_axis(column: Column, given_unit: str | None) -> TimeAxis:
     """A counter that starts again at, say, 256 is counted on. A rare restart from elsewhere is a new block."""
-    counts = np.array(column.values, float)
-    known = np.isfinite(counts)
+    known = np.abs(column.values, dtype=float) < LARGEST_STAMP
+    counts = np.where(known, np.asarray(column.values, float), np.nan)
     period, falls = np.ptp(counts[known]) + 1, np.diff(counts[known], prepend=-np.inf) < 0
     if np.log2(period).is_integer() or falls.sum() > MOST_RESTARTS:
         counts[known] += period * np.cumsum(falls)
