@@ -70,7 +70,9 @@ def read_body(blocks: Iterable[str], layout: Layout, header: Header, check_size:
     rows = empty_rows = 0
     footer, width = "", len(layout.kinds)
     for block in map(layout.dialect.plain, blocks):
-        lines, footer = _split_off_footer(footer + block, layout)
+        # A footer is held back, and parsed after all if more samples follow it.
+        end = _end_of_samples(block, layout)
+        lines, footer = (footer + block[:end], block[end:]) if end else ("", footer + block)
         frame, empty = _parse(lines, layout)
         frame.index = pd.RangeIndex(rows, rows + len(frame))
         rows, empty_rows = rows + len(frame), empty_rows + empty
@@ -98,16 +100,16 @@ def read_body(blocks: Iterable[str], layout: Layout, header: Header, check_size:
     return Body(dict(sorted(columns.items())), words, empty_rows, tuple(filter(None, warnings)))
 
 
-def _split_off_footer(block: str, layout: Layout) -> tuple[str, str]:
-    """The rows, and the words, empty rows or cut line after them. Those are a footer unless more samples follow."""
-    end = block.rfind("\n")
-    end = end if _is_cut(block[end + 1 :], layout) else len(block)
+def _end_of_samples(block: str, layout: Layout) -> int:
+    """Where the words, empty rows or cut line at the end of a block begin."""
+    unended = block.rfind("\n") + 1
+    end = len(block[: unended if _is_cut(block[unended:], layout) else None].rstrip(NOTHING))
     while end > 0:
         start = block.rfind("\n", 0, end) + 1
         if block[start:end].strip(NOTHING) and not _starts_with_words(block[start:end], layout):
-            return block[: end + 1], block[end + 1 :]
+            return block.find("\n", end) + 1 or len(block)
         end = start - 1
-    return "", block
+    return 0
 
 
 def _starts_with_words(line: str, layout: Layout) -> bool:
