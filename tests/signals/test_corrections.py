@@ -12,6 +12,7 @@ from phasetrack.cli import main
 from phasetrack.export.snippet import python_snippet
 from phasetrack.pipeline.analysis import analyse
 from phasetrack.pipeline.source import open_source
+from phasetrack.pipeline.whole import Followed
 from phasetrack.settings.flat import from_query, to_query
 from phasetrack.settings.model import Settings
 from phasetrack.signals.corrections import Corrections
@@ -39,7 +40,7 @@ def test_settings_files_and_links_carry_them():
 def test_the_exported_script_carries_them(path):
     analysis = analyse(SETTINGS, open_source(SETTINGS, read_corrected(path, SETTINGS.corrections)))
     namespace = {}
-    exec(python_snippet(analysis), namespace)
+    exec(python_snippet(Followed.of(analysis)), namespace)
     assert len(analysis.tracks[0].phase) == len(X)
     np.testing.assert_array_equal(namespace["tracks"][0].phase, analysis.tracks[0].phase)
 
