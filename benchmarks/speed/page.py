@@ -6,17 +6,17 @@ from itertools import count
 from pathlib import Path
 from statistics import median
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from benchmarks.speed.server import running_server
 from benchmarks.speed.table import Row, within
 from phasetrack.dashboard.channels.rendering import VIEW as CHANNELS
-from phasetrack.dashboard.controls import Choice, Control, Number, Slider
+from phasetrack.dashboard.controls import Choice, Control, Number, Quantity, Slider
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.learn.course import PAGES
 from phasetrack.dashboard.view import View
 
-LIMIT_SECONDS, LESSON_LIMIT_SECONDS = 0.2, 0.3
+SLIDER_LIMIT_SECONDS, LIMIT_SECONDS, LESSON_LIMIT_SECONDS, FIRST_VISIT_SECONDS = 0.12, 0.2, 0.3, 1.5
 _draws = count(1)
 
 
@@ -28,7 +28,7 @@ def moves(control: Control) -> dict[str, object]:
     if isinstance(control, Slider):
         step = control.default if control.log else control.step
         return {control.label: control.default + (step if control.default + step <= control.high else -step)}
-    if isinstance(control, Number) and control.default is not None:
+    if isinstance(control, Number | Quantity) and control.default is not None:
         return {control.label: control.default + 1}
     return {}
 
@@ -47,14 +47,15 @@ def paint_time(page: Page, control: Control, value: object, rounds: int) -> floa
 def control_rows(page: Page, rounds: int) -> Iterator[Row]:
     """The SNR slider, the slowest control of each kind, and any other that is too slow."""
     shown = set(page.evaluate("() => stopwatch.controls()")) - {"preset"}
-    for kind, noun in ((Slider, "slider"), (Number, "number"), (Choice, "choice")):
+    for kind, noun in ((Slider, "slider"), (Number | Quantity, "number"), (Choice, "choice")):
         controls = [control for control in VIEW.controls if isinstance(control, kind) and control.key in shown]
         times = {name: paint_time(page, c, value, rounds) for c in controls for name, value in moves(c).items()}
+        limit = SLIDER_LIMIT_SECONDS if kind is Slider else LIMIT_SECONDS
         for name, seconds in times.items():
             slowest = seconds == max(times.values())
-            if slowest or seconds > LIMIT_SECONDS or name == "SNR":
+            if slowest or seconds > LIMIT_SECONDS or name in ("SNR", "Particles"):
                 rank = f", the slowest {noun} of {len(times)}" if slowest else ""
-                yield within(f"Control to painted page, median: {name}{rank}", seconds, LIMIT_SECONDS)
+                yield within(f"Control to painted page, median: {name}{rank}", seconds, limit)
 
 
 def slowest_slider(page: Page, url: str, view: View, timer: str, rounds: int) -> tuple[float, str]:
@@ -87,11 +88,25 @@ def other_pages(page: Page, site: str, rounds: int) -> Iterator[Row]:
         yield within(what, seconds, LESSON_LIMIT_SECONDS)
 
 
+def timed_page(browser: Browser) -> Page:
+    """With an empty cache."""
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
+    return page
+
+
+def first_visit(browser: Browser, url: str) -> float:
+    with timed_page(browser) as page:
+        page.goto(url, wait_until="commit")
+        return page.evaluate("() => stopwatch.firstResult()")
+
+
 def measure(quick: bool) -> Iterator[Row]:
     with running_server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1440, "height": 900})
-        page.add_init_script(path=Path(__file__).with_name("stopwatch.js"))
+        visits = [first_visit(browser, server.url) for _ in range(1 if quick else 5)]
+        yield within("First visit to painted result, median", median(visits), FIRST_VISIT_SECONDS)
+        page = timed_page(browser)
         page.goto(server.url)
         page.evaluate("() => stopwatch.settled()")
         rate = page.evaluate("seconds => stopwatch.cloudRate(seconds)", 1 if quick else 5)

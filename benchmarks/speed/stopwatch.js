@@ -28,6 +28,13 @@
       return finished;
     },
 
+    // From the start of the navigation until Explore's curves and verdict are painted.
+    async firstResult() {
+      while (!(document.querySelector("#timeline .js-line") && document.querySelector("#verdict strong"))) await painted();
+      await painted();
+      return now();
+    },
+
     async change(values) {
       const start = now();
       phasetrack.view.set(values);

@@ -8,10 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft, ndimage, signal
+from scipy import ndimage
 
 from phasetrack import progress
 from phasetrack.arrays import Band, Floats, bridged, checked_band, checked_rate, checked_signal
+from phasetrack.tracking.spectra import band_passed
 
 SMOOTHING_SECONDS = 0.5
 ENVELOPE_RATE = 25.0
@@ -33,16 +34,17 @@ def band_power(channels: Iterable[ArrayLike], fs: float, band: Band) -> Envelope
     low, high = checked_band(band, fs)
     window = max(1, round(fs * max(SMOOTHING_SECONDS, FEWEST_CYCLES_SMOOTHED / high)))
     stride = max(1, int(window / (SMOOTHING_SECONDS * ENVELOPE_RATE)))
-    band_pass = signal.butter(4, (low, high), "bandpass", fs=fs, output="sos")
+    band_pass = low / fs, high / fs
     power = np.array([_power(checked_signal(channel), band_pass, window)[::stride].copy() for channel in channels])
     return Envelopes(np.arange(power.shape[-1]) * stride / fs, power)
 
 
-def _power(samples: Floats, band_pass: Floats, window: int) -> Floats:
+def _power(samples: Floats, band_pass: Band, window: int) -> Floats:
     progress.checkpoint()
-    length = len(samples)
-    in_band = signal.sosfiltfilt(band_pass, bridged(samples), padtype="even", padlen=min(window, length - 1))
-    analytic = signal.hilbert(in_band, fft.next_fast_len(length + window))[:length]
+    # Mirrored ends keep the power from falling there.
+    margin = min(window, len(samples) - 1)
+    padded = np.pad(bridged(samples), margin, "reflect")
+    analytic = band_passed(padded - padded.mean(), band_pass)[margin : margin + len(samples)]
     # The running sum behind the moving average can round to just under zero after a large burst.
     power = np.maximum(ndimage.uniform_filter1d(analytic.real**2 + analytic.imag**2, window), 0)
     return np.where(np.isnan(samples), np.nan, power)

@@ -180,3 +180,8 @@ def test_band_power_envelopes_separate_into_their_oscillators(heavy, channels, s
         return matched_correlations(true, pt.unmix(observed, sources=4).sources).mean()
 
     assert np.mean([correlation(np.random.default_rng(seed)) for seed in range(6)]) > least
+
+
+def test_band_power_takes_a_band_that_starts_next_to_zero():
+    tone = 2 * np.cos(2 * np.pi * 3 * np.arange(4000) / 100)
+    assert np.median(band_power([tone], 100, (2e-10, 10)).power) == pytest.approx(4, rel=0.02)
