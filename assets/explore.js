@@ -17,7 +17,7 @@ window.phasetrack ??= {};
     const octaves = figure().layout.meta.octaves.filter((_, i) => observed === "ticked" && imfs.includes(i + 1)).map(({ band }) => band);
     const lent = octaves.some(([bottom, top]) => bottom < high && low < top) ? null : octaves[0];
     const band = Object.fromEntries(keys.map((key, i) => [key, (lent ?? own)[i]]));
-    phasetrack.view.set({ observed, imfs, ...band, loan: lent ? { own, meant: [low, high], lent } : null });
+    phasetrack.view.set({ observed, imfs, ...band, loan: lent ? { own, meant: [low, high], lent } : null, ...(lent && { guide: null }) });
   }
 
   function toggleImf(number) {
@@ -29,7 +29,6 @@ window.phasetrack ??= {};
   }
 
   phasetrack.explore = {
-    ...phasetrack.explore,
     figure,
 
     choosePreset(name) {
@@ -42,11 +41,12 @@ window.phasetrack ??= {};
       if (loan && observed !== "ticked") observe(observed, imfs);
     },
 
-    showPlane(data) {
-      document.getElementById("panels").toggleAttribute("data-filled", data.filled);
+    chooseUnit: () => phasetrack.showScales(),
+
+    show(data, frames) {
       document.querySelector("[data-view]").toggleAttribute("data-unfinished", data.unfinished);
       phasetrack.plane.show(data);
-      phasetrack.steering.begin(document.getElementById("plot"));
+      phasetrack.cursor.load(frames, data.unfinished);
       document.getElementById("timeline").exported = () => ({ images: phasetrack.plane.images() });
     },
 

@@ -61,7 +61,7 @@ window.phasetrack ??= {};
     drawCloud(frame);
     phasetrack.plane.draw();
     const { time: scale } = phasetrack.scales;
-    return scale.text(frames.now, (time.at(-1) - time[0]) / time.length || 1).replace(/^\d{4}-/, "") + scale.suffix;
+    return scale.text(frames.now, (time.at(-1) - time[0]) / time.length || 1) + scale.suffix;
   }
 
   function frameAt(now) {
@@ -90,29 +90,27 @@ window.phasetrack ??= {};
   }
   matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
 
-  phasetrack.explore = {
-    ...phasetrack.explore,
-
-    showFrames(data) {
+  phasetrack.cursor = {
+    load(data, isUnfinished) {
       const before = frames;
       frames = phasetrack.unpackAll(data);
       const { time, start, revision, cloud, closeUp } = frames;
       if (cloud) cloud.frequency = (i) => cloud.band[0] + (cloud.place[i] / STEPS_PER_BAND) * (cloud.band[1] - cloud.band[0]);
-      const kept = before?.revision === revision;
+      // While a result fills in, the cursor's place is only provisional, unless the user has moved it.
+      const kept = before?.revision === revision && before.frame !== before.provisional;
       element("cloud-count").textContent = cloud
         ? `${cloud.shown} of ${cloud.particles.toLocaleString("en")} shown`
         : "This method has none";
       for (const role of ["truth", "baseline"]) document.querySelector(`.close-up .${role}`).hidden = !closeUp.phases[role];
       frames.now = kept ? before.now : start + time[openingFrame()];
       frames.frame = frameAt(frames.now);
+      if (isUnfinished && !kept) frames.provisional = frames.frame;
       // Drawing measures the page, which is cheapest once everything else has changed.
       requestAnimationFrame(
         () => element("cloud") && transport().load(frames.time.length, FRAMES_PER_SECOND, frameAt(frames.now)),
       );
     },
-  };
 
-  phasetrack.cursor = {
     get time() {
       return frames.now;
     },

@@ -51,7 +51,9 @@ window.phasetrack ??= {};
       this.touched = Boolean(this.values);
       const passed = ({ key, milestone }) => milestone && !same(values[key], this.values[key]);
       if (this.touched && this.wiring.controls.some(passed)) history.pushState(null, "", location.href);
+      const before = this.values;
       this.values = values;
+      dispatchEvent(new CustomEvent("valueschange", { detail: { before, after: values } }));
       this.showControls();
       this.clearMessages();
       // Browsers limit how often the address may change, so during a drag it follows the replies.
@@ -160,6 +162,7 @@ window.phasetrack ??= {};
         const met = Object.entries(conditions).every(([key, allowed]) => allowed.includes(this.values[key]));
         element.toggleAttribute("hidden", met === otherwise);
       }
+      for (const element of this.root.querySelectorAll("[data-flag]")) element.toggleAttribute("data-on", this.values[element.dataset.flag] === true);
     }
 
     showError(error) {

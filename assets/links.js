@@ -37,8 +37,10 @@ window.phasetrack ??= {};
       const theirs = remembered(page);
       const sameSignal = ["file", "example", ...signal].every((key) => theirs.get(key) === now.get(key));
       const query = sameSignal ? theirs : new URLSearchParams();
+      // A guide belongs to the span and band that it was drawn in.
+      query.delete("guide");
       for (const key of ["v", ...signal, ...keys]) now.has(key) ? query.set(key, now.get(key)) : query.delete(key);
-      for (const [key, edge] of Object.entries(bandOf(values))) query.set(key, asText(edge));
+      for (const [key, edge] of Object.entries(bandOf(values))) query.set(key, asText(Number.isFinite(edge) ? Number(edge.toPrecision(7)) : edge));
       remember(page, query);
     }
   };

@@ -25,11 +25,10 @@ window.phasetrack ??= {};
       const canvas = Object.assign(element("spectrogram"), { width: columns, height: rows });
       canvas.getContext("2d").putImageData(image, 0, 0);
       canvas.style.height = `${100 * this.share}%`;
-      phasetrack.useScales(data.scales, { low1: data.band[0], high1: data.band[1] });
+      phasetrack.showScales(data.scales, { low1: data.band[0], high1: data.band[1] });
       if (this.watched !== element("plot-area")) {
         new ResizeObserver(([{ contentRect }]) => ((this.size = contentRect), this.draw())).observe((this.watched = element("plot-area")));
       }
-      this.drawSoon();
     },
 
     get isShown() {
@@ -100,7 +99,7 @@ window.phasetrack ??= {};
   });
 
   function colourKey(pen) {
-    const [right, top, length] = [plane.size.width - 8, plane.height - 14, 48];
+    const [right, top, length] = [plane.size.width - 42, 13, 48];
     const words = `${plane.data.contrast} dB`;
     pen.font = "10px Inter, system-ui, sans-serif";
     const left = right - length - pen.measureText(words).width - 5;

@@ -37,9 +37,9 @@ window.phasetrack ??= {};
 
   // A box that spans nearly the whole width or height, or hardly any of it, leaves that one alone.
   function finishBox(from, to) {
-    const sets = (axis, whole) => Math.abs(to[axis] - from[axis]) >= LEAST_DRAG_PX && Math.abs(to[axis] - from[axis]) < whole;
+    const sets = (axis, least, whole) => Math.abs(to[axis] - from[axis]) > least && Math.abs(to[axis] - from[axis]) < whole;
     const [times, frequencies] = [0, 1].map((axis) => [from, to].map((place) => pointAt(place)[axis]));
-    const [span, band] = [sets(0, 0.95 * plane.size.width), sets(1, Infinity)];
+    const [span, band] = [sets(0, 0.025 * plane.size.width, 0.95 * plane.size.width), sets(1, 0.045 * plane.height, Infinity)];
     if (span || band) phasetrack.steering.box(span ? times : undefined, band ? frequencies : undefined);
   }
 

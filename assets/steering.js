@@ -5,8 +5,10 @@ window.phasetrack ??= {};
   // The band is widened to hold a guide with this much room, or moved to it if it lies further away than this.
   const [GUIDE_ROOM, FAR] = [1.12, 2.5];
   const FEWEST_SAMPLES_SHOWN = 12;
+  const STEERED = /^(start|stop|bands|low\d|high\d|guide)$/;
+  const RESTORED_WITH = /^(channel|focus|observed|imfs|loan|range|logarithmic|zoom)$/;
   const [past, future] = [[], []];
-  let signal;
+  let recordIn;
 
   const plane = () => phasetrack.plane.data;
   const values = () => phasetrack.view.values();
@@ -24,37 +26,43 @@ window.phasetrack ??= {};
   }
 
   function showHistory() {
-    document.querySelector("[data-command=undo]").disabled = !past.length;
-    document.querySelector("[data-command=redo]").disabled = !future.length;
+    for (const [command, record] of Object.entries({ undo: past, redo: future })) {
+      document.querySelector(`[data-command=${command}]`).disabled = !record.length;
+    }
   }
 
-  function apply(changes, record) {
-    const before = values();
-    record.push(Object.fromEntries(Object.keys(changes).map((key) => [key, before[key]])));
-    phasetrack.view.set(changes);
+  // Every change of span, band or guide can be undone, however it was made, for as long as the signal stays the same.
+  addEventListener("valueschange", ({ detail: { before, after } }) => {
+    if (!document.getElementById("toolbar")) return;
+    const changed = (pattern) => Object.keys(after).some((key) => pattern.test(key) && JSON.stringify(after[key]) !== JSON.stringify(before[key]));
+    if (!before || changed(/^(file|example|preset)$/)) past.length = future.length = 0;
+    else if (changed(STEERED)) {
+      (recordIn ?? past).push(Object.fromEntries(Object.entries(before).filter(([key]) => STEERED.test(key) || RESTORED_WITH.test(key))));
+      if (!recordIn) future.length = 0;
+    }
     showHistory();
     phasetrack.plane.drawSoon();
+  });
+
+  function restore(from, to) {
+    if (!from.length) return;
+    recordIn = to;
+    phasetrack.view.set(from.pop());
+    recordIn = undefined;
+    showHistory();
   }
 
+  // The picture of an earlier signal, still there while the next is refused, must not steer that one.
   function steer(changes) {
-    future.length = 0;
-    apply(changes, past);
+    const { file, example } = values();
+    if (plane().signal === (file?.upload ?? example)) phasetrack.view.set(changes);
   }
 
   const asGuide = (points) => (points.length ? { points: points.toSorted(([a], [b]) => a - b) } : null);
 
   const steering = (phasetrack.steering = {
-    // What was done to another signal cannot be undone on this one.
-    begin(shownOn) {
-      const { file, preset } = values();
-      const now = [shownOn, file?.upload, preset];
-      if (now.some((part, i) => part !== signal?.[i])) past.length = future.length = 0;
-      signal = now;
-      showHistory();
-    },
-
-    undo: () => past.length && apply(past.pop(), future),
-    redo: () => future.length && apply(future.pop(), past),
+    undo: () => restore(past, future),
+    redo: () => restore(future, past),
 
     get points() {
       const points = values()?.guide?.points;

@@ -34,7 +34,7 @@ window.phasetrack ??= {};
         path.lineTo(x(k - 1), y(k - 1, ancestor));
         earlier[ancestor] += heirs[i];
       }
-      if (glow > 0) stroke(pen, dead, DYING, 0.6, 0.55 * glow);
+      if (glow > 0) stroke(pen, dead, DYING, 0.6, glow * Math.min((x(k) - x(k - 1)) / 8, 0.55));
       heirs = earlier;
     }
     const fading = pen.createLinearGradient(x(frame) - TRAIL_LENGTH, 0, x(frame) - TRAIL_LENGTH / 2, 0);

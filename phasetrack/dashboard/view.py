@@ -140,6 +140,9 @@ class View:
                 reply["error"] = _explained(error)
             else:
                 outputs, shown = job.future.result(), self.checked(values)
+        # A preview that draws takes the place of the last result, for exports too.
+        if shown is no_update and any(self.outputs[name].component_property == "figure" for name in outputs):
+            shown = self.checked(values)
         # Each output costs the browser several milliseconds, so those that it already shows are left out.
         on_page = last_reply["digests"] if last_reply else {}
         digests = {name: _digest(output) for name, output in outputs.items()}

@@ -5,9 +5,10 @@ from importlib.resources import files
 from jinja2 import Template
 
 from phasetrack.export.snippet import python_snippet
-from phasetrack.export.summary import summarize
+from phasetrack.export.summary import peak_time, summarize
 from phasetrack.export.tables import provenance
 from phasetrack.pipeline.whole import Followed
+from phasetrack.units.scales import FrequencyScale, TimeScale, sampling
 
 
 def html_report(result: Followed) -> str:
@@ -16,12 +17,20 @@ def html_report(result: Followed) -> str:
         files(__package__).joinpath("report.html").read_text(encoding="utf-8"), autoescape=True
     )
     source, truths = result.source, result.analysis.observed.truths if result.analysis else ()
+    recording = source.recording
     return template.render(
         title="A synthetic signal" if source.truths else f"{source.recording.name}, {source.channel.name}",
         source=source,
-        origin=source.recording.origin,
-        span=result,
-        summaries=[summarize(track, truths) for track in result.tracks],
+        span=TimeScale.of(recording, source.duration).stretch(result.start, result.start + result.duration),
+        rate=sampling(result.fs, recording),
+        bands=[
+            (
+                summarize(track, truths),
+                FrequencyScale.of(recording, track.band, result.settings.frequency_unit),
+                peak_time(track, result.start, recording),
+            )
+            for track in result.tracks
+        ],
         about=provenance(result.settings, source, result.fs),
         script=python_snippet(result),
     )

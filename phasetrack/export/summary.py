@@ -6,23 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from phasetrack.analysis.accuracy import errors, truth_in_band
-from phasetrack.arrays import Band, rms
+from phasetrack.arrays import TAU, Band, rms
+from phasetrack.signals.recording import Recording
 from phasetrack.signals.synthesis import Truth
 from phasetrack.tracking.result import Track
+from phasetrack.units.scales import DAY, HOUR, MINUTE, TimeScale
+
+USUAL = (0.05, 0.95)  # the quantiles between which the frequency mostly lies
+# A rhythm with a period in this range, in seconds, peaks at about the same time each day.
+DAILY = (21 * HOUR, 27 * HOUR)
 
 
 @dataclass(frozen=True)
 class Summary:
     """`present` is the share of samples at which the oscillation is probably there.
 
-    The 95% margin is the median over those samples. It and the frequency are NaN if there are none. The amplitude is
-    the mean over all. The error is None where there is no truth to compare with.
+    The frequency, its `usual` range, `present_amplitude` and the median 95% margin are of those samples, and NaN if
+    there are none. `amplitude` is the mean over all.
+    The error is None where there is no truth to compare with.
     """
 
     band: Band
     present: float
     frequency: float
+    usual: Band
     amplitude: float
+    present_amplitude: float
     phase_margin_degrees: float
     phase_error_degrees: float | None
     explanation: tuple[str, ...]
@@ -37,13 +46,24 @@ class Summary:
 
 def summarize(track: Track, truths: Sequence[Truth] = ()) -> Summary:
     present = track.presence >= 0.5
-    frequency, amplitude, margin = np.nan, float(track.amplitude.mean()), np.nan
+    frequency, usual, present_amplitude, margin = np.nan, (np.nan, np.nan), np.nan, np.nan
     if present.any():
-        frequency = typical_frequency(track)
+        frequency, usual = typical_frequency(track), tuple(np.quantile(track.frequency[present], USUAL).tolist())
+        present_amplitude = float(track.amplitude[present].mean())
         margin = float(np.degrees(1.96 * np.median(track.phase_sd[present])))
     truth = truth_in_band(truths, track.band)
     error = float(np.degrees(errors(track, truth).phase)) if truth else None
-    return Summary(track.band, float(present.mean()), frequency, amplitude, margin, error, track.explanation)
+    amplitudes = float(track.amplitude.mean()), present_amplitude
+    return Summary(track.band, float(present.mean()), frequency, usual, *amplitudes, margin, error, track.explanation)
+
+
+def peak_time(track: Track, start: float, recording: Recording) -> str | None:
+    """The mean time of day at which a daily rhythm's phase is zero. The track begins at `start` of the recording."""
+    clock = TimeScale.of(recording, 0, "clock")
+    if clock.kind != "clock" or recording.time_unit != "s" or not DAILY[0] < 1 / typical_frequency(track) < DAILY[1]:
+        return None
+    turn = np.exp(1j * (TAU * (start + track.time) / DAY - track.phase))
+    return clock.number(np.angle(np.sum(track.presence * track.amplitude * turn)) * DAY / TAU % DAY, MINUTE)
 
 
 def overtone_shares(track: Track) -> dict[int, float]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from phasetrack import units
 from phasetrack.arrays import Floats
 from phasetrack.errors import InputError
 from phasetrack.export.spool import Block, Spool
@@ -21,6 +20,7 @@ from phasetrack.tracking.cycles import cycle_columns
 from phasetrack.tracking.lazy import READ_AT_ONCE, LazySignal
 from phasetrack.tracking.pieces import Piece
 from phasetrack.tracking.result import SERIES, Track, checked_step
+from phasetrack.units import conversion
 
 # The column that gives the frequency again in a user's unit.
 UNIT_COLUMNS = {"bpm": "frequency_bpm", "rpm": "frequency_rpm", "period": "period", "note": "note"}
@@ -169,8 +169,8 @@ class _Rows:
                 first += len(time)
 
     def _in_unit(self, frequency: Floats) -> dict[str, Floats]:
-        unit = units.resolved(self._settings.frequency_unit, self._settings.bands[0], self._recording.time_unit)
-        return {} if self._is_plain or unit == "hz" else {UNIT_COLUMNS[unit]: units.converted(frequency, unit)}
+        unit = conversion.resolved(self._settings.frequency_unit, self._settings.bands[0], self._recording.time_unit)
+        return {} if self._is_plain or unit == "hz" else {UNIT_COLUMNS[unit]: conversion.converted(frequency, unit)}
 
     def _clock(self, time: Floats) -> dict[str, Floats]:
         """In seconds since 1970 on the recording's own clock, at times counted from the span's start."""

@@ -22,15 +22,15 @@ _MEANDERING = Component(
     frequency=40,
     fm="meander",
     fm_depth=11,
-    fm_rate=0.8,
+    fm_rate=1,
     am="meander",
     am_depth=0.2,
-    fade_depth=0.8,
+    fade_depth=0.75,
     fade_at=0.55,
     fade_length=0.2,
-    seed=87,
+    seed=317,
 )
-OPENING = Settings(synthesis=Synthesis(components=(_MEANDERING,), duration=8, snr_db=15), bands=((20, 60),))
+OPENING = Settings(synthesis=Synthesis(components=(_MEANDERING,), duration=4, snr_db=18), bands=((20, 60),))
 SPARE_COMPONENTS = tuple(Component(frequency=frequency) for frequency in (10, 22, 4, 45))
 SPARE_ADDED_SNR_DB = 0.0
 

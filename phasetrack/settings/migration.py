@@ -11,6 +11,7 @@ from phasetrack.settings.links import FORMAT_VERSION
 # The opening of format 1, wherever it is not today's.
 _OPENING_1 = {
     "snr": "3",
+    "duration": "8",
     "frequency1": "10",
     "fm1": "sine",
     "fm_depth1": "1",

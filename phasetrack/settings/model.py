@@ -16,7 +16,7 @@ from phasetrack.signals.examples import EXAMPLES
 from phasetrack.signals.synthesis import Synthesis
 from phasetrack.tracking.methods import DEFAULT_METHOD, METHODS, check_takes_hint
 from phasetrack.tracking.options import FEWEST_PARTICLES, MODELS, MOST_PARTICLES
-from phasetrack.units import FrequencyUnit
+from phasetrack.units.conversion import FrequencyUnit
 
 Observed = Literal["all", "in_band", "strongest", "ticked"]
 Guide = tuple[tuple[float, float], ...]

@@ -141,7 +141,7 @@ def test_a_bad_setting_is_explained_beside_its_control_and_the_last_view_stays(s
     expect(site.field("particles").locator(".error")).to_contain_text("100000")
     good = frequency(site)
     site.type("high1", 300)
-    expect(site.page.locator("[data-error-for=band]")).to_contain_text("< 125")
+    expect(site.page.locator("[data-error-for=band]")).to_contain_text("below 125 Hz")
     assert (state(site), differ(good, frequency(site))) == ("failed", False)
     site.type("high1", 13)
     expect(site.page.locator("[data-error-for=band]")).to_be_empty()

@@ -138,7 +138,7 @@ def test_the_keys_do_all_that_the_pointer_does(site):
 def test_boxes_axis_and_verdict_are_in_the_chosen_unit(site):
     for unit, low, typed, hertz, headline in [
         ("bpm", "10800", "12000", 200, r"13,200 bpm"),
-        ("Period", "5", "0.00625 s", 160, r"4\.54\d ms"),
+        ("Period", "5 ms", "6.25", 160, r"4\.54\d ms"),
         ("Note", "D♯3 +49¢", "F#3", 184.997, r"A3"),
     ]:
         site.choose("frequency_unit", unit)
@@ -159,6 +159,10 @@ def test_a_span_is_typed_in_clock_time_or_in_days(site, tmp_path):
     site.drop(tmp_path / "days.csv")
     site.page.get_by_text("Span to analyse").click()
     site.type("start", "06:30")
+    site.type("stop", "25:99")
+    expect(site.field("stop").locator(".error")).to_contain_text("cannot be read")
+    site.type("stop", "2 Mar")
+    expect(site.field("stop").locator(".error")).to_contain_text("within the signal, 1 Mar 18:00 – 12 Mar 04:00")
     site.type("stop", "2024-03-10 18:00")
     assert (site.shown()["start"], site.shown()["stop"]) == (45_000, 9 * 86_400)
     expect(site.page.locator("#notes")).to_contain_text("Analysed 2 Mar 06:30 – 10 Mar 18:00")
@@ -220,3 +224,26 @@ def test_a_phone_opens_on_a_result_and_a_swipe_scrolls(browser, server_url, path
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     assert page.evaluate("() => new Promise(done => requestAnimationFrame(() => done(scrollY)))") > 50
     page.close()
+
+
+def test_the_unit_and_the_full_window_follow_their_controls_while_a_run_fails(site):
+    site.open()
+    site.choose("frequency_unit", "bpm")
+    site.type("snr", -30)
+    site.choose("frequency_unit", "Hz")
+    expect(site.page.locator("#low1")).to_have_value("20")
+    site.page.evaluate("() => phasetrack.view.set({filled: true})")
+    site.settle()
+    assert site.field("snr").locator("input").first.evaluate(UNCOVERED)
+
+
+def test_undo_takes_back_one_change_at_a_time_however_it_was_made(site):
+    site.open()
+    site.drag(at(site, 1, 40), at(site, 3, 41))  # a crooked line, which is no band
+    site.type("low1", 25)
+    assert [site.shown()[key] for key in ("start", "low1", "high1")] == pytest.approx([1, 25, 60], abs=0.02)
+    press(site, "Undo")
+    assert [site.shown()[key] for key in ("start", "low1")] == pytest.approx([1, 20], abs=0.02)
+    press(site, "Undo")
+    assert site.shown()["start"] is None
+    expect(site.page.get_by_role("button", name="Undo")).to_be_disabled()

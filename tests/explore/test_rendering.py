@@ -21,11 +21,11 @@ from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import followed
 from phasetrack.dashboard.explore.scoring import scored
 from phasetrack.dashboard.jobs import Progress
-from phasetrack.dashboard.quantities import quantity
 from phasetrack.errors import InputError
 from phasetrack.settings.flat import OPENING, to_flat, to_query
 from phasetrack.signals.recording import Channel, Recording
 from phasetrack.signals.synthesis import Component, Synthesis
+from phasetrack.units.quantities import quantity
 
 TONE = OPENING.replace(
     synthesis=Synthesis(components=(Component(am_depth=0.3, fm_depth=1.0),), duration=8, snr_db=3), bands=((8, 13),)
@@ -238,9 +238,11 @@ def test_a_rhythm_late_in_a_long_recording_is_found_and_fills_in(recorded):
             previews.append(words((preview or {}).get("verdict") or ""))
 
     outputs = recorded(samples, 500.0, Watching(), low1=None, high1=None, stop=6000, particles=100)
-    assert re.search(r"Frequency (11|10\.99|11\.01) Hz.*Covers all", words(outputs["verdict"]))
+    assert re.search(
+        r"Frequency (11|10\.99|11\.01) Hz.*Amplitude (1|0\.9\d*|1\.0\d*) .*Covers all", words(outputs["verdict"])
+    )
     assert re.search(r"Present at 1:(19:5|20:0)\d–1:26:[34]\d\.", words(outputs["notes"]))
-    assert any("filling in" in preview for preview in previews)
+    assert any("so far" in preview for preview in previews)
 
 
 def test_a_daily_rhythm_is_read_as_a_period_and_a_time_of_day(recorded):

@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from phasetrack.dashboard.scales import FrequencyScale, TimeScale
 from phasetrack.signals.recording import Recording
+from phasetrack.units.scales import FrequencyScale, TimeScale
 
 SECONDS = Recording("", (), "")
 DATED = Recording("", (), "", started=datetime(2023, 12, 30, 22, 15))
+DAYS = Recording("", (), "", time_unit="day", started=datetime(2023, 12, 30))
 YEARS = Recording("", (), "", time_unit="year", start=1700)
 
 
@@ -21,6 +22,8 @@ YEARS = Recording("", (), "", time_unit="year", start=1700)
         (SECONDS, 3600, "Time (h:mm:ss)", ["0:00:00", "0:15:00", "0:30:00", "0:45:00", "1:00:00"], "0:00:00–1:00:00"),
         (SECONDS, 604_800, "Time (days)", ["0", "2", "4", "6"], "0–7 days"),
         (DATED, 14_400, "Date and time", ["23:00", "31 Dec", "01:00", "02:00"], "30 Dec 22:15:00 – 31 Dec 02:15:00"),
+        (DAYS, 40, "Date and time", ["30 Dec", "9 Jan", "19 Jan", "29 Jan", "8 Feb"], "30 Dec 00:00 – 8 Feb 00:00"),
+        (DAYS, 200, "Date and time", ["Jan 2024", "Mar 2024", "May 2024", "Jul 2024"], "30 Dec 00:00 – 17 Jul 00:00"),
         (YEARS, 300, "Year", ["1700", "1800", "1900", "2000"], "1700–2000"),
     ],
 )

@@ -107,7 +107,7 @@ def test_the_script_and_the_report_cover_a_long_span(small_pieces, tmp_path, mon
     table, result = tabulated(Layout(), bands=[], start=5, corrections={"fs": FS})
     exec(python_snippet(result), script := {})
     np.testing.assert_array_equal(script["tracks"][0].phase, table.columns["phase"])
-    assert "5 to 130 s" in html_report(result)
+    assert "0:00:05.0–0:02:10.0" in html_report(result)
     with pytest.raises(pt.InputError, match="too long to sift"):
         mode_table(result)
 
@@ -117,9 +117,9 @@ def test_a_unit_and_the_clock_join_every_table_but_the_plain_full_one():
     found = read_back(tabulated(Layout(rate=2), X[:400], start=0.5, frequency_unit="bpm")[0])
     np.testing.assert_array_equal(found.frequency_bpm, 60 * found.frequency)
     assert found.clock[:2].tolist() == ["2026-02-28T23:59:59.500000", "2026-03-01T00:00:00.000000"]
-    cycles = read_back(tabulated(Layout(cycles=True), X[:400], frequency_unit="note", bands=[BAND, (24, 30)])[0])
+    cycles = read_back(tabulated(Layout(cycles=True), X[:400], frequency_unit="note", bands=[(24, 30), BAND])[0])
     np.testing.assert_allclose(440 * 2 ** ((cycles.note - 69) / 12), 1 / cycles.period)
-    assert cycles.groupby("band").frequency.mean().round().tolist() == [10, 27]
+    assert cycles.groupby("band").frequency.mean().round().tolist() == [27, 10]
 
 
 def test_the_command_writes_each_kind_of_row_for_several_files(small_pieces, tmp_path, monkeypatch, capsys):

@@ -13,7 +13,7 @@ from phasetrack.dashboard.channels.example import Example
 from phasetrack.dashboard.channels.selection import MOST_CHANNELS, Span
 from phasetrack.dashboard.channels.study import Pair, Study, band_rms
 from phasetrack.dashboard.elements import readout
-from phasetrack.dashboard.quantities import counted, quantity, rounded, stretch
+from phasetrack.units.quantities import counted, quantity, rounded, stretch
 
 SPAN_ROLES = ("estimate", "pinned")
 STEADY_CHANCE = 0.95

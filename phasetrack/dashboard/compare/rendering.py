@@ -11,8 +11,8 @@ from phasetrack.dashboard.compare import plots
 from phasetrack.dashboard.compare.inputs import CONTROLS, Comparison, comparison_of
 from phasetrack.dashboard.compare.verdict import thresholds
 from phasetrack.dashboard.jobs import PATIENCE_SECONDS, Outputs, Progress
-from phasetrack.dashboard.quantities import rounded, stretch
 from phasetrack.dashboard.view import Values, View
+from phasetrack.units.quantities import rounded, stretch
 
 # Often enough that each of the browser's requests finds a new picture.
 _PREVIEW_SECONDS = PATIENCE_SECONDS / 2

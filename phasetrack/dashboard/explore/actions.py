@@ -12,10 +12,10 @@ from phasetrack.dashboard.elements import action
 from phasetrack.dashboard.explore.survey import Survey
 from phasetrack.dashboard.explore.view_model import ViewModel
 from phasetrack.dashboard.jobs import Outputs
-from phasetrack.dashboard.scales import FrequencyScale
 from phasetrack.settings.model import MOST_BANDS, Settings
 from phasetrack.signals.recording import Recording
 from phasetrack.tracking.bands import Suggestion
+from phasetrack.units.scales import FrequencyScale
 
 MOST_SUGGESTIONS = 4
 MOST_OFFERED = 3
@@ -40,7 +40,7 @@ def channel_menu(recording: Recording, asked: Settings, peaks: Survey) -> Output
 def other_channels(view: ViewModel, peaks: Survey) -> list[Component]:
     if not peaks:
         return []
-    rows = {"Band clearer in": _clearer(view, peaks), "Elsewhere": _elsewhere(view, peaks)}
+    rows = {"Band clearer in": _clearer(view, peaks), "Elsewhere": elsewhere(view, peaks)}
     return [_chip_row(title, chips) for title, chips in rows.items() if chips]
 
 
@@ -59,7 +59,7 @@ def _clearer(view: ViewModel, peaks: Survey) -> list[Component]:
     ]
 
 
-def _elsewhere(view: ViewModel, peaks: Survey) -> list[Component]:
+def elsewhere(view: ViewModel, peaks: Survey) -> list[Component]:
     """Buttons for the clearest oscillations that only other channels hold."""
     known, chips = [*view.bands, *(found.band for found in view.peaks or ())], []
     others = [(found[0], name) for name, found in peaks.items() if found and not found[0].is_mains]

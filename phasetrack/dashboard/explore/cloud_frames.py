@@ -7,10 +7,10 @@ import numpy as np
 from phasetrack.arrays import Floats, Integers, wrap
 from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
 from phasetrack.dashboard.figures import packed
-from phasetrack.dashboard.quantities import rounded
-from phasetrack.dashboard.scales import duration_multiple, round_step
 from phasetrack.export.summary import typical_frequency
 from phasetrack.tracking.result import CLOUD_FRAMES, Cloud, Track
+from phasetrack.units.quantities import rounded
+from phasetrack.units.scales import duration_multiple, round_step
 
 CLOSE_UP_CYCLES = 2.5
 POINTS_PER_CYCLE = 16
@@ -103,8 +103,8 @@ def _axes(view: ViewModel, cloud: Cloud | None, track: Track) -> dict[str, Any]:
     size, unit = view.frequencies.change(above, typical_frequency(track))
     labels = [rounded(sign * size, 2) for sign in (-1, 0, 1)]
     return {
-        "x": {"title": "Phase ahead of the estimate (°)", "range": [-ahead, ahead], "ticks": [-ahead, 0, ahead]},
-        "y": {"title": f"{view.frequencies.name} above it ({unit.strip()})", "labels": labels}
+        "x": {"title": "Phase less the estimate's (°)", "range": [-ahead, ahead], "ticks": [-ahead, 0, ahead]},
+        "y": {"title": f"{view.frequencies.name} less the estimate's ({unit.strip()})", "labels": labels}
         | {"range": [-1.1 * above, 1.1 * above], "ticks": [-above, 0, above]},
     }
 

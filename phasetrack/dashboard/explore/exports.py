@@ -15,7 +15,6 @@ from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.running import recording_of
 from phasetrack.dashboard.explore.saved_settings import offer_settings, settings_entries
 from phasetrack.dashboard.limits import bounded, bounded_source, in_turns, long_span_lock
-from phasetrack.dashboard.quantities import counted
 from phasetrack.dashboard.view import Values
 from phasetrack.errors import InputError
 from phasetrack.export.report import html_report
@@ -28,6 +27,7 @@ from phasetrack.pipeline.whole import Followed, follow, followed_whole, with_ban
 from phasetrack.settings.flat import from_flat
 from phasetrack.settings.model import Settings
 from phasetrack.tracking.result import checked_step, rows_through
+from phasetrack.units.quantities import counted
 
 FIGURES = {"timeline": "Time panels", "spectrum": "Spectrum", "close-up": "Phase close-up", "cloud": "Particles"}
 TEXTS: dict[str, Callable[[Followed], str]] = {"script.py": python_snippet, "report.html": html_report}

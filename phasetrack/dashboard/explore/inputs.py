@@ -8,13 +8,13 @@ from phasetrack.dashboard.controls import Choice, Menu, Number, Quantity, Slider
 from phasetrack.dashboard.explore.labels import MOST_DOUBLINGS
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN, PRESETS
 from phasetrack.dashboard.explore.view_model import Range
-from phasetrack.dashboard.scales import Clock
 from phasetrack.dashboard.setting_controls import NOISE_SEED, PARTICLE_CONTROLS, SNR, SYNTHESIS_CONTROLS, setting
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.settings.model import MOST_BANDS
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.options import MODELS
-from phasetrack.units import FrequencyUnit
+from phasetrack.units.conversion import FrequencyUnit
+from phasetrack.units.scales import Clock
 
 BANDS = range(1, MOST_BANDS + 1)
 UNITS: dict[FrequencyUnit, str] = {

@@ -9,7 +9,7 @@ from phasetrack.dashboard.explore.axes import MODES_AXIS, PANELS, domains, natur
 from phasetrack.dashboard.explore.plane import Plane
 from phasetrack.dashboard.explore.view_model import HILBERT_FREQUENCY, Range, ViewModel
 from phasetrack.dashboard.figures import Trace
-from phasetrack.dashboard.scales import duration_text
+from phasetrack.units.scales import duration_text
 
 MOST_DOUBLINGS = 4
 # Each key of the legend, with the class that colours it and what it means.
@@ -144,7 +144,7 @@ def footer(view: ViewModel) -> list[Component]:
         for name, label in {**{name: panel.label for name, panel in PANELS.items()}, "spectrum": "Spectrum"}.items()
     ]
     title: list[Component | str] = [view.times.title]
-    if view.source.recording.started and view.source.recording.time_unit == "s":
+    if view.source.recording.started and view.source.recording.time_unit != "year":
         other = "elapsed" if view.times.kind == "clock" else "clock"
         title += [" · ", action(f"Show {other} time", {"clock": other}, class_name="inline")]
     return [html.Div(folds, className="chips folds"), html.P(title, className="help")]

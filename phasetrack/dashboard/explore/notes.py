@@ -5,13 +5,13 @@ import numpy as np
 from phasetrack.analysis.particle_need import particle_advice
 from phasetrack.dashboard.explore.view_model import PRESENT, ViewModel
 from phasetrack.dashboard.limits import searched
-from phasetrack.dashboard.quantities import quantity, rounded
-from phasetrack.dashboard.scales import duration_text
 from phasetrack.modes.decomposition import METHODS as DECOMPOSITIONS
 from phasetrack.pipeline.analysis import automatic_band
 from phasetrack.pipeline.hints import interference_channels
 from phasetrack.signals.recording import listed
 from phasetrack.tracking.methods import METHODS
+from phasetrack.units.quantities import quantity, rounded
+from phasetrack.units.scales import duration_text, sampling
 
 MOST_EPISODES = 5
 MOST_POINTS = 5
@@ -49,10 +49,9 @@ def _span(view: ViewModel) -> list[str]:
     sentence = f"Analysed {view.times.stretch(result.start, result.start + result.covered)}"
     if result.covered < source.duration - 1 / source.fs:
         sentence += f" of {duration_text(source.duration, unit, 4)}"
-    if source.fs > 1:
-        sentences = [f"{sentence}, at {quantity(source.fs, source.recording.frequency_unit, 6)}."]
-    else:
-        sentences = [f"{sentence}, with a sample every {duration_text(1 / source.fs, unit, 4).removeprefix('1 ')}."]
+    sentences = [f"{sentence}, at {sampling(source.fs, source.recording)}."]
+    if view.asked.frequency_unit not in ("auto", view.frequencies.unit):
+        sentences.append("The unit that you chose does not suit so slow a rhythm.")
     if result.settings.stop != view.asked.stop and (view.asked.stop is not None or source.truths):
         sentences.append("That is as much as the page tracks with these settings; the command line has no such limit.")
     if (snr := view.asked.added_snr_db) is not None:
@@ -72,6 +71,7 @@ def _sifting(view: ViewModel) -> list[str]:
             sentences.append(f"{method} covers {view.times.stretch(sifted.start, sifted.stop)}{lowered}.")
     if imfs:
         sentences.append(f"The tracker observes IMF {' + '.join(map(str, imfs))}.")
+        sentences.append("A mode of mere noise looks like a rhythm, so presence may read too high.")
     return sentences
 
 

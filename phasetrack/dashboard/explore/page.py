@@ -20,7 +20,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
     # A link made from a settings file names no preset.
     fields = VIEW.fields({"preset": OWN if query.get("file") else query.get("example") or OPENING_PRESET} | query)
     aside = html.Div([*_moment(), html.Div(id="spectrum-card"), _notes()], className="aside")
-    panels = html.Div([_timeline(fields), aside], id="panels")
+    panels = html.Div([_timeline(fields), aside], id="panels", **attributes(data_flag="filled"))
     file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one", FRESH | {"preset": OWN})
     return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(), panels])
 
@@ -29,15 +29,14 @@ def register(app: Dash) -> None:
     VIEW.register(app)
     offer_files(app)
     register_panel(app, VIEW.id("file"))
-    for handler, cause in {
-        "choosePreset": Input("preset", "value"),
-        "chooseModes": Input("observed", "value"),
-        "showPlane": Input("plane", "data"),
-        "showFrames": Input("frames", "data"),
+    for handler, causes in {
+        "choosePreset": [Input("preset", "value")],
+        "chooseModes": [Input("observed", "value")],
+        "chooseUnit": [Input("frequency_unit", "value")],
+        "show": [Input("plane", "data"), Input("frames", "data")],
     }.items():
-        app.clientside_callback(
-            f"value => {{ phasetrack.explore.{handler}(value); }}", cause, prevent_initial_call=True
-        )
+        script = f"(...values) => {{ phasetrack.explore.{handler}(...values); }}"
+        app.clientside_callback(script, *causes, prevent_initial_call=True)
 
 
 def _verdict() -> Component:

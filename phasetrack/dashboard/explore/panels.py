@@ -33,7 +33,7 @@ from phasetrack.dashboard.figures import BASELINE, ESTIMATE, FILTER, PINNED, SIG
 from phasetrack.tracking.result import Track
 
 FAINT = 0.3
-CANDIDATE = "#f4e9d8"
+CANDIDATE = "#d9c7a8"
 # With more cycles in the window than this, the reconstruction would only fill its envelope.
 MOST_CYCLES_DRAWN = 250
 POINTS_PER_CYCLE = 12

@@ -30,7 +30,7 @@ def differences(pinned: Run, view: ViewModel) -> str:
     if (pinned.asked.upload, pinned.asked.example) != (view.asked.upload, view.asked.example):
         source = pinned.source
         return "a synthetic signal" if source.truths else f"{source.channel.name} of {source.recording.name}"
-    then, now = to_flat(pinned.asked), to_flat(view.asked)
+    then, now = to_flat(pinned.asked.replace(frequency_unit=view.asked.frequency_unit)), to_flat(view.asked)
     named = [
         _named(control, then[control.key]) for control in CONTROLS if then.get(control.key) != now.get(control.key)
     ]

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -12,20 +12,23 @@ from phasetrack.dashboard.explore.axes import domains
 from phasetrack.dashboard.explore.spectrogram import Frame, Picture, modes_spectrum, spectrogram
 from phasetrack.dashboard.explore.view_model import BULK, PRESENT, Range, ViewModel, reach
 from phasetrack.dashboard.figures import packed
-from phasetrack.export.summary import overtone_shares
+from phasetrack.export.summary import overtone_shares, typical_frequency
 from phasetrack.pipeline.cache import stage
 from phasetrack.tracking.result import Track
+from phasetrack.units.conversion import FrequencyUnit, resolved
 
 BELOW, ABOVE = 1.7, 3  # the surroundings of a band, as factors of its edges
 ROOM = 0.1  # of the range, on each side
 # A track that keeps to less than this share of its band looks flat; a closer look needs this many cycles of its range.
 FLAT_SHARE, CYCLES_TO_RESOLVE = 0.03, 40
+MOSTLY = 0.9  # of the time
 LOGARITHMIC_FROM = 6  # the ratio of the range's ends
 MOST_DECADES = 3.5
 NOTABLE_OVERTONE, LOUD_OVERTONE = 0.05, 0.4  # of the fundamental's amplitude
 # A spectrogram's frame lasts between these many cycles, or longer if the range shown is too narrow for that.
 FEWEST_CYCLES, MOST_CYCLES, CYCLES_OF_RANGE = 4, 24, 14
 MOST_CANDIDATES, CANDIDATE_POINTS, GUIDE_POINTS = 3, 400, 10
+LEAP = 0.05  # of the frequency, from one of those points to the next
 LEAST_CANDIDATE_SHARE = 0.05  # of the time
 
 _spectrogram = stage(spectrogram)
@@ -37,10 +40,7 @@ class Candidate:
 
     time: Floats
     frequency: Floats
-
-    @property
-    def typical(self) -> float:
-        return float(np.nanmedian(self.frequency))
+    typical: float
 
     @property
     def guide(self) -> list[list[float]]:
@@ -72,7 +72,8 @@ class Plane:
         if view.source.truths:
             return "around" if max(self.orders.values(), default=0) > LOUD_OVERTONE else "band"
         swing, width = np.ptp(self._limits("track")), np.ptp(self._limits("band"))
-        if swing < FLAT_SHARE * width and swing * view.result.duration > CYCLES_TO_RESOLVE and not view.pinned:
+        lasts = np.mean(view.focused.track.presence >= PRESENT) > MOSTLY and view.result.finished
+        if lasts and CYCLES_TO_RESOLVE / view.result.duration < swing < FLAT_SHARE * width and not view.pinned:
             return "track"
         return "band" if view.asked.bands else "around"
 
@@ -133,6 +134,8 @@ class Plane:
 
     def for_browser(self) -> dict[str, Any]:
         view, frame = self.view, self.frame
+        time_unit = view.source.recording.time_unit
+        units = {unit: resolved(unit, view.focused.track.band, time_unit) for unit in get_args(FrequencyUnit)}
         offered = self.candidates if view.shows("Candidates") else []
         return {
             "level": packed(np.rint(255 * self.picture.level[::-1]), "u1"),
@@ -144,10 +147,10 @@ class Plane:
             "revision": view.revision,
             "fs": view.source.fs,
             "domains": domains(view.opened),
-            "filled": view.display.filled,
             "unfinished": not view.result.finished,
             "particles": view.shows("Particles"),
-            "scales": {"time": view.times.spec, "frequency": view.frequencies.spec},
+            "scales": {"time": view.times.spec, "frequency": {"units": units, "timeUnit": time_unit}},
+            "signal": view.asked.upload or view.asked.example,
             "band": [float(f"{edge:.5g}") for edge in view.focused.track.band],
             "candidates": [
                 {"time": packed(each.time, "f8"), "frequency": packed(each.frequency), "guide": each.guide}
@@ -157,6 +160,8 @@ class Plane:
 
 
 def _candidate(other: Track, start: float) -> Candidate:
-    time = np.linspace(other.time[0], other.time[-1], min(CANDIDATE_POINTS, len(other.time))).clip(0)
+    time = np.linspace(other.time[0], other.time[-1], CANDIDATE_POINTS).clip(0)
     frequency, presence = (np.interp(time, other.time, series) for series in (other.frequency, other.presence))
-    return Candidate(start + time, np.where((presence >= PRESENT) & (frequency > 0), frequency, np.nan))
+    # The line breaks where it leaps, as it may then be another oscillation.
+    there = (presence >= PRESENT) & (frequency > 0) & (np.abs(np.gradient(frequency)) < LEAP * frequency)
+    return Candidate(start + time, np.where(there, frequency, np.nan), typical_frequency(other))

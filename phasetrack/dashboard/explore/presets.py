@@ -34,7 +34,7 @@ OWN = "own"
 PRESETS = {
     OPENING_PRESET: Preset(
         "A wandering tone that fades",
-        "The particles spread in the fade, then lock again. Try 10: the filter alone misses the turns.",
+        "Play: the cloud spreads in the fade, then locks again. With 10 particles, the filter alone misses the turns.",
         OPENING,
     ),
     "tone": Preset(

@@ -16,13 +16,12 @@ from phasetrack.dashboard.explore.plane import Plane
 from phasetrack.dashboard.explore.running import recording_of
 from phasetrack.dashboard.explore.survey import Survey, survey
 from phasetrack.dashboard.explore.timeline import timeline
+from phasetrack.dashboard.explore.typed import check_bands, typed_settings
 from phasetrack.dashboard.explore.view_model import Display, ViewModel
 from phasetrack.dashboard.jobs import Outputs, Progress
 from phasetrack.dashboard.limits import bounded, bounded_source, in_turns, long_span_lock
 from phasetrack.dashboard.view import Values, View
-from phasetrack.errors import InputError
 from phasetrack.pipeline.whole import follow
-from phasetrack.settings.flat import from_flat
 
 # While a long span fills in, drawing it takes at most one part in this many of the time.
 DRAWING_SHARE = 5
@@ -47,23 +46,14 @@ OUTPUTS = {
 
 
 def render(values: Values, progress: Progress) -> Outputs:
-    try:
-        return _render(values, progress)
-    except InputError as error:
-        # The tracker's messages quote frequencies as it was given them.
-        if error.setting in ("band", "guide") and values["frequency_unit"] not in ("auto", "hz"):
-            raise InputError(f"{error} Any frequencies here are in Hz.", error.setting) from error
-        raise
-
-
-def _render(values: Values, progress: Progress) -> Outputs:
-    asked = from_flat(values)
+    asked = typed_settings(values)
     recording = recording_of(asked)
     peaks = survey(asked.upload, asked.corrections, asked.start, asked.stop) if asked.upload else {}
     # Shown even if a later stage fails, since another channel may be the cure.
     early = actions.channel_menu(recording, asked, peaks) if recording else {}
     progress(0.0, "Looking at the signal", early)
     source = bounded_source(asked, recording)
+    check_bands(asked, source)
     display = Display(**{field.name: values[field.name] for field in fields(Display)})
     pinned, next_drawing = pinned_run(values["pinned"], values["focus"]), 0.0
     results = follow(bounded(asked, source), source, lambda done, stage: progress(TRACKING_SHARE * done, stage))
@@ -95,7 +85,7 @@ def _outputs(view: ViewModel, peaks: Survey, sound: str | None) -> Outputs:
         "other-channels": actions.other_channels(view, peaks),
         "verdict": verdict.verdict(view),
         "band-chips": verdict.band_chips(view),
-        "remarks": verdict.remarks(view),
+        "remarks": verdict.remarks(view, peaks),
         "next-steps": verdict.next_steps(view),
         "suggestions": actions.band_suggestions(view),
         "add-band": actions.add_band(view),

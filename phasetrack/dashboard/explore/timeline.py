@@ -30,7 +30,7 @@ from phasetrack.modes.spectra import energy_shares
 
 PHASE_LIMITS = (0.02, 0.1, 0.5, 2, 5, 10, 20, 45, 90, 180)
 FIXED_AXES: dict[str, dict[str, Any]] = {
-    SIGNAL_AXIS: {"nticks": 3, "exponentformat": "SI"},
+    SIGNAL_AXIS: {"nticks": 4, "exponentformat": "SI"},
     AMPLITUDE_AXIS: {"rangemode": "tozero", "nticks": 3, "exponentformat": "SI"},
     HEALTH_AXIS: {"range": [-5, 105], "tickvals": [0, 100]},
 }
@@ -119,7 +119,7 @@ def _for_export(view: ViewModel, traces: list[Trace]) -> dict[str, Any]:
     tops = {name: domains(view.opened)[PANELS[name].axis][1] for name in PANELS if name in view.opened}
     annotations = [{"text": figures.plain(titles(view, traces)[name]), "y": top, **place} for name, top in tops.items()]
     annotations.append(place | {"text": view.times.title, "x": 0.5, "xanchor": "center", "y": 0, "yshift": -38})
-    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "bgcolor": "#c9ced8"}
+    legend = {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom"}
     return {"annotations": annotations, "showlegend": True, "legend": legend, "margin": MARGIN | {"t": 34, "b": 42}}
 
 

@@ -9,17 +9,17 @@ from dash.development.base_component import Component
 from phasetrack.analysis.accuracy import Errors
 from phasetrack.dashboard.addresses import link
 from phasetrack.dashboard.elements import action, attributes, readout
+from phasetrack.dashboard.explore.actions import elsewhere
 from phasetrack.dashboard.explore.pinning import differences
 from phasetrack.dashboard.explore.scoring import Scored
-from phasetrack.dashboard.explore.view_model import PRESENT, Run, ViewModel
-from phasetrack.dashboard.quantities import quantity, rounded
-from phasetrack.dashboard.scales import DAY, HOUR, TimeScale, duration_text
-from phasetrack.export.summary import summarize, typical_frequency
+from phasetrack.dashboard.explore.survey import Survey
+from phasetrack.dashboard.explore.view_model import Run, ViewModel
+from phasetrack.export.summary import peak_time, summarize, typical_frequency
 from phasetrack.tracking.methods import METHODS
+from phasetrack.units.quantities import quantity, rounded
+from phasetrack.units.scales import duration_text
 
-USUAL = (0.05, 0.95)  # the quantiles between which the frequency mostly lies
-# A rhythm with a period in this range, in seconds, peaks at about the same time each day.
-DAILY = (21 * HOUR, 27 * HOUR)
+STEADY = 1e-4  # the share of itself within which a frequency has no range worth giving
 
 
 def verdict(view: ViewModel) -> list[Component]:
@@ -44,7 +44,7 @@ def _coverage(view: ViewModel) -> list[Component]:
     note: list[Component | str] = [f"of {whole} · "]
     everything = {"start": None, "stop": None if source.truths else source.duration}
     if not view.result.finished:
-        note.append("filling in")
+        note.append("so far")
     elif (view.asked.start, view.asked.stop) == tuple(everything.values()):
         note.append("the page's limit")
     else:
@@ -66,25 +66,25 @@ def band_chips(view: ViewModel) -> list[Component]:
 
 
 def next_steps(view: ViewModel) -> Component:
-    """It also states the band in use, which the links take along if it was chosen automatically."""
+    """It also states the band in use, which the links take along if it was chosen automatically and is no guess."""
     step = None
     if view.focused.truth:
         step = link("Compare methods", "/compare", class_name="button", follow=True)
     elif view.asked.upload and len(view.source.recording) > 1:
         step = link("Compare channels", "/channels", class_name="button", follow=True)
-    band = [float(f"{edge:.5g}") for edge in view.focused.track.band]
+    band = [] if view.band_is_a_guess else [float(f"{edge:.5g}") for edge in view.focused.track.band]
     return html.Div(step, **attributes(data_band=json.dumps(band)))
 
 
-def remarks(view: ViewModel) -> list[Component]:
+def remarks(view: ViewModel, peaks: Survey) -> list[Component]:
     """What the figures above cannot be read without."""
     lines: list[Component] = [html.P(text, className="warning") for text in view.source.recording.warnings]
     if view.band_is_a_guess:
         advice = "No peak stands out here, so the band is only a guess. Drag a box around a rhythm"
-        advice += ", or try another channel." if len(view.source.recording) > 1 else "."
-        lines.append(html.P(advice, className="warning"))
+        offer = elsewhere(view, peaks)[:1]
+        lines.append(html.P([f"{advice}, or try ", *offer] if offer else f"{advice}.", className="warning"))
     if pinned := view.pinned:
-        words = f"{_result(pinned.focused, pinned)}; {differences(pinned, view)}."
+        words = f"{_result(pinned.focused, view if view.pinned_alongside else pinned)}; {differences(pinned, view)}."
         lines.append(html.P([html.Strong("Pinned: ", className="key pinned"), words], className="pinned-run"))
     return lines
 
@@ -94,7 +94,8 @@ def _errors(view: ViewModel) -> list[Component]:
     rows = [("Smoothed" if view.smoothed else "Estimate", score.errors, "estimate")]
     if view.smoothed:
         rows.append(("Filter alone", score.forward_errors, "filter"))
-    rows.append((score.baseline_name, score.baseline_errors, "baseline"))
+    if score.baseline_name != METHODS[view.asked.method].title:
+        rows.append((score.baseline_name, score.baseline_errors, "baseline"))
     meaning = "The root mean square of estimate minus truth. Smaller is better"
     labels = [html.Span("RMS error"), html.Span("Phase"), html.Small("Frequency")]
     heading = html.Div(labels, className="readout rows", title=meaning)
@@ -112,25 +113,21 @@ def _measurements(view: ViewModel) -> list[Component]:
     if not summary.present:
         next_step = "; try another band, span or channel" if view.result.finished else ", so far"
         return [readout("Result", "No oscillation found", f"in {scale.stretch(*track.band)}{next_step}")]
-    low, high = np.quantile(track.frequency[track.presence >= PRESENT], USUAL)
-    digits = int(np.clip(2 - np.floor(np.log10((high - low) / abs(high) + 1e-9)), 3, 6))
+    low, high = summary.usual
+    digits = int(np.clip(1 - np.floor(np.log10((high - low) / abs(high) + 1e-9)), 3, 6))
+    spread = f"mostly {scale.stretch(low, high, digits)}" if high - low > STEADY * high and low > 0 else "median"
+    peak, unit = peak_time(track, view.span[0], view.source.recording), view.source.channel.unit or "arb. unit"
     return [
-        readout(scale.name, scale.text(summary.frequency, 4), f"mostly {scale.stretch(low, high, digits)}"),
-        *_peak_time(view, summary.frequency),
-        readout("Amplitude", rounded(summary.amplitude), f"{view.source.channel.unit or 'arb. unit'}, mean"),
+        readout(scale.name, scale.text(summary.frequency, 4), spread),
+        *([readout("Peaks at", peak, "mean time of day")] if peak else []),
+        readout(
+            "Amplitude",
+            rounded(summary.present_amplitude),
+            f"{unit}, {'mean' if summary.present == 1 else 'when present'}",
+        ),
         readout("Phase", f"±{rounded(min(summary.phase_margin_degrees, 180), 2)}°", "95%, median"),
         readout("Present", summary.share_present, "of the time"),
     ]
-
-
-def _peak_time(view: ViewModel, frequency: float) -> list[Component]:
-    """The time of day at which a daily rhythm's phase is zero, as a circular mean over its cycles."""
-    track, clock = view.focused.track, TimeScale.of(view.source.recording, 0, "clock")
-    if clock.kind != "clock" or not DAILY[0] < 1 / frequency < DAILY[1]:
-        return []
-    turn = np.exp(1j * (2 * np.pi * (view.span[0] + track.time) / DAY - track.phase))
-    peak = np.angle(np.sum(track.presence * track.amplitude * turn)) * DAY / (2 * np.pi) % DAY
-    return [readout("Peaks at", clock.number(peak, 60), "mean time of day")]
 
 
 def _result(score: Scored, run: Run) -> str:
@@ -138,5 +135,6 @@ def _result(score: Scored, run: Run) -> str:
     if errors := score.errors:
         return "error {}, {}".format(*_in_units(errors, score, run))
     summary = summarize(score.track)
-    found = run.frequencies.text(summary.frequency, 4) if summary.present else "absent"
-    return f"{found}, amplitude {rounded(summary.amplitude)}"
+    if not summary.present:
+        return "absent"
+    return f"{run.frequencies.text(summary.frequency, 4)}, amplitude {rounded(summary.present_amplitude)}"

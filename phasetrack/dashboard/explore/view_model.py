@@ -10,7 +10,6 @@ from phasetrack.arrays import Band, Floats
 from phasetrack.dashboard.explore.curves import Curves, Span
 from phasetrack.dashboard.explore.scoring import Scored, scored
 from phasetrack.dashboard.limits import searched
-from phasetrack.dashboard.scales import Clock, FrequencyScale, TimeScale
 from phasetrack.modes.spectra import mode_frequencies
 from phasetrack.pipeline.analysis import surveyed
 from phasetrack.pipeline.modes import Decomposition, decomposed
@@ -21,6 +20,7 @@ from phasetrack.tracking.bands import Suggestion
 from phasetrack.tracking.lazy import LazySignal
 from phasetrack.tracking.methods import METHODS
 from phasetrack.tracking.result import Track
+from phasetrack.units.scales import Clock, FrequencyScale, TimeScale
 
 Range = Literal["track", "band", "around", "all"]
 
@@ -187,7 +187,9 @@ class ViewModel(Run):
 
     @cached_property
     def modes(self) -> Decomposition:
-        return decomposed(self.detail, self.asked, self.bands)
+        """Those that are tracked are of the whole span, however long."""
+        whole = self.result.imfs and not self.result.analysis
+        return decomposed(self.source.excerpt(self.result.settings) if whole else self.detail, self.asked, self.bands)
 
     @property
     def imfs_shown(self) -> int:

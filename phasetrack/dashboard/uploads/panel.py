@@ -15,7 +15,6 @@ from pydantic import Field
 from phasetrack.dashboard.addresses import address
 from phasetrack.dashboard.controls import Number, labelled
 from phasetrack.dashboard.elements import attributes, error_line, measured_in, unit_style
-from phasetrack.dashboard.quantities import rounded
 from phasetrack.dashboard.uploads import folder
 from phasetrack.dashboard.uploads import preview as wording
 from phasetrack.dashboard.uploads.route import MOST_BYTES, PATH, too_large
@@ -27,6 +26,7 @@ from phasetrack.signals.corrections import NO_TIME_COLUMN, Corrections, Separato
 from phasetrack.signals.formats.detection import FORMATS
 from phasetrack.signals.recording import Recording
 from phasetrack.signals.tables.units import UNIT_NAMES
+from phasetrack.units.quantities import rounded
 
 RATE = Number("fs", "Sampling rate", None, placeholder="from the file")
 SKIP = Number("skip_rows", "Rows to skip", None, placeholder="automatic")

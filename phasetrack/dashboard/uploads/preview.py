@@ -3,9 +3,9 @@
 from dash import html
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.quantities import counted, quantity
-from phasetrack.dashboard.scales import duration_text
 from phasetrack.signals.recording import Recording, listed
+from phasetrack.units.quantities import counted, quantity
+from phasetrack.units.scales import duration_text, sampling
 
 MOST_GAPS_SHOWN = 3
 
@@ -17,7 +17,7 @@ def headline(recording: Recording) -> list[Component]:
     if channel.fs is None:
         facts.append(counted(channel.size, "sample"))
     else:
-        facts += [duration_text(channel.size / channel.fs, recording.time_unit), _rate(channel.fs, recording)]
+        facts += [duration_text(channel.size / channel.fs, recording.time_unit), sampling(channel.fs, recording)]
     if recording.gaps:
         facts.append(counted(len(recording.gaps), "gap"))
     remarks = (recording.rate_source, *recording.notes) if channel.fs else recording.notes
@@ -33,19 +33,13 @@ def details(recording: Recording) -> list[Component]:
     rates = sorted({channel.fs for channel in recording if channel.fs}, reverse=True)
     labels = [f"{channel.name} ({channel.unit})" if channel.unit else channel.name for channel in recording]
     facts = {
-        "Rates": listed([_rate(fs, recording) for fs in rates]) if len(rates) > 1 else "",
+        "Rates": listed([sampling(fs, recording) for fs in rates]) if len(rates) > 1 else "",
         "Names": listed(labels, most=5),
         "Samples": f"{recording.default.size:,}",
         "Start": _start(recording),
         "Gaps": _gaps(recording),
     }
     return [part for label, fact in facts.items() if fact for part in (html.Dt(label), html.Dd(fact))]
-
-
-def _rate(fs: float, recording: Recording) -> str:
-    if fs < 1 and recording.time_unit == "s":
-        return f"every {duration_text(1 / fs, 's', 6)}"
-    return quantity(fs, recording.frequency_unit, 6)
 
 
 def _start(recording: Recording) -> str:

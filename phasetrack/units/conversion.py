@@ -1,4 +1,4 @@
-"""The units in which a user may read frequencies and times. Results and settings stay in the recording's own."""
+"""The units in which a user may read a frequency, and the conversion to them."""
 
 from typing import Literal
 
@@ -11,14 +11,17 @@ FrequencyUnit = Literal["auto", "hz", "bpm", "rpm", "period", "note"]
 
 # Below this, in Hz, people speak of how long a cycle lasts.
 SLOWEST_RATE = 0.02
+LOWEST_PITCH = 16.35  # Hz: C0, below which there is none to hear
 CONCERT_PITCH, CONCERT_NOTE = 440.0, 69  # A4, in Hz and as a MIDI number
 
 
 def resolved(unit: FrequencyUnit, band: Band, time_unit: str) -> FrequencyUnit:
-    """The unit to use. "hz" stands for cycles per `time_unit`, and minutes and notes need that to be seconds."""
-    if unit in ("hz", "period") or (unit != "auto" and time_unit == "s"):
+    """The unit to use. "hz" stands for cycles per `time_unit`, minutes need that to be seconds, and notes a pitch."""
+    in_seconds = time_unit == "s"
+    suits = {"auto": False, "bpm": in_seconds, "rpm": in_seconds, "note": in_seconds and band[1] >= LOWEST_PITCH}
+    if suits.get(unit, True):
         return unit
-    return "hz" if time_unit == "s" and band[1] >= SLOWEST_RATE else "period"
+    return "hz" if in_seconds and band[1] >= SLOWEST_RATE else "period"
 
 
 def converted(frequency: ArrayLike, unit: FrequencyUnit) -> Floats:

@@ -17,7 +17,7 @@ def rounded(value: SupportsFloat, digits: int = 3) -> str:
     if not np.isfinite(number := float(value)):
         return "–"
     # No comma in four digits, which may be a year.
-    return format(float(f"{number:.{digits}g}"), ",.10g" if abs(number) >= 1e4 else "g").replace("-", "−")
+    return format(float(f"{number:.{digits}g}") + 0.0, ",.10g" if abs(number) >= 1e4 else "g").replace("-", "−")
 
 
 def quantity(value: float, unit: str, digits: int = 3) -> str:

@@ -4,29 +4,29 @@ All values given here are in the recording's own units, with times counted from 
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, Self
 
 import numpy as np
 
 from phasetrack.arrays import Band, Floats
-from phasetrack.dashboard.quantities import multiple, quantity, rounded
 from phasetrack.signals.recording import Recording
-from phasetrack.units import CONCERT_NOTE, CONCERT_PITCH, FrequencyUnit, converted, resolved
+from phasetrack.units.conversion import CONCERT_NOTE, CONCERT_PITCH, LOWEST_PITCH, FrequencyUnit, converted, resolved
+from phasetrack.units.quantities import multiple, quantity, rounded, stretch
 
 Clock = Literal["auto", "elapsed", "clock"]
 Ticks = tuple[list[float], list[str]]
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
+SECOND_IN = {"s": 1.0, "day": 1 / DAY}
 # From this length on, the time of day says more than the time since the start.
-LONG_ENOUGH_FOR_A_CLOCK = 2 * HOUR
+CLOCK_FROM = 2 * HOUR
 CLOCK_STEPS = (1, 2, 5, 10, 15, 30, *(MINUTE * n for n in (1, 2, 5, 10, 15, 30)), *(HOUR * n for n in (1, 2, 3, 6, 12)))
 # The least period from which each multiple of the second is used, its size, and its symbol.
 LONG_PERIODS = ((3 * DAY, DAY, "days"), (2 * HOUR, HOUR, "h"), (2 * MINUTE, MINUTE, "min"))
 NOTES = ("C", "C♯", "D", "D♯", "E", "F", "F♯", "G", "G♯", "A", "A♯", "B")
 FEWEST_NOTES = 3  # on an axis, or else it is marked in cents
-LOWEST_NOTE = 12  # C0, below which there is no pitch to hear
 # Ever sparser choices of the notes in an octave to label.
 NOTE_LADDERS = (range(12), (0, 2, 4, 5, 7, 9, 11), (0, 4, 7), (0, 7), (0,))
 DECADE_LADDERS = ((1, 1.5, 2, 3, 4, 5, 6, 8), (1, 2, 3, 5), (1, 2, 5), (1, 3), (1,))
@@ -34,20 +34,27 @@ DECADE_LADDERS = ((1, 1.5, 2, 3, 4, 5, 6, 8), (1, 2, 3, 5), (1, 2, 5), (1, 3), (
 
 @dataclass(frozen=True)
 class TimeScale:
-    """A "plain" time is `origin` + t, in multiples of `size`. The others are h:mm:ss, and the date and time of day."""
+    """A "plain" time is `origin` + t, in multiples of `size`. The others are h:mm:ss, and the date and time of day.
+
+    For those, `size` is that of a second.
+    """
 
     kind: Literal["plain", "elapsed", "clock"]
     symbol: str
     size: float = 1.0
     origin: float = 0.0
     started: datetime | None = None
+    spans_years: bool = False
 
     @classmethod
     def of(cls, recording: Recording, duration: float, clock: Clock = "auto") -> Self:
-        if recording.time_unit != "s":
+        if (second := SECOND_IN.get(recording.time_unit)) is None:
             return cls("plain", recording.time_unit, origin=recording.origin)
-        if recording.started and (clock == "clock" or (clock == "auto" and duration >= LONG_ENOUGH_FOR_A_CLOCK)):
-            return cls("clock", "clock", started=recording.started.replace(tzinfo=None))
+        if recording.started and (clock == "clock" or (clock == "auto" and duration >= CLOCK_FROM * second)):
+            started, spans_years = recording.started.replace(tzinfo=None), duration > 300 * DAY * second
+            return cls("clock", "clock", second, started=started, spans_years=spans_years)
+        if recording.time_unit == "day":
+            return cls("plain", "days")
         if duration >= 2 * DAY:
             return cls("plain", "days", DAY)
         if duration > 2 * MINUTE:
@@ -58,7 +65,7 @@ class TimeScale:
     @property
     def spec(self) -> dict[str, Any]:
         started = self.started and self.started.isoformat(timespec="milliseconds")
-        return {"kind": self.kind, "symbol": self.symbol, "size": self.size, "origin": self.origin, "started": started}
+        return asdict(self) | {"started": started}
 
     @property
     def title(self) -> str:
@@ -71,16 +78,16 @@ class TimeScale:
         decimals = min(max(-math.floor(math.log10(resolution / self.size) + 1e-9), 0), 12)
         if self.kind == "plain":
             return f"{round((self.origin + time) / self.size, decimals):.15g}"
-        whole, fraction = divmod(round(time + self._since_midnight, decimals), 1)
+        whole, fraction = divmod(round(time / self.size + self._since_midnight, decimals), 1)
         hours, seconds = divmod(int(whole), HOUR)
         tail = f":{seconds % MINUTE:02}{f'{fraction:.{decimals}f}'[1:]}"
         if self.kind == "elapsed":
             return f"{hours}:{seconds // MINUTE:02}{tail}"
-        return f"{hours % 24:02}:{seconds // MINUTE:02}{tail if resolution < MINUTE else ''}"
+        return f"{hours % 24:02}:{seconds // MINUTE:02}{tail if resolution < MINUTE * self.size else ''}"
 
     def text(self, time: float, resolution: float) -> str:
         if self.kind == "clock":
-            return f"{self._date(time)} {self.number(time, resolution)}"
+            return self._date(time) + f" {self.number(time, resolution)}" * (resolution < DAY * self.size)
         return self.number(time, resolution) + self._suffix
 
     def stretch(self, start: float, stop: float, resolution: float | None = None) -> str:
@@ -91,23 +98,32 @@ class TimeScale:
         return f"{self.number(start, resolution)}–{self.text(stop, resolution)}"
 
     def ticks(self, start: float, stop: float, most: int) -> Ticks:
-        rough = (stop - start) / most
+        rough = (stop - start) / most / self.size
+        if self.kind == "clock" and rough > 20 * DAY:
+            return self._month_ticks(start, stop, math.ceil(rough / (30.5 * DAY)))
         if self.kind == "plain" or rough < 1:
-            step = self.size * round_step(rough / self.size)
+            step = round_step(rough)
         else:
             step = next((step for step in CLOCK_STEPS if step >= rough), DAY * math.ceil(round_step(rough / DAY)))
-        shift = self.origin + self._since_midnight
+        step, shift = step * self.size, self.origin + self._since_midnight * self.size
         times = (_multiples(start + shift, stop + shift, step) - shift).tolist()
         return times, [self._tick(time, step) for time in times]
 
-    def _tick(self, time: float, step: float) -> str:
-        is_midnight = self.kind == "clock" and round(time + self._since_midnight, 6) % DAY == 0
-        return self._date(time, year=step > 20 * DAY) if is_midnight else self.number(time, step)
+    def _month_ticks(self, start: float, stop: float, least_step: int) -> Ticks:
+        zero = np.datetime64(self.started, "s")
+        first, last = ((zero + np.timedelta64(round(edge / self.size), "s")).astype("M8[M]") for edge in (start, stop))
+        step = next((step for step in (1, 2, 3, 6) if step >= least_step), 12 * math.ceil(least_step / 12))
+        months = _multiples(first.astype(int) + 1, last.astype(int), step).astype(int).astype("M8[M]")
+        return ((months - zero).astype(float) * self.size).tolist(), [f"{month:%b %Y}" for month in months.tolist()]
 
-    def _date(self, time: float, year: bool = False) -> str:
+    def _tick(self, time: float, step: float) -> str:
+        is_midnight = self.kind == "clock" and round(time / self.size + self._since_midnight, 4) % DAY == 0
+        return self._date(time) if is_midnight else self.number(time, step)
+
+    def _date(self, time: float) -> str:
         assert self.started
-        moment = self.started + timedelta(seconds=time + 1e-6)
-        return f"{moment.day} {moment:%b}" + f" {moment.year}" * year
+        moment = self.started + timedelta(seconds=time / self.size + 1e-4)
+        return f"{moment.day} {moment:%b}" + f" {moment.year}" * self.spans_years
 
     @property
     def _since_midnight(self) -> float:
@@ -143,10 +159,6 @@ class FrequencyScale:
         return cls(unit, symbol, size, time_unit)
 
     @property
-    def spec(self) -> dict[str, Any]:
-        return {"unit": self.unit, "symbol": self.symbol, "size": self.size}
-
-    @property
     def name(self) -> str:
         return {"period": "Period", "note": "Pitch", "bpm": "Rate", "rpm": "Speed"}.get(self.unit, "Frequency")
 
@@ -158,7 +170,7 @@ class FrequencyScale:
         """In whichever multiple suits this frequency, which may be far from the band."""
         if not np.isfinite(value := float(converted(frequency, self.unit))):
             return "–"
-        if self.unit == "note" and value < LOWEST_NOTE:
+        if self.unit == "note" and frequency < LOWEST_PITCH:
             return quantity(frequency, "Hz", digits)
         if self.unit == "note":
             return _note(round(value, 2 if digits > 3 else 0))
@@ -169,8 +181,11 @@ class FrequencyScale:
     def stretch(self, low: float, high: float, digits: int = 4) -> str:
         if self.unit == "note":
             return f"{self.text(low)}–{self.text(high)}"
-        first, last = sorted(converted([low, high], self.unit) / self.size)
-        return f"{rounded(first, digits)}–{rounded(last, digits)}{' ' * (self.symbol[0] != '/')}{self.symbol}"
+        first, last = sorted(converted([low, high], self.unit))
+        if self.unit == "period":
+            size, symbol = duration_multiple(math.sqrt(first * last), self.time_unit)
+            return f"{rounded(first / size, digits)}–{rounded(last / size, digits)} {symbol}"
+        return stretch(first, last, self._rate_unit, digits)
 
     def change(self, amount: float, near: float) -> tuple[float, str]:
         """A small rise in frequency from `near`, such as an error, as a number and what to write after it."""
@@ -211,6 +226,13 @@ class FrequencyScale:
         if self.unit != "hz":
             return self.unit
         return "Hz" if self.time_unit == "s" else f"1/{self.time_unit}"
+
+
+def sampling(fs: float, recording: Recording) -> str:
+    """Such as "250 Hz", or "a sample every 30 s"."""
+    if fs > 1 or recording.time_unit != "s":
+        return quantity(fs, recording.frequency_unit, 6)
+    return f"a sample every {duration_text(1 / fs, recording.time_unit, 6)}"
 
 
 def duration_multiple(length: float, unit: str) -> tuple[float, str]:
