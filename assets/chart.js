@@ -21,6 +21,16 @@ window.phasetrack ??= {};
     return `${Number((value / size).toPrecision(10))}${symbol}`.replace("-", "−");
   }
 
+  // The pen of a blank canvas of this many CSS pixels. Its memory is kept for as long as its size stays the same.
+  phasetrack.cleared = (canvas, ...size) => {
+    const [width, height] = size.map((side) => Math.round(side * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const pen = canvas.getContext("2d");
+    pen.reset();
+    pen.scale(devicePixelRatio, devicePixelRatio);
+    return pen;
+  };
+
   phasetrack.Chart = class {
     marks = 0;
 
@@ -28,11 +38,9 @@ window.phasetrack ??= {};
     constructor(canvas, x, y) {
       const { left, right, top, bottom } = MARGIN;
       const { clientWidth: width, clientHeight: height } = canvas;
-      Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-      Object.assign(this, { width, height, style: getComputedStyle(canvas), pen: canvas.getContext("2d"), traces: [] });
+      Object.assign(this, { width, height, style: getComputedStyle(canvas), pen: phasetrack.cleared(canvas, width, height), traces: [] });
       this.x = scale(x.range, left, width - right);
       this.y = scale(y.range, height - bottom, top);
-      this.pen.scale(devicePixelRatio, devicePixelRatio);
       this.pen.font = `11px ${this.style.fontFamily}`;
       this.pen.textBaseline = "middle";
       this.axes(x, y);

@@ -3,7 +3,6 @@ window.phasetrack ??= {};
 {
   const DOUBLE_CLICK_MS = 400;
   const pendingTicks = new Map();
-  const figure = () => dash_component_api.getLayout("timeline").props.figure;
   const imfButtons = () => [...document.querySelectorAll("[data-imf]")];
 
   // IMFs far from the band would leave nothing to track, so the band is lent to them, and returns when they go.
@@ -14,7 +13,7 @@ window.phasetrack ??= {};
     const loan = String(values.loan?.lent) === String(shown) ? values.loan : null;
     const own = loan?.own ?? shown;
     const [low, high] = loan?.meant ?? (shown.includes(null) ? phasetrack.plane.data.band : shown);
-    const octaves = figure().layout.meta.octaves.filter((_, i) => observed === "ticked" && imfs.includes(i + 1)).map(({ band }) => band);
+    const octaves = phasetrack.plane.figure.layout.meta.octaves.filter((_, i) => observed === "ticked" && imfs.includes(i + 1)).map(({ band }) => band);
     const lent = octaves.some(([bottom, top]) => bottom < high && low < top) ? null : octaves[0];
     const band = Object.fromEntries(keys.map((key, i) => [key, (lent ?? own)[i]]));
     phasetrack.view.set({ observed, imfs, ...band, loan: lent ? { own, meant: [low, high], lent } : null, ...(lent && { guide: null }) });
@@ -29,8 +28,6 @@ window.phasetrack ??= {};
   }
 
   phasetrack.explore = {
-    figure,
-
     choosePreset(name) {
       if (name !== "own") document.getElementById(`preset-${name}`).click();
       else if (!phasetrack.view.values().file) document.querySelector(".drop-zone").click();
@@ -43,9 +40,9 @@ window.phasetrack ??= {};
 
     chooseUnit: () => phasetrack.showScales(),
 
-    show(data, frames) {
+    show(figure, data, frames) {
       document.querySelector("[data-view]").toggleAttribute("data-unfinished", data.unfinished);
-      phasetrack.plane.show(data);
+      phasetrack.plane.show(figure, data);
       phasetrack.cursor.load(frames, data.unfinished);
       document.getElementById("timeline").exported = () => ({ images: phasetrack.plane.images() });
     },
@@ -58,7 +55,7 @@ window.phasetrack ??= {};
 
     describeImf(height) {
       const number = this.imfAt(height);
-      return number ? `IMF ${number} holds ${figure().layout.meta.octaves[number - 1]?.share}% of the energy` : "";
+      return number ? `IMF ${number} holds ${phasetrack.plane.figure.layout.meta.octaves[number - 1]?.share}% of the energy` : "";
     },
 
     // While zoomed in, a click may be one half of the double click that zooms out. Returns the timer that it waits on.

@@ -26,9 +26,12 @@ window.phasetrack ??= {};
       this.visitor = crypto.getRandomValues(new Uint32Array(4)).join("-");
       for (const element of root.querySelectorAll("[data-inner]")) element.innerHTML = element.dataset.inner;
       const control = ({ id, prop }) => {
-        const box = document.getElementById(`${id}-box`);
-        if (box) return new phasetrack.Quantity(box, () => this.change());
-        return prop ? dashControl(id, prop) : new phasetrack.Slider(document.getElementById(id), (dragging) => this.change(dragging));
+        if (prop) return dashControl(id, prop);
+        const element = document.getElementById(`${id}-box`) ?? document.getElementById(id);
+        const state = JSON.parse(element.dataset.control);
+        const drawn = new phasetrack[state.type](element, state, (dragging) => this.change(dragging));
+        for (const input of element.children) input.setAttribute("aria-labelledby", `${id}-label`);
+        return drawn;
       };
       this.controls = Object.fromEntries(wiring.controls.map((wire) => [wire.key, control(wire)]));
     }

@@ -1,4 +1,4 @@
-// Explore's time-frequency plane (explore/plane.py): the spectrogram behind the figure, and the layer in front of it.
+// Explore's time-frequency plane (explore/plane.py): the figure, the spectrogram behind it, and the layer in front.
 window.phasetrack ??= {};
 {
   // From night to white heat through muted violet, so that the curves' blue, green and orange stand out all the way.
@@ -11,12 +11,21 @@ window.phasetrack ??= {};
     return new Uint32Array(Uint8Array.of(red, green, blue, 255).buffer)[0];
   });
   const element = (id) => document.getElementById(id);
+  let loading;
+
+  async function loadPlotly() {
+    await new Promise((painted) => requestAnimationFrame(() => setTimeout(painted)));
+    // One of Dash's graphs may have asked for it already.
+    const script = document.querySelector('script[src*="plotly.min"]') ?? Object.assign(document.createElement("script"), { src: element("plotly").href });
+    if (!window.Plotly) await new Promise((loaded) => (script.addEventListener("load", loaded), script.isConnected || document.body.append(script)));
+  }
 
   const plane = (phasetrack.plane = {
     // Each is called with the pen whenever the front layer is drawn.
     painters: [],
 
-    show(data) {
+    show(figure, data) {
+      this.figure = figure;
       this.data = phasetrack.unpackAll(data);
       const [rows, columns] = data.level.shape.split(",").map(Number);
       const image = new ImageData(columns, rows);
@@ -27,8 +36,23 @@ window.phasetrack ??= {};
       canvas.style.height = `${100 * this.share}%`;
       phasetrack.showScales(data.scales, { low1: data.band[0], high1: data.band[1] });
       if (this.watched !== element("plot-area")) {
-        new ResizeObserver(([{ contentRect }]) => ((this.size = contentRect), this.draw())).observe((this.watched = element("plot-area")));
-      }
+        new ResizeObserver(([{ contentRect }]) => this.resize(contentRect)).observe((this.watched = element("plot-area")));
+      } else this.plot();
+    },
+
+    resize(size) {
+      this.size = size;
+      this.draw();
+      this.plot();
+    },
+
+    // Unlike Dash's Graph, this lets the rest of the first result be seen while plotly starts, which takes longer than all else.
+    async plot() {
+      if (!window.Plotly) await (loading ??= loadPlotly());
+      if (!this.isShown) return;
+      const { data, layout } = this.figure;
+      const [width, height] = [this.size.width + layout.margin.l + layout.margin.r, this.size.height + layout.margin.t + layout.margin.b];
+      Plotly.react(element("timeline").firstChild, data, { ...structuredClone(layout), width, height }, { staticPlot: true, showSendToCloud: false });
     },
 
     get isShown() {
@@ -71,10 +95,7 @@ window.phasetrack ??= {};
     draw() {
       if (!this.isShown) return;
       cancelAnimationFrame(this.request);
-      const { width, height } = this.size;
-      const canvas = Object.assign(element("particle-layer"), { width: width * devicePixelRatio, height: height * devicePixelRatio });
-      const pen = canvas.getContext("2d");
-      pen.scale(devicePixelRatio, devicePixelRatio);
+      const pen = phasetrack.cleared(element("particle-layer"), this.size.width, this.size.height);
       for (const paint of [colourKey, (pen) => phasetrack.cursor.paint(pen), ...this.painters]) (pen.save(), paint(pen), pen.restore());
     },
 

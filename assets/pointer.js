@@ -112,7 +112,7 @@ window.phasetrack ??= {};
     const words = (value) => (axis === "y3" ? frequencies.text(value, 4) + frequencies.suffix : Number(value.toPrecision(3)));
     const lines = [times.text(time, (plane.data.times[1] - plane.data.times[0]) / 500) + times.suffix];
     if (axis === "y3") lines[0] += ` · ${words(frequency)}`;
-    for (const trace of phasetrack.explore.figure().data) {
+    for (const trace of plane.figure.data) {
       if (trace.yaxis !== axis || trace.hoverinfo === "skip" || !trace.dx) continue;
       const value = phasetrack.unpack(trace.y)[Math.round((time - trace.x0) / trace.dx)];
       if (Number.isFinite(value)) lines.push(`${trace.name} ${words(value)}`);

@@ -117,6 +117,8 @@ window.phasetrack ??= {};
     },
   };
 
+  const bare = { spec: {}, isNumber: true, text: String, parse: number };
+
   const SCALES = (phasetrack.scales = { time, frequency });
   let automatic = {};
 
@@ -124,17 +126,15 @@ window.phasetrack ??= {};
   phasetrack.showScales = (specs = {}, chosen = automatic) => {
     for (const [kind, spec] of Object.entries(specs)) SCALES[kind].spec = spec;
     automatic = chosen;
-    for (const { quantity } of document.querySelectorAll("[data-quantity]")) quantity?.rescale();
+    for (const { quantity } of document.querySelectorAll("[data-control]")) quantity?.rescale();
   };
 
+  // One more of the controls in controls.js.
   phasetrack.Quantity = class {
-    // Fills the empty `element`. `typed()` is called whenever the user changes `value`.
-    constructor(element, typed) {
-      const { value, kind, placeholder } = JSON.parse(element.dataset.quantity);
+    constructor(element, { value, kind, placeholder }, typed) {
       const id = element.id.replace(/-box$/, "");
-      Object.assign(this, { scale: SCALES[kind], placeholder, held: value, name: document.getElementById(`${id}-label`) });
+      Object.assign(this, { scale: SCALES[kind] ?? bare, placeholder, held: value, name: document.getElementById(`${id}-label`) });
       this.box = element.appendChild(Object.assign(document.createElement("input"), { id, step: "any", autocomplete: "off" }));
-      this.box.setAttribute("aria-labelledby", this.name.id);
       [time.spec, frequency.spec, automatic] = [time.opening, frequency.opening, {}];
       this.label = this.name.textContent;
       this.rescale();
@@ -168,7 +168,7 @@ window.phasetrack ??= {};
       box.type = scale.isNumber ? "number" : "text";
       // The band's low edge is its longest period.
       this.name.textContent = scale.unit === "period" ? this.label.replace(" low", ", longest").replace(" high", ", shortest") : this.label;
-      this.name.dataset.unit = scale.hint;
+      if (scale !== bare) this.name.dataset.unit = scale.hint;
       this.value = this.held;
     }
   };

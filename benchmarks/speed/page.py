@@ -95,7 +95,7 @@ def timed_page(browser: Browser) -> Page:
     return page
 
 
-def first_visit(browser: Browser, url: str) -> float:
+def first_visit(browser: Browser, url: str) -> list[float]:
     with timed_page(browser) as page:
         page.goto(url, wait_until="commit")
         return page.evaluate("() => stopwatch.firstResult()")
@@ -105,7 +105,8 @@ def measure(quick: bool) -> Iterator[Row]:
     with running_server() as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         visits = [first_visit(browser, server.url) for _ in range(1 if quick else 5)]
-        yield within("First visit to painted result, median", median(visits), FIRST_VISIT_SECONDS)
+        for stage, part in enumerate(("verdict, spectrogram and particles", "curves too")):
+            yield within(f"First visit, median: {part}", median(times[stage] for times in visits), FIRST_VISIT_SECONDS)
         page = timed_page(browser)
         page.goto(server.url)
         page.evaluate("() => stopwatch.settled()")

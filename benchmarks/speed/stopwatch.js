@@ -28,11 +28,15 @@
       return finished;
     },
 
-    // From the start of the navigation until Explore's curves and verdict are painted.
+    // From the start of the navigation until Explore has painted its verdict, spectrogram and particles, and its curves.
     async firstResult() {
-      while (!(document.querySelector("#timeline .js-line") && document.querySelector("#verdict strong"))) await painted();
-      await painted();
-      return now();
+      const times = [];
+      for (const selector of [".cloud .moment:not(:empty)", "#timeline .js-line"]) {
+        do await painted();
+        while (!document.querySelector(selector));
+        times.push(now());
+      }
+      return times;
     },
 
     async change(values) {

@@ -27,12 +27,12 @@ SUBJECTS = {
         "keys": [control.key for control in (SNR, NOISE_SEED, *PARTICLE_CONTROLS.values())],
     },
 }
-# Dash would ask for it only once a graph is on the page. From the start, it loads while the page is built.
+# Dash would ask for it only once a graph is on the page. From the start, it downloads while the page is built.
 PLOTLY = "/_dash-component-suites/plotly/package_data/plotly.min.js"
 INDEX = """<!DOCTYPE html>
 <html lang="en">
 <head>{%metas%}<title>{%title%}</title><link rel="icon" href="{icon}">{%css%}</head>
-<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}<script defer src="{plotly}"></script></body>
+<body>{%app_entry%}{%config%}{%scripts%}{%renderer%}<link id="plotly" rel="preload" as="script" href="{plotly}"></body>
 </html>"""
 
 

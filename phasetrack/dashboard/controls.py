@@ -99,8 +99,18 @@ class Number(Control):
 
 
 @dataclass(frozen=True)
+class PlainNumber(Number):
+    """One whose properties no callback sets, so that Dash need not know of it."""
+
+    prop: ClassVar[str | None] = None
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return _scripted("Quantity", f"{component_id}-box", value, placeholder=self.placeholder)
+
+
+@dataclass(frozen=True)
 class Quantity(Control):
-    """A time or frequency, typed in the unit that the page's axis has, or left empty. `assets/scales.js` draws it.
+    """A time or frequency, typed in the unit that the page's axis has, or left empty.
 
     Its value is in the recording's own unit, or is the text itself if that could not be read.
     """
@@ -122,15 +132,14 @@ class Quantity(Control):
         return super().checked(from_text(text, self.default))
 
     def widget(self, component_id: str, value: Any) -> Component:
-        state = json.dumps({"value": value, "kind": self.kind, "placeholder": self.placeholder})
-        return html.Div(id=f"{component_id}-box", **attributes(data_quantity=state))
+        return _scripted("Quantity", f"{component_id}-box", value, kind=self.kind, placeholder=self.placeholder)
 
 
 @dataclass(frozen=True)
 class Slider(Control):
     """With a box that takes any value between the steps; a whole one if `default` is an int, as a count's is.
 
-    On a `log` slider, `step` is in decades. `assets/sliders.js` draws it.
+    On a `log` slider, `step` is in decades.
     """
 
     low: float
@@ -146,8 +155,7 @@ class Slider(Control):
 
     def widget(self, component_id: str, value: Any) -> Component:
         scale = {"low": self.low, "high": self.high, "step": self.step, "log": self.log}
-        state = json.dumps({"value": value, "whole": isinstance(self.default, int), **scale})
-        return html.Div(id=component_id, **attributes(data_slider=state))
+        return _scripted("Slider", component_id, value, whole=isinstance(self.default, int), **scale)
 
 
 @dataclass(frozen=True)
@@ -169,6 +177,16 @@ class Choice(Control):
         if self.menu or len(options) > MOST_SEGMENTS:
             return dcc.Dropdown(options, value, id=component_id, clearable=False, searchable=False, maxHeight=420)
         return dcc.RadioItems(options, value, id=component_id, className="segments")
+
+
+@dataclass(frozen=True)
+class Select(Choice):
+    """The browser's own menu, which costs the page less than Dash's."""
+
+    prop: ClassVar[str | None] = None
+
+    def widget(self, component_id: str, value: Any) -> Component:
+        return _scripted("Select", component_id, value, options=labelled(self.options))
 
 
 @dataclass(frozen=True)
@@ -214,16 +232,34 @@ class Stored(Control):
 
     kind: Any
 
-    prop: ClassVar[str | None] = "data"
+    prop: ClassVar[str | None] = None
 
     def value_type(self) -> Any:
         return self.kind
 
     def widget(self, component_id: str, value: Any) -> Component:
-        return dcc.Store(id=component_id, data=value)
+        return _scripted("Stored", component_id, value)
 
     def field(self, component_id: str, value: Any, error: str = "") -> Component:
-        return html.Div([self.widget(component_id, value), error_line(self.key, message=error)], className="stored")
+        parts = [self.widget(component_id, value), error_line(self.key, message=error)]
+        return inert(html.Div(parts, className="stored"))
+
+
+@dataclass(frozen=True)
+class File(Stored):
+    """The store of a file panel; see `uploads.panel.linked_panel`."""
+
+    kind: Any = dict[str, Any] | None
+    _: KW_ONLY
+    milestone: bool = True
+
+    prop: ClassVar[str | None] = "data"
+
+
+def _scripted(script_class: str, component_id: str, value: Any, **state: Any) -> Component:
+    """The empty element that a class of `assets/controls.js` fills."""
+    described = json.dumps({"type": script_class, "value": value, **state})
+    return html.Div(id=component_id, **attributes(data_control=described))
 
 
 def labelled(options: Mapping[Any, str]) -> list[Any]:

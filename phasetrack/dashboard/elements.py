@@ -36,7 +36,7 @@ def _markup(children: object) -> str:
         return escape(str(children or ""))
     described = children.to_plotly_json()
     tag, props = described["type"].lower(), described["props"]
-    inner = _markup(props.pop("children", None))
+    inner = props.pop("data-inner", None) or _markup(props.pop("children", None))
     given = {name.replace("className", "class"): value for name, value in props.items() if value not in (None, False)}
     listed = "".join(f' {name}="{escape(str(value))}"' for name, value in given.items())
     return f"<{tag}{listed}>{inner}</{tag}>"

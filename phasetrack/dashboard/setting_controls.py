@@ -4,8 +4,8 @@ from typing import Any
 
 from dash.development.base_component import Component
 
-from phasetrack.dashboard.controls import Choice, Control, Number, Slider
-from phasetrack.dashboard.elements import Fields, fold, row, when
+from phasetrack.dashboard.controls import Choice, Control, PlainNumber, Select, Slider
+from phasetrack.dashboard.elements import Fields, fold, inert, row, when
 from phasetrack.settings.flat import OPENING, PARTICLE_KEYS, to_flat
 from phasetrack.signals.synthesis import AM_SHAPES, FM_SHAPES, MOST_COMPONENTS, NOISES
 from phasetrack.tracking.options import FEWEST_PARTICLES, MOST_PARTICLES
@@ -20,13 +20,13 @@ def setting(kind: type[Control], key: str, label: str, *arguments: Any, **option
 
 def _component(n: int) -> list[Control]:
     return [
-        setting(Number, f"frequency{n}", "Carrier", unit="Hz"),
-        setting(Number, f"fm_depth{n}", "FM depth", unit="± Hz"),
-        setting(Choice, f"fm{n}", "FM shape", FM_SHAPES, menu=True),
+        setting(PlainNumber, f"frequency{n}", "Carrier", unit="Hz"),
+        setting(PlainNumber, f"fm_depth{n}", "FM depth", unit="± Hz"),
+        setting(Select, f"fm{n}", "FM shape", FM_SHAPES),
         setting(Slider, f"fm_rate{n}", "FM rate", 0.05, 10, 0.05, unit="Hz", help="How fast the frequency moves."),
         setting(Slider, f"amplitude{n}", "Amplitude", 0, 5, 0.05, help="Zero turns the component off."),
         setting(Slider, f"am_depth{n}", "AM depth", 0, 1, 0.05, help="As a share of the amplitude."),
-        setting(Choice, f"am{n}", "AM shape", AM_SHAPES, menu=True),
+        setting(Select, f"am{n}", "AM shape", AM_SHAPES),
         setting(Slider, f"am_rate{n}", "AM rate", 0, 10, 0.05, unit="Hz", help="How fast the amplitude moves."),
         setting(Slider, f"fade_depth{n}", "Fade", 0, 1, 0.05, help="The share of the amplitude that it takes away."),
         setting(Slider, f"fade_at{n}", "Middle of the fade", 0, 1, 0.05, help="As a share of the duration."),
@@ -37,7 +37,7 @@ def _component(n: int) -> list[Control]:
         setting(Slider, f"burst_rate{n}", "Bursts", 0.05, 5, 0.05, unit="per s", help="Each at a random moment."),
         setting(Slider, f"reset_rate{n}", "Phase resets", 0, 5, 0.05, unit="per s", help="Jumps by a random angle."),
         setting(
-            Number,
+            PlainNumber,
             f"seed{n}",
             "Own seed",
             0,
@@ -52,13 +52,13 @@ COMPONENT_CONTROLS = {n: _component(n) for n in COMPONENTS}
 SNR = Slider(
     "snr", "SNR", OPENING_VALUES["snr"], -25, 40, 0.5, unit="dB", help="Signal power over all of the noise power."
 )
-NOISE_SEED = setting(Number, "noise_seed", "Noise seed", 0, whole=True)
+NOISE_SEED = setting(PlainNumber, "noise_seed", "Noise seed", 0, whole=True)
 # The rest of the synthetic signal.
 SYNTHESIS_CONTROLS = [
     setting(Choice, "noise", "Noise", NOISES, menu=True),
-    setting(Choice, "components", "Components", {n: str(n) for n in COMPONENTS}),
-    setting(Number, "fs", "Sampling rate", unit="Hz"),
-    setting(Number, "duration", "Duration", unit="s"),
+    setting(Select, "components", "Components", {n: str(n) for n in COMPONENTS}),
+    setting(PlainNumber, "fs", "Sampling rate", unit="Hz"),
+    setting(PlainNumber, "duration", "Duration", unit="s"),
     *(control for controls in COMPONENT_CONTROLS.values() for control in controls),
 ]
 PARTICLE_CONTROLS = {
@@ -73,4 +73,4 @@ def signal_designer(fields: Fields) -> Component:
         carrier, depth, *others = (fields[control.key] for control in COMPONENT_CONTROLS[n])
         shown = {"components": list(COMPONENTS[n - 1 :])}
         components.append(when(shown, fold(f"Component {n}", row(carrier, depth), *others, opened=n == 1)))
-    return fold("Design the signal", row(fields["fs"], fields["duration"]), fields["components"], *components)
+    return inert(fold("Design the signal", row(fields["fs"], fields["duration"]), fields["components"], *components))

@@ -29,6 +29,7 @@ class View:
 
     An InputError from it appears beside the control that it names, and the last good outputs stay, marked as stale.
     An `eager` view's previews are worth seeing at once, so the first is not held back in the hope of the result.
+    `menus` names the outputs that only fill controls, and may come before any result.
     """
 
     name: str
@@ -37,6 +38,7 @@ class View:
     render: Callable[[Values, Progress], Outputs]
     prefixed: bool = True
     eager: bool = False
+    menus: frozenset[str] = frozenset()
 
     def id(self, key: str) -> str:
         """The component id of a control."""
@@ -131,7 +133,6 @@ class View:
         )
         reply = {"serial": request["serial"]}
         outputs = job.progress.preview or {}
-        shown: Any = no_update
         if not job.future.done() or job.abandoned:
             reply["progress"] = {"fraction": job.progress.fraction, "stage": job.progress.stage}
         else:
@@ -139,10 +140,9 @@ class View:
             if error := job.future.exception():
                 reply["error"] = _explained(error)
             else:
-                outputs, shown = job.future.result(), self.checked(values)
-        # A preview that draws takes the place of the last result, for exports too.
-        if shown is no_update and any(self.outputs[name].component_property == "figure" for name in outputs):
-            shown = self.checked(values)
+                outputs = job.future.result()
+        # A preview of the results takes the place of the last ones, for exports too.
+        shown = self.checked(values) if outputs.keys() - self.menus else no_update
         # Each output costs the browser several milliseconds, so those that it already shows are left out.
         on_page = last_reply["digests"] if last_reply else {}
         digests = {name: _digest(output) for name, output in outputs.items()}

@@ -29,7 +29,7 @@ from phasetrack.settings.model import Settings
 RELEASED = json.loads((Path(__file__).parent / "format_1.json").read_text())
 LINKS = pytest.mark.parametrize("link", RELEASED["links"], ids=lambda link: link["query"][:30])
 PATHS = {"explore": "/", "compare": "/compare", "channels": "/channels"}
-SCRIPTED = r'id="([\w-]+?)(?:-box)?" data-(?:slider|quantity)="(.*?)"'
+SCRIPTED = r'id="([\w-]+?)(?:-box)?" data-control="(.*?)"'
 
 
 def parsed(query):

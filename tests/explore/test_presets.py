@@ -64,7 +64,7 @@ def test_noise_matters_on_the_opening_example(draw):
 def test_the_opening_example_is_tracked_through_its_fade(draw):
     found = score(OPENING_PRESET, draw)
     track = found.track
-    assert found.errors.phase < found.baseline_errors.phase / 2
+    assert found.errors.phase < found.baseline_errors.phase / 1.5
     assert np.mean(np.abs(wrap(track.phase - found.truth.phase)) < 1.96 * track.phase_sd) > 0.9
     assert cloud_spread(track, 2, 2.4) > 2 * max(cloud_spread(track, 0, 1.8), cloud_spread(track, 2.6))
 

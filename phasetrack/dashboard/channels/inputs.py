@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Literal
 
 from phasetrack.dashboard.channels.plots import MEASURES
-from phasetrack.dashboard.controls import Choice, Menu, Number, Picks, Slider, Stored
+from phasetrack.dashboard.controls import Choice, File, Menu, Number, Picks, Slider, Stored
 from phasetrack.dashboard.figures import PALETTE
 from phasetrack.settings.links import as_text
 from phasetrack.signals.examples import EXAMPLES
@@ -14,7 +14,7 @@ LATEST = 1e15
 
 
 CONTROLS = [
-    Stored("file", "Recording", None, dict[str, Any] | None, milestone=True),
+    File("file", "Recording", None),
     Stored("example", "Example", None, Literal[tuple(EXAMPLES)] | None),
     Slider("coupling", "Coupling", 0.8, 0.05, 1, 0.05, help="The PLV built in between Driver and Follower."),
     Slider("snr", "SNR", 6.0, -15, 20, 1, unit="dB"),
@@ -34,7 +34,7 @@ CONTROLS = [
     Menu("second", "Second", None),
     Number("window", "Window", None, placeholder="auto", help="For the pair's PLV over time."),
     Choice("compare", "With", "none", {"none": "Nothing", "span": "A span", "recording": "A recording"}),
-    Stored("other", "Second recording", None, dict[str, Any] | None, milestone=True),
+    File("other", "Second recording", None),
     Number("other_start", "Start of B", None, 0, LATEST, placeholder="auto", help="B is as long as A."),
     Choice("measure", "Matrices show", "plv", MEASURES, help="The imaginary PLV ignores mixing without a lag."),
     Slider("sources", "Sources", 4, 1, len(PALETTE), 1, help="To find by non-negative ICA."),

@@ -169,4 +169,5 @@ def _sources(spans: Sequence[Span], band: Band, count: int) -> Outputs:
     }
 
 
-VIEW = View("channels", CONTROLS, OUTPUTS, render)
+MENUS = frozenset({"channels_options", "first_options", "second_options", "units"})
+VIEW = View("channels", CONTROLS, OUTPUTS, render, menus=MENUS)

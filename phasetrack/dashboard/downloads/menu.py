@@ -6,7 +6,7 @@ from dash import html
 from dash.development.base_component import Component
 
 from phasetrack.dashboard.addresses import address
-from phasetrack.dashboard.elements import Children, attributes
+from phasetrack.dashboard.elements import Children, attributes, inert
 
 OPENER = "export-opener"
 
@@ -29,7 +29,8 @@ def entry(label: str, files: Mapping[str, str], *others: Component, detail: Sequ
     title = (
         html.Div([label, html.Div(list(detail), className="detail")], className="title") if detail else html.Span(label)
     )
-    return html.Div([title, *buttons, *others], className="entry")
+    row = html.Div([title, *buttons, *others], className="entry")
+    return row if detail else inert(row)
 
 
 def figure_entries(titles: Mapping[str, str]) -> list[Component]:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from phasetrack.dashboard.controls import Choice, Menu, Number, Quantity, Slider, Stored
+from phasetrack.dashboard.controls import Choice, File, Menu, PlainNumber, Quantity, Select, Slider, Stored
 from phasetrack.dashboard.explore.labels import MOST_DOUBLINGS
 from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN, PRESETS
 from phasetrack.dashboard.explore.view_model import Range
@@ -36,7 +36,7 @@ _SIGNAL = [
         milestone=True,
     ),
     setting(Stored, "example", "Example", str | None),
-    setting(Stored, "file", "Recording", dict[str, Any] | None, milestone=True),
+    setting(File, "file", "Recording"),
     setting(Menu, "channel", "Channel"),
     setting(Quantity, "start", "From", "time", "start"),
     setting(Quantity, "stop", "To", "time", "auto"),
@@ -73,8 +73,8 @@ _TRACK = [
     setting(Choice, "method", "Method", {name: method.title for name, method in METHODS.items()}, menu=True),
     *PARTICLE_CONTROLS.values(),
     setting(Choice, "causal", "Samples used", {False: "All (smoothed)", True: "Past (causal)"}),
-    setting(Choice, "model", "Model", MODELS, menu=True, help="Left automatic, the evidence chooses."),
-    setting(Number, "seed", "Analysis seed", 0, whole=True),
+    setting(Select, "model", "Model", MODELS, help="Left automatic, the evidence chooses."),
+    setting(PlainNumber, "seed", "Analysis seed", 0, whole=True),
 ]
 _DISPLAY = [
     setting(Choice, "frequency_unit", "Unit", UNITS),

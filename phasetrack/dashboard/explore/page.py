@@ -12,7 +12,6 @@ from phasetrack.dashboard.explore.presets import OPENING_PRESET, OWN
 from phasetrack.dashboard.explore.rendering import VIEW
 from phasetrack.dashboard.explore.sidebar import sidebar
 from phasetrack.dashboard.explore.toolbar import fill_button, key_list, toolbar
-from phasetrack.dashboard.figures import graph
 from phasetrack.dashboard.uploads.panel import linked_panel, register_panel
 
 
@@ -20,7 +19,7 @@ def layout(path: str, query: dict[str, str]) -> Component:
     # A link made from a settings file names no preset.
     fields = VIEW.fields({"preset": OWN if query.get("file") else query.get("example") or OPENING_PRESET} | query)
     aside = html.Div([*_moment(), html.Div(id="spectrum-card"), _notes()], className="aside")
-    panels = html.Div([_timeline(fields), aside], id="panels", **attributes(data_flag="filled"))
+    panels = html.Div([_timeline(fields), aside], id="plots", **attributes(data_flag="filled"))
     file_panel = linked_panel(VIEW, "file", query, "Drop a recording, or choose one", FRESH | {"preset": OWN})
     return VIEW.page("Explore", [sidebar(fields, file_panel)], [_verdict(), panels])
 
@@ -33,7 +32,7 @@ def register(app: Dash) -> None:
         "choosePreset": [Input("preset", "value")],
         "chooseModes": [Input("observed", "value")],
         "chooseUnit": [Input("frequency_unit", "value")],
-        "show": [Input("plane", "data"), Input("frames", "data")],
+        "show": [Input(store, "data") for store in ("timeline-figure", "plane", "frames")],
     }.items():
         script = f"(...values) => {{ phasetrack.explore.{handler}(...values); }}"
         app.clientside_callback(script, *causes, prevent_initial_call=True)
@@ -62,13 +61,13 @@ def _timeline(fields: Fields) -> Component:
     ]
     layers = [
         html.Div(html.Canvas(id="spectrogram"), className="layer", style=inset),
-        graph("timeline", staticPlot=True),
+        html.Div(html.Div(), id="timeline", className="graph"),
         html.Div(front, id="plot-area", className="layer", style=inset),
     ]
     stored = [fields[key] for key in ("zoom", "range", "logarithmic", "window", "clock", "filled", "panels", "curves")]
     parts = [toolbar(fields), html.Div(id="overview"), html.Div(id="legend"), html.Div(layers, id="plot")]
     parts.append(html.Div([html.Div(id="footer"), key_list()], className="row"))
-    return card("", *parts, *stored, dcc.Store(id="plane"), class_name="timeline")
+    return card("", *parts, *stored, dcc.Store(id="plane"), dcc.Store(id="timeline-figure"), class_name="timeline")
 
 
 def _moment() -> list[Component]:

@@ -33,7 +33,7 @@ _CHILDREN = (
     *("suggestions", "add-band", "other-channels", "particle-note", "player"),
 )
 OUTPUTS = {
-    "timeline": Output("timeline", "figure"),
+    "timeline": Output("timeline-figure", "data"),
     "plane": Output("plane", "data"),
     "frames": Output("frames", "data"),
     "plot-style": Output("plot", "style"),
@@ -95,4 +95,4 @@ def _outputs(view: ViewModel, peaks: Survey, sound: str | None) -> Outputs:
     }
 
 
-VIEW = View("explore", CONTROLS, OUTPUTS, render, prefixed=False)
+VIEW = View("explore", CONTROLS, OUTPUTS, render, prefixed=False, menus=frozenset({"channels", "default-channel"}))

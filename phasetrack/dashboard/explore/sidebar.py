@@ -37,7 +37,7 @@ def sidebar(fields: Fields, file_panel: Component) -> Component:
         when(SYNTHETIC, fields["snr"]),
         when(SYNTHETIC, *_recording(fields), otherwise=True),
         html.Div(row(fields["noise"], redraw("Redraw", "noise_seed")), className="noise"),
-        html.Div([when(SYNTHETIC, signal_designer(fields)), fold("Span to analyse", span)], className="folds"),
+        html.Div([when(SYNTHETIC, signal_designer(fields)), inert(fold("Span to analyse", span))], className="folds"),
     )
     sifting = fold("How to sift", fields["decomposition"], fields["backdrop"])
     modes = group("Modes", fields["observed"], fields["imfs"], fields["loan"], sifting)
@@ -62,7 +62,7 @@ def _recording(fields: Fields) -> list[Component]:
 
 def _bands(fields: Fields) -> list[Component]:
     """The buttons that undo a choice need no result, so they still work when that choice has been refused."""
-    edges = [when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"])) for n in BANDS]
+    edges = [inert(when({"bands": list(BANDS[n - 1 :])}, row(fields[f"low{n}"], fields[f"high{n}"]))) for n in BANDS]
     remove = [
         when({"bands": [n]}, action("Remove the last", {"bands": n - 1, "focus": 0}, class_name="inline"))
         for n in BANDS[1:]
@@ -76,7 +76,7 @@ def _bands(fields: Fields) -> list[Component]:
 def _hint(fields: Fields, key: str, notice: str) -> list[Component]:
     """The button needs no result, so it works when the hint is refused."""
     drop = action(f"Drop the {key}", {key: None}, class_name="inline")
-    return [when({key: [None]}, html.P([notice, " ", drop], className="help"), otherwise=True), fields[key]]
+    return [inert(when({key: [None]}, html.P([notice, " ", drop], className="help"), otherwise=True)), fields[key]]
 
 
 def _track(fields: Fields) -> list[Component]:
@@ -95,6 +95,8 @@ def _track(fields: Fields) -> list[Component]:
         when({"method": OFFERED_BY["causal"]}, fields["causal"]),
         fields["focus"],
         fields["pinned"],
-        fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds),
+        inert(
+            fold("Model and seeds", when({"method": OFFERED_BY["model"], "causal": [False]}, fields["model"]), *seeds)
+        ),
     )
     return [html.Div(main, className="essential"), further]

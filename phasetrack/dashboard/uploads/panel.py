@@ -77,7 +77,7 @@ def file_panel(
 
 
 def linked_panel(view: View, key: str, query: Mapping[str, str], label: str, fresh: Values | None = None) -> Component:
-    """The panel for a view's `Stored` control, set from a link. It takes the place of that control's field."""
+    """The panel for a view's `File` control, set from a link. It takes the place of that control's field."""
     chosen, fault = None, ""
     try:
         if query.get(key):

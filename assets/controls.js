@@ -1,16 +1,39 @@
-// A slider with a box to type in (`Slider` in phasetrack/dashboard/controls.py). Dash's own shows one value and
-// reports another once it has rounded or clamped what was typed; this one reports exactly what its box shows.
+// The controls of phasetrack/dashboard/controls.py that are plain inputs. Each fills an empty element, given its state
+// and a function to call when the user changes its `value`.
 window.phasetrack ??= {};
 
+phasetrack.Stored = class {
+  constructor(element, { value }) {
+    this.value = value;
+  }
+};
+
+phasetrack.Select = class {
+  constructor(element, { value, options }, changed) {
+    this.values = options.map(({ value }) => value);
+    this.menu = element.appendChild(document.createElement("select"));
+    this.menu.append(...options.map(({ label }) => new Option(label)));
+    this.menu.onchange = () => changed();
+    this.value = value;
+  }
+
+  get value() {
+    return this.values[this.menu.selectedIndex];
+  }
+
+  set value(value) {
+    this.menu.selectedIndex = this.values.indexOf(value);
+  }
+};
+
+// Dash's slider shows one value and reports another once it has rounded or clamped what was typed; this one reports
+// exactly what its box shows.
 phasetrack.Slider = class {
-  // Fills the empty `element`. `moved(dragging)` is called whenever the user changes `value`.
-  constructor(element, moved) {
-    const { value, low, high, step, log, whole } = JSON.parse(element.dataset.slider);
+  constructor(element, { value, low, high, step, log, whole }, moved) {
     this.position = log ? Math.log10 : Number;
     element.innerHTML = `<input type="range" role="slider"><input type="number" step="any">`;
     [this.range, this.box] = element.children;
     Object.assign(this.range, { min: this.position(low), max: this.position(high), step });
-    for (const input of element.children) input.setAttribute("aria-labelledby", `${element.id}-label`);
     this.value = value;
 
     this.range.oninput = () => {
