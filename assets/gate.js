@@ -7,6 +7,7 @@ window.phasetrack ??= {};
   const [SLOW_MS, LOST_MS] = [3000, 60_000];
   const [FIRST_RETRY_MS, LONGEST_RETRY_MS] = [500, 8000];
   const FADE_AFTER_MS = 500;
+  const ADDRESS_AFTER_MS = 20;
   const same = (a, b) => JSON.stringify(a ?? null) === JSON.stringify(b ?? null);
   let gate;
 
@@ -51,16 +52,19 @@ window.phasetrack ??= {};
     change(dragging = false) {
       const values = this.read();
       if (same(values, this.values)) return;
-      this.touched = Boolean(this.values);
       const passed = ({ key, milestone }) => milestone && !same(values[key], this.values[key]);
-      if (this.touched && this.wiring.controls.some(passed)) history.pushState(null, "", location.href);
+      if (this.values && this.wiring.controls.some(passed)) {
+        this.writeAddress();
+        history.pushState(null, "", location.href);
+      }
       const before = this.values;
+      this.touched = Boolean(before);
       this.values = values;
       dispatchEvent(new CustomEvent("valueschange", { detail: { before, after: values } }));
       this.showControls();
       this.clearMessages();
-      // Browsers limit how often the address may change, so during a drag it follows the replies.
-      if (!dragging) this.writeAddress();
+      // Browsers limit how often the address may change, so during a drag it follows the requests.
+      if (!dragging) this.writeAddressSoon();
       // Several controls set at once arrive one by one; they should make one request.
       if (!this.awaited || this.root.dataset.state === "offline") this.sendSoon();
     }
@@ -82,6 +86,11 @@ window.phasetrack ??= {};
       if (address && address !== location.search) history.replaceState(null, "", address);
     }
 
+    // It is slow to write, so it is done while the server works.
+    writeAddressSoon() {
+      setTimeout(() => this.writeAddress(), ADDRESS_AFTER_MS);
+    }
+
     sendSoon() {
       this.show("working");
       clearTimeout(this.timer);
@@ -92,6 +101,7 @@ window.phasetrack ??= {};
       if (!this.root.isConnected) return;
       this.awaited = { visitor: this.visitor, serial: ++this.serial, values: this.values };
       dash_clientside.set_props(`${this.name}-request`, { data: this.awaited });
+      this.writeAddressSoon();
       this.timer = setTimeout(() => {
         if (this.root.dataset.state === "working") this.root.querySelector(".status .stage").textContent = "Waiting for a slow reply…";
         this.timer = setTimeout(() => this.lost(), LOST_MS);
@@ -112,7 +122,6 @@ window.phasetrack ??= {};
       clearTimeout(this.timer);
       this.awaited = null;
       this.patience = FIRST_RETRY_MS;
-      this.writeAddress();
       if (!outdated) this.showError(error);
       // Results that keep up with a drag are not stale.
       if (!progress && !error) this.freshen();

@@ -1,6 +1,7 @@
 """The shell around the pages: server, security headers, navigation and routing."""
 
 import json
+from base64 import b64encode
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -49,7 +50,7 @@ def create_app() -> Dash:
         server=server,  # type: ignore[arg-type]
         title="phasetrack",
         update_title=None,
-        index_string=INDEX.replace("{icon}", address("/assets/mark.svg")).replace("{plotly}", address(PLOTLY)),
+        index_string=INDEX.replace("{icon}", _icon()).replace("{plotly}", address(PLOTLY)),
         assets_folder=str(_assets_folder()),
         url_base_pathname=prefix(),
         health_endpoint="healthz",
@@ -70,6 +71,11 @@ def create_app() -> Dash:
 def warm_opening_page() -> None:
     """Draw it once, so that the first visitor does not wait for what it imports and computes."""
     VIEW.render(VIEW.checked(VIEW.defaults), Progress())
+
+
+def _icon() -> str:
+    """Within the page, since browsers fetch an icon again whenever the address changes, which is at every move."""
+    return f"data:image/svg+xml;base64,{b64encode((_assets_folder() / 'mark.svg').read_bytes()).decode()}"
 
 
 def _assets_folder() -> Path:

@@ -22,7 +22,8 @@ BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stab
 TIMEOUT_MS = 60_000
 SETTLED = """() => document.querySelector('#page > *')
     && [...document.querySelectorAll('[data-view]')].every(view => /current|failed|refused/.test(view.dataset.state))
-    && [...document.querySelectorAll('.graph')].every(graph => graph.querySelector('.main-svg'))
+    && [...document.querySelectorAll('.graph:not([data-state=failed] *)')]
+        .every(graph => graph.querySelector('.main-svg'))
     && !document.querySelector('.dash-graph--pending')"""
 
 SERVE = """

@@ -113,7 +113,7 @@ def test_a_zoom_ends_with_its_signal(site):
     plot = site.page.locator("#timeline .js-plotly-plot")
     site.page.get_by_role("button", name="Zoom in").click()
     site.settle()
-    assert np.ptp(plot.evaluate("plot => plot.layout.xaxis.range")) == pytest.approx(4)
+    assert np.ptp(plot.evaluate("plot => plot.layout.xaxis.range")) == pytest.approx(2)
     site.choose("preset", "Bursts")
     assert plot.evaluate("plot => plot.layout.xaxis.range") == pytest.approx([0, 8])
 

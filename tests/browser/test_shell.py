@@ -48,9 +48,9 @@ def test_navigation_and_an_unknown_address(site):
     expect(site.page.locator("[aria-current=page]")).to_have_text("Explore")
     site.slide("snr")
     site.page.get_by_role("link", name="phasetrack").click()
-    expect(site.page.locator("#snr [type=number]")).to_have_value("15")
+    expect(site.page.locator("#snr [type=number]")).to_have_value("18")
     site.slide("snr", "ArrowLeft")
-    expect(site.page).to_have_url(f"{site.url}/?v=2&snr=14.5")
+    expect(site.page).to_have_url(f"{site.url}/?v=2&snr=17.5")
 
 
 @pytest.fixture

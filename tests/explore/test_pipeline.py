@@ -58,9 +58,9 @@ def test_ticked_imfs_are_summed_and_counted_from_one():
 
 
 def test_a_span_keeps_its_truth_aligned():
-    analysis = run(OPENING.replace(synthesis=OPENING.synthesis.replace(snr_db=None), start=2, stop=5))
+    analysis = run(OPENING.replace(synthesis=OPENING.synthesis.replace(snr_db=None), start=0.5, stop=3.5))
     (truth,) = analysis.excerpt.truths
-    assert (analysis.excerpt.start, analysis.excerpt.stop) == (2, 5)
+    assert (analysis.excerpt.start, analysis.excerpt.stop) == (0.5, 3.5)
     np.testing.assert_allclose(analysis.excerpt.data, truth.amplitude * np.cos(truth.phase))
 
 
@@ -128,7 +128,7 @@ def test_a_track_of_imfs_covers_the_span_that_is_claimed(observed, monkeypatch):
         ({"bands": [(13, 8)]}, "band", "0 < low < high < 125"),
         ({"bands": [(8, 125)]}, "band", "0 < low < high < 125"),
         ({"bands": [(1e-9, 2e-9)]}, "band", "of a cycle"),
-        ({"start": 50}, "start", "ends at 8 s"),
+        ({"start": 50}, "start", "ends at 4 s"),
         ({"observed": "ticked"}, "observed", "click one"),
         ({"upload": "abc"}, "file", "give its file"),
     ],

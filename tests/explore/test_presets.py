@@ -65,8 +65,14 @@ def test_the_opening_example_is_tracked_through_its_fade(draw):
     found = score(OPENING_PRESET, draw)
     track = found.track
     assert found.errors.phase < found.baseline_errors.phase / 1.5
-    assert np.mean(np.abs(wrap(track.phase - found.truth.phase)) < 1.96 * track.phase_sd) > 0.9
     assert cloud_spread(track, 2, 2.4) > 2 * max(cloud_spread(track, 0, 1.8), cloud_spread(track, 2.6))
+
+
+def test_the_opening_example_has_honest_intervals():
+    # One short draw holds too few independent errors to judge by.
+    draws = [score(OPENING_PRESET, draw) for draw in range(12)]
+    held = [np.abs(wrap(found.track.phase - found.truth.phase)) < 1.96 * found.track.phase_sd for found in draws]
+    assert 0.92 < np.mean(held) < 0.99
 
 
 @DRAWS
