@@ -31,7 +31,8 @@ def read_every_channel(path: Path) -> list[object]:
 def measure(quick: bool) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         path = write_table(Path(folder, "large.csv"), 120_000 if quick else 1_200_000)
-        ours, peer = (
-            best_time(partial(read, path), quick, time.perf_counter) for read in (read_every_channel, pd.read_csv)
-        )
-        yield faster(f"Reading a {path.stat().st_size / 1e6:.0f} MB CSV file", ours, {"pandas": peer}, 1 / 2)
+        what = f"Reading a {path.stat().st_size / 1e6:.0f} MB CSV file"
+        # pandas spreads a plain file over the cores, so the two clocks tell different stories.
+        for name, clock in (("processor time", time.process_time), ("elapsed", time.perf_counter)):
+            ours, peer = (best_time(partial(read, path), quick, clock) for read in (read_every_channel, pd.read_csv))
+            yield faster(f"{what}, {name}", ours, {"pandas": peer}, 1 / 2)
