@@ -27,7 +27,8 @@ NOTHING = ",;|\t \n"
 ALL_BUT_QUOTES = bytes(set(range(256)) - set(b'"\n'))
 CELL_OF_SEVERAL_LINES = re.compile(r'"(?<![^,;|\t\n]")[^"\n]{0,300}+\n[^"]{0,300}+(?<![,;|\t\n])"(?![^,;|\t\n])')
 # The quotation mark that is left over on a line, if it would open a cell.
-STRAY_QUOTE = re.compile(r'(?m)^((?:[^"\n]*+"[^"\n]*+")*+[^"\n]*+)(?<![^,;|\t\n ])"')
+# No group is possessive, since Python matches those wrongly before 3.11.5.
+STRAY_QUOTE = re.compile(r'(?m)^((?:[^"\n]*"[^"\n]*")*[^"\n]*)(?<![^,;|\t\n ])"(?=[^"\n]*$)')
 EMPTY_ROW = re.compile(r"(?m)^[,;|\t ]*\n")
 ROW_OF_SEPARATORS = re.compile(r'(?m)^[" ]*[,;|\t][",;|\t ]*\n')
 REMARK = rf"(?!{MISSING}$){COMMENT}.*|(?i:(?:grand )?(?:totals?|sum|summe|mean|average|median|std|min|max)\W*)"
