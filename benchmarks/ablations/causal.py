@@ -336,4 +336,6 @@ def held_flat():
 @needs("a faint trace of what was notched is absent", LEAKAGE=0.0)
 def notched_tone():
     t = clock(12)
-    return below(np.mean(track(t, np.cos(TAU * 25 * t) + hiss(t, 0.003)).presence > 0.5), 0.04)
+    # The filter amplifies rounding, so one draw would pass or fail with the CPU.
+    tones = (np.cos(TAU * 25 * t) + hiss(t, 0.003, seed=seed) for seed in range(12))
+    return below(np.mean([track(t, x).presence > 0.5 for x in tones]), 0.008)
