@@ -2,7 +2,7 @@
 
 Every measure comes from the mean of exp(i (phase_a - phase_b)). Its length is the phase-locking value (PLV) and its
 angle the lag. Its imaginary part ignores whatever reaches both channels at once, as one source picked up by two
-sensors does. Samples at which a tracker has lost the phase, in a gap or with no oscillation, are left out.
+sensors does. Gaps are left out, and so are samples at which a tracker has lost the phase for want of an oscillation.
 
 The chance level comes from surrogates that slide one track along the other. What falls off the end re-enters at the
 start, turned so that its phase runs on without a jump: a jump would spoil the locking that two unrelated narrow-band
@@ -140,7 +140,8 @@ def _check_simultaneous(tracks: Sequence[Track]) -> None:
 
 def _is_known(track: Track) -> Booleans:
     """Hilbert's PLV is the textbook one. Leaving out its weak samples, whose phase is uncertain, would raise it."""
-    return track.phase_sd < LOST_PHASE_SD if track.measured is None else track.measured
+    known = track.own_phase | (track.phase_sd < LOST_PHASE_SD)
+    return known if track.measured is None else known & track.measured
 
 
 def _phasors(track: Track) -> Complexes:

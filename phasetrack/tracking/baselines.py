@@ -46,7 +46,7 @@ def track_hilbert(samples: Floats, fs: float, band: Band) -> Track:
         presence=stands_out(np.sqrt(power), np.full(len(power), variance), math.sqrt(power.mean())),
         band=band,
         explanation=(f"Band-passed from {low:g} to {high:g} Hz in both directions, then Hilbert transformed.",),
-        measured=present,
+        own_phase=True,
     )
 
 

@@ -94,7 +94,6 @@ class Method:
     full_rate: bool = False  # it moves its particles at every sample, however narrow the band
     joint: bool = False  # it is the method of `track_many`
     smooths: bool = False  # offline, a smoother of one of `MODELS` follows its particle filter
-    own_phase: bool = False  # its phase is the signal's own, so that its tracks say what was `measured`
     takes_hints: bool = False  # it uses a guide and interference channels
 
     @property
@@ -126,9 +125,7 @@ METHODS = {
         particles=10_000,
         full_rate=True,
     ),
-    "hilbert": Method(
-        "Band-pass + Hilbert", offline=lambda p: [track_hilbert(p.samples, p.fs, p.bands[0])], own_phase=True
-    ),
+    "hilbert": Method("Band-pass + Hilbert", offline=lambda p: [track_hilbert(p.samples, p.fs, p.bands[0])]),
     "pll": Method("Phase-locked loop", causal=lambda p: PhaseLockedLoop(p.fs, p.bands[0])),
 }
 

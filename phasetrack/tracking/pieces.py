@@ -9,11 +9,12 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from phasetrack import progress
 from phasetrack.arrays import Band, Floats, varies
 from phasetrack.tracking import priors, seams
-from phasetrack.tracking.methods import METHODS, Problem, Stream
+from phasetrack.tracking.methods import Problem, Stream
 from phasetrack.tracking.offline.association import cheapest_order
 from phasetrack.tracking.preprocess import spike_span
 from phasetrack.tracking.result import CLOUD_FRAMES, SERIES, Track, rows_through
@@ -84,8 +85,18 @@ def is_one_piece(problem: Problem) -> bool:
 
 def track_whole(problem: Problem) -> list[Track]:
     """A value for every sample, however long the record."""
-    if is_one_piece(problem):
-        return problem.solve()
+    tracks = problem.solve() if is_one_piece(problem) else _joined_pieces(problem)
+    present = ~np.isnan(problem.samples)
+    if present.all():
+        return tracks
+    # A filter hardly misses what is shorter than a cycle.
+    cycles = [1 if track.own_phase else round(problem.fs / track.band[1]) for track in tracks]
+    return [
+        replace(track, measured=maximum_filter1d(present, size)) for track, size in zip(tracks, cycles, strict=True)
+    ]
+
+
+def _joined_pieces(problem: Problem) -> list[Track]:
     series, coarse = np.empty((len(problem.bands), len(SERIES), problem.signal.length)), []
     for piece in pieces_of(problem):
         for first in piece.samples[::MOST_SAMPLES]:
@@ -94,11 +105,10 @@ def track_whole(problem: Problem) -> list[Track]:
                 whole[:, rows.start : rows.stop] = [getattr(track, name) for name in SERIES]
         ends = {name: np.array([piece.samples[0], piece.samples[-1]]) / piece.fs for name in SERIES}
         coarse.append([seams.with_series(track, ends) for track in piece.tracks])
-    measured = ~np.isnan(problem.samples) if METHODS[problem.method].own_phase else None
     tracks = []
     for whole, parts in zip(series, zip(*coarse, strict=True), strict=True):
         track = seams.with_series(parts[-1], dict(zip(SERIES, whole, strict=True)))
-        tracks.append(replace(seams.with_coarse_joined(track, parts), measured=measured))
+        tracks.append(replace(seams.with_coarse_joined(track, parts), own_phase=any(p.own_phase for p in parts)))
     return tracks
 
 

@@ -76,8 +76,9 @@ class Track:
     Time is in seconds from the first sample, phase in radians within [-pi, pi], frequency in Hz and amplitude in the
     signal's unit. Each `*_sd` is a standard deviation, so 1.96 of them either side is a 95% interval. `presence` is
     the probability that the oscillation is there. `explanation` says in plain words what was chosen automatically.
-    `forward` is None for methods without particles. `measured` marks the samples that were not missing, for a method
-    whose phase is the signal's own whether or not anything oscillates; it is None for those that follow a rhythm.
+    `forward` is None for methods without particles. `measured` is false in a gap, where the values are only
+    carried across, and None if no gap is known. `own_phase` says that the phase is the signal's own, whether or not
+    anything oscillates.
 
     `harmonics` and `others` are kept at a low rate, in `overtones` and `coarse_others`, until they are asked for.
     """
@@ -96,6 +97,7 @@ class Track:
     overtones: Overtones | None = field(default=None, repr=False)
     coarse_others: tuple["Track", ...] = field(default=(), repr=False)
     measured: Booleans | None = field(default=None, repr=False)
+    own_phase: bool = field(default=False, repr=False)
 
     @property
     def reconstruction(self) -> Floats:

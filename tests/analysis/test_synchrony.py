@@ -130,13 +130,22 @@ def test_hilbert_tracks_give_the_textbook_plv():
     assert (result.plv, result.overlap) == pytest.approx((1 - stats.circvar(a - b), 1), abs=0.005)
 
 
-def test_tracked_signals_lock_through_noise_and_a_shared_gap():
-    rng = np.random.default_rng(7)
+@pytest.mark.parametrize("seed", [4, 5, 7])
+def test_tracked_signals_lock_through_noise_and_a_shared_gap(seed):
+    rng = np.random.default_rng(seed)
     phase, gap = walk(rng, 0.05), np.where(abs(TIME - 10) < 4, np.nan, 0)
     a, b = (track(np.cos(phase - lag) + rng.normal(0, 0.3, len(TIME)) + gap, FS, (8, 13)) for lag in (0, 1))
     result = synchrony(a, b, window=1)
-    assert (result.plv, result.lag) == pytest.approx((1, 1), abs=0.1)
-    assert np.isnan(result.plv_over_time[abs(result.time - 10) < 0.5]).all()
+    assert (result.plv, result.lag) == pytest.approx((1, 1), abs=0.05)
+    assert result.overlap == pytest.approx(0.6, abs=0.01)
+    assert np.isnan(result.plv_over_time[abs(result.time - 10) < 3.5]).all()
+
+
+def test_signals_that_were_sampled_in_turn_are_compared():
+    phase, turn = walk(np.random.default_rng(0), 0.02), np.arange(len(TIME)) % 2
+    a, b = (track(np.where(turn == k, np.cos(phase - k), np.nan), FS, (8, 13)) for k in (0, 1))
+    result = synchrony(a, b)
+    assert (result.plv, result.lag, result.overlap) == pytest.approx((1, 1, 1), abs=0.05)
 
 
 @settings(derandomize=True, deadline=None, max_examples=30)

@@ -98,4 +98,5 @@ def _thinned_track(x: Floats, fs: float, band: Band, method: str) -> Track:
     full = track(x, fs, band, method)
     step = max(1, min(int(fs / (VALUES_PER_CYCLE * (band[1] - band[0]))), len(x) // FEWEST_SAMPLES))
     measured = None if full.measured is None else full.measured[::step].copy()
-    return Track(**{name: getattr(full, name)[::step].copy() for name in SERIES}, band=full.band, measured=measured)
+    series = {name: getattr(full, name)[::step].copy() for name in SERIES}
+    return Track(**series, band=full.band, measured=measured, own_phase=full.own_phase)
