@@ -102,7 +102,7 @@ window.phasetrack ??= {};
       const pitch = 69 + 12 * Math.log2(frequency / 440);
       if (!(pitch >= 12)) return `${tidy(frequency, digits)} Hz`;
       const [note, cents] = [Math.round(pitch), Math.round(100 * (pitch - Math.round(pitch)))];
-      return `${NOTES[note % 12]}${Math.floor(note / 12) - 1}${cents && digits > 3 ? ` ${cents > 0 ? "+" : ""}${cents}¢` : ""}`;
+      return `${NOTES[note % 12]}${Math.floor(note / 12) - 1}${cents && digits > 3 ? ` ${cents > 0 ? "+" : "−"}${Math.abs(cents)}¢` : ""}`;
     },
 
     // A period without a unit is in that of the frequency `like`, which its box showed before.

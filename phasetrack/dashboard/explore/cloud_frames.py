@@ -103,8 +103,8 @@ def _axes(view: ViewModel, cloud: Cloud | None, track: Track) -> dict[str, Any]:
     size, unit = view.frequencies.change(above, typical_frequency(track))
     labels = [rounded(sign * size, 2) for sign in (-1, 0, 1)]
     return {
-        "x": {"title": "Phase less the estimate's (°)", "range": [-ahead, ahead], "ticks": [-ahead, 0, ahead]},
-        "y": {"title": f"{view.frequencies.name} less the estimate's ({unit.strip()})", "labels": labels}
+        "x": {"title": "Phase − estimate (°)", "range": [-ahead, ahead], "ticks": [-ahead, 0, ahead]},
+        "y": {"title": f"{view.frequencies.name} − estimate ({unit.strip()})", "labels": labels}
         | {"range": [-1.1 * above, 1.1 * above], "ticks": [-above, 0, above]},
     }
 
