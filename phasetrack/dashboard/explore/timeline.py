@@ -65,7 +65,8 @@ def time_axis(view: ViewModel, window: Span) -> dict[str, Any]:
 
 
 def _axis(plane: Plane, name: str) -> dict[str, Any]:
-    axis = figures.axis(type="linear", automargin=False, ticklabelstandoff=3)
+    # The margin has room for every label, and plotly is slow to measure them.
+    axis = figures.axis(type="linear", automargin=False, ticklabelstandoff=3, ticklabeloverflow="allow")
     if name == FREQUENCY_AXIS:
         return axis | _frequency_axis(plane)
     if name == MODES_AXIS:

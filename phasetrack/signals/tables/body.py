@@ -147,7 +147,7 @@ def _parse(lines: str, layout: Layout) -> tuple[pd.DataFrame, int]:
             usecols=range(width),
             dtype=dict.fromkeys(layout.columns_of(Cell.DATETIME, Cell.TEXT), object) or None,
             skip_blank_lines=not layout.blanks_are_samples,
-            skipinitialspace=True,
+            skipinitialspace=" " in lines,  # which slows pandas by a fifth
             low_memory=False,
         ).iloc[1:]
     except pd.errors.ParserError as error:
